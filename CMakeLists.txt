@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.21)
+file(STRINGS include/jet2k.h version_line REGEX "define JET2K_VERSION ")
+string(REGEX MATCH "[0-9.]+\\.[0-9]+" version "${version_line}")
+project(jet2k VERSION ${version} LANGUAGES C)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla)
+
+add_subdirectory(src)

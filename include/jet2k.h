@@ -1,0 +1,396 @@
+/* jet2k: a JPEG 2000 (Part 1) and HTJ2K (Part 15) codec.
+ *
+ * Decoding a file into your own buffer:
+ *
+ *     jet2k_context *context;
+ *     jet2k_image *image;
+ *     jet2k_shape shape;
+ *     jet2k_report report;
+ *     if (jet2k_context_create(NULL, &context, &report) ||
+ *         jet2k_open(context, &(jet2k_source){.path = "photo.jph"}, &image, &report) ||
+ *         jet2k_get_shape(image, NULL, &shape, &report) ||
+ *         jet2k_decode(image, NULL, &(jet2k_surface){malloc(shape.size), shape.size}, &report))
+ *         puts(report.message);
+ *
+ * Rules that hold throughout:
+ * - A zeroed options struct, or a NULL pointer to one, means the defaults. Leave `reserved` zero: later
+ *   versions give it meanings without breaking the ABI.
+ * - Contexts and images may be used from several threads at once, and in the child after fork().
+ * - Input is untrusted. It needs no padding and is never written.
+ * - The library never aborts, and prints nothing but the profile rows that the environment asks for.
+ */
+#ifndef JET2K_H
+#define JET2K_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define JET2K_VERSION "0.1.0"
+#define JET2K_API __attribute__((visibility("default")))
+
+/* The version of the library that is running. */
+JET2K_API const char *jet2k_version(void);
+
+/* ---- Results ---------------------------------------------------------------------------------------- */
+
+/* The numbers are stable. */
+typedef enum jet2k_status {
+    JET2K_OK = 0,
+    JET2K_PARTIAL = 1,           /* the file is damaged or cut short; the output holds what it allows */
+    JET2K_ERROR_ARGUMENT = 2,    /* the call asks for something that the image or the buffer cannot give */
+    JET2K_ERROR_FORMAT = 3,      /* the input is not JPEG 2000 */
+    JET2K_ERROR_DAMAGED = 4,     /* too damaged for any picture, or refused under `strict` */
+    JET2K_ERROR_UNSUPPORTED = 5, /* valid, but needs a tool that the message names */
+    JET2K_ERROR_LIMIT = 6,       /* over a limit that the message names */
+    JET2K_ERROR_MEMORY = 7,
+    JET2K_ERROR_IO = 8,
+    JET2K_ERROR_CANCELLED = 9, /* a row callback asked to stop */
+} jet2k_status;
+
+/* Irregularities that cost no sample. Each is one bit. */
+typedef enum jet2k_warning {
+    JET2K_WARNING_NO_END_MARKER = 1 << 0,
+    JET2K_WARNING_TRAILING_BYTES = 1 << 1,
+    JET2K_WARNING_OPEN_TILE_PART_LENGTH = 1 << 2,
+    JET2K_WARNING_TILE_PART_COUNT = 1 << 3,
+    JET2K_WARNING_TILE_PART_INDEX = 1 << 4,
+    JET2K_WARNING_LENGTH_MARKERS = 1 << 5,
+    JET2K_WARNING_COMPONENT_TRANSFORM = 1 << 6,
+    JET2K_WARNING_COLOUR_SPACE = 1 << 7,
+    JET2K_WARNING_BOXES = 1 << 8,
+} jet2k_warning;
+
+/* What a call has to say. Every `report` parameter may be NULL. */
+typedef struct jet2k_report {
+    jet2k_status status; /* as returned */
+    uint32_t warnings;   /* jet2k_warning bits */
+    char message[248];   /* the cause, in printable ASCII; empty for JET2K_OK */
+} jet2k_report;
+
+/* Short, static texts. */
+JET2K_API const char *jet2k_status_text(jet2k_status status);
+JET2K_API const char *jet2k_warning_text(jet2k_warning warning);
+
+/* ---- Contexts --------------------------------------------------------------------------------------- */
+
+/* Owns threads and working memory. Keep one for the life of the program: once warm, it allocates nothing. */
+typedef struct jet2k_context jet2k_context;
+
+typedef struct jet2k_context_options {
+    /* Threads that work on a call, the caller's included. 0: as many as CPU affinity and the container's
+     * quota allow. They start when a call first has work for them. */
+    uint32_t threads;
+    bool profile; /* collect figures for jet2k_take_profile */
+    /* "avx512", "avx2" or "portable". NULL: $JET2K_ISA, or else the best that the CPU has. */
+    const char *instruction_set;
+    uint64_t memory_limit; /* bytes of working memory; 0: 16 GiB */
+    uint64_t reserved[12];
+} jet2k_context_options;
+
+JET2K_API jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_context **context,
+                                            jet2k_report *report);
+/* Images that are still open keep the context alive until they are closed. NULL is ignored. */
+JET2K_API void jet2k_context_destroy(jet2k_context *context);
+JET2K_API uint32_t jet2k_context_threads(const jet2k_context *context);
+JET2K_API const char *jet2k_context_instruction_set(const jet2k_context *context);
+
+/* ---- Opening ---------------------------------------------------------------------------------------- */
+
+/* Fills all of `buffer` from `offset` and returns 0, or returns non-zero on failure. It is never asked for
+ * bytes past the source's size, and may be called from several threads at once. */
+typedef int (*jet2k_read_callback)(void *user, uint64_t offset, void *buffer, size_t size);
+
+/* Set `data` and `size`; or `path`; or `read`, `user` and `size`. Memory and callbacks must stay valid
+ * until the image is closed. A path must name something seekable. */
+typedef struct jet2k_source {
+    const void *data;
+    uint64_t size;
+    const char *path;
+    jet2k_read_callback read;
+    void *user;
+    uint64_t reserved[3];
+} jet2k_source;
+
+/* An opened JP2, JPH or JPX file or bare codestream. Opening reads the boxes and the main header; the rest
+ * is parsed when a call first needs it, and remembered. */
+typedef struct jet2k_image jet2k_image;
+
+JET2K_API jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2k_image **image,
+                                  jet2k_report *report);
+JET2K_API void jet2k_close(jet2k_image *image); /* NULL is ignored */
+
+/* ---- What a file is --------------------------------------------------------------------------------- */
+
+typedef enum jet2k_container {
+    JET2K_CONTAINER_NONE, /* a bare codestream */
+    JET2K_CONTAINER_JP2,
+    JET2K_CONTAINER_JPH,
+    JET2K_CONTAINER_JPX,
+} jet2k_container;
+
+typedef enum jet2k_coder { JET2K_CODER_CLASSIC, JET2K_CODER_HT, JET2K_CODER_MIXED } jet2k_coder;
+
+typedef enum jet2k_progression {
+    JET2K_LRCP,
+    JET2K_RLCP,
+    JET2K_RPCL,
+    JET2K_PCRL,
+    JET2K_CPRL,
+} jet2k_progression;
+
+/* With an ICC profile, this is the profile's kind of device. */
+typedef enum jet2k_colour {
+    JET2K_COLOUR_UNKNOWN,
+    JET2K_COLOUR_GRAY,
+    JET2K_COLOUR_RGB,
+    JET2K_COLOUR_YCBCR,
+    JET2K_COLOUR_CMYK,
+    JET2K_COLOUR_LAB,
+} jet2k_colour;
+
+/* A component of the codestream, or a channel of a decoded picture. */
+typedef struct jet2k_channel {
+    uint32_t width, height;
+    uint8_t bits; /* 1 to 31 */
+    bool is_signed;
+    uint8_t step_x, step_y; /* subsampling: 2 and 1 for the chroma of 4:2:2 */
+} jet2k_channel;
+
+typedef struct jet2k_box {
+    char type[5];          /* the four bytes as stored, which may be anything, and a zero */
+    uint8_t depth;         /* 0 at the top level, 1 inside the JP2 header box, ... */
+    uint64_t offset, size; /* of its contents in the file */
+} jet2k_box;
+
+typedef struct jet2k_comment {
+    const uint8_t *data; /* as stored: escape it before showing it */
+    uint32_t size;
+    bool is_text; /* Latin-1, as opposed to binary */
+} jet2k_comment;
+
+/* The boxes and the main header. Coding settings are those of the first component; tiles and other
+ * components may differ. Later versions add members at the end. */
+typedef struct jet2k_info {
+    uint32_t width, height;
+    uint32_t origin_x, origin_y; /* of the picture on the reference grid */
+    uint32_t component_count;
+    const jet2k_channel *components;
+
+    jet2k_container container;
+    jet2k_colour colour;        /* as the boxes declare it, before any conversion */
+    const uint8_t *icc_profile; /* or NULL */
+    size_t icc_profile_size;
+    uint32_t palette_entries;                      /* 0 without a palette */
+    double pixels_per_metre_x, pixels_per_metre_y; /* capture resolution, else display; 0 if not given */
+    uint32_t box_count;
+    const jet2k_box *boxes;
+    uint32_t comment_count;
+    const jet2k_comment *comments;
+
+    jet2k_coder coder;
+    bool reversible; /* the 5/3 wavelet; jet2k_inspect tells whether all of it was kept */
+    bool component_transform;
+    bool precincts, start_of_packet_markers, end_of_header_markers, tile_part_lengths;
+    uint16_t capabilities; /* Rsiz: the profile */
+    uint8_t block_style;   /* as in the COD marker */
+    uint32_t block_width, block_height;
+    uint32_t levels; /* the fewest of any component, and so the largest `reduce` */
+    uint32_t layers;
+    jet2k_progression progression;
+    uint32_t tile_width, tile_height, tiles_across, tiles_down;
+    uint64_t file_size;
+} jet2k_info;
+
+/* Valid until the image is closed. */
+JET2K_API const jet2k_info *jet2k_get_info(const jet2k_image *image);
+
+/* What only a walk through every packet header can tell. */
+typedef struct jet2k_structure {
+    uint64_t tile_parts, packets, classic_blocks, ht_blocks;
+    bool packet_lengths; /* PLT markers are present */
+    bool lossless;       /* reversible, and every coded block has all its bit-planes */
+    uint64_t reserved[8];
+} jet2k_structure;
+
+/* Parses the whole file and decodes nothing, so later calls need not parse. The report has every warning,
+ * and JET2K_PARTIAL if data is missing. `structure` may be NULL. */
+JET2K_API jet2k_status jet2k_inspect(jet2k_image *image, jet2k_structure *structure, jet2k_report *report);
+
+/* ---- Choosing what to decode ------------------------------------------------------------------------ */
+
+typedef struct jet2k_region {
+    uint32_t x, y, width, height;
+} jet2k_region;
+
+/* No view shifts or scales stored values, and none applies an ICC profile. */
+typedef enum jet2k_view {
+    /* What the boxes describe: palette applied, colour channels in order, then alpha, then any others, all
+     * at one size. YCbCr becomes RGB; CMYK and Lab stay as they are, in the default Lab encoding of JPX. */
+    JET2K_VIEW_PICTURE,
+    /* The codestream's own components, each at its own size, before any box is applied. */
+    JET2K_VIEW_COMPONENTS,
+    /* The picture as exactly 1, 3 or 4 channels. A missing alpha is opaque. */
+    JET2K_VIEW_GRAY,
+    JET2K_VIEW_RGB,
+    JET2K_VIEW_RGBA,
+} jet2k_view;
+
+typedef struct jet2k_decode_options {
+    /* In full-resolution pixels from the picture's corner; it must lie inside. All zero: the whole picture.
+     * With `reduce`, its edges on the reference grid round up, as in the standard. */
+    jet2k_region region;
+    uint32_t reduce; /* halve the size this many times */
+    uint32_t layers; /* use at most this many quality layers; 0: all */
+    jet2k_view view;
+    uint32_t component_count;   /* 0: all */
+    const uint32_t *components; /* which of the view's channels, in the order wanted */
+    bool ycbcr;                 /* the components are YCbCr though no box says so, as in slide tiles */
+    bool strict;                /* damage and irregular syntax are JET2K_ERROR_DAMAGED */
+    uint32_t threads;           /* at most this many of the context's; 0: all */
+    uint64_t reserved[10];
+} jet2k_decode_options;
+
+/* The region that tile `index` covers, counting in raster order. */
+JET2K_API jet2k_status jet2k_get_tile_region(const jet2k_image *image, uint32_t index, jet2k_region *region,
+                                             jet2k_report *report);
+
+/* Samples are in the machine's byte order. */
+typedef enum jet2k_sample_type {
+    JET2K_SAMPLE_AUTO, /* the shape's type */
+    JET2K_SAMPLE_U8,
+    JET2K_SAMPLE_I8,
+    JET2K_SAMPLE_U16,
+    JET2K_SAMPLE_I16,
+    JET2K_SAMPLE_I32,
+} jet2k_sample_type;
+
+JET2K_API size_t jet2k_sample_size(jet2k_sample_type type); /* in bytes; 0 for JET2K_SAMPLE_AUTO */
+
+/* What a decode will give. */
+typedef struct jet2k_shape {
+    uint32_t width, height; /* of the largest channel */
+    uint32_t channel_count;
+    uint32_t bits;          /* of the deepest channel */
+    bool is_signed;         /* some channel is */
+    bool subsampled;        /* channels differ in size, so the layout is always planar */
+    bool has_alpha;         /* the channel after the colour channels is opacity */
+    bool premultiplied;     /* and they are multiplied by it */
+    bool icc_applies;       /* the file's ICC profile describes the colour channels */
+    jet2k_colour colour;    /* of the first 1, 3 or 4 channels; never YCbCr */
+    jet2k_sample_type type; /* the smallest that holds every channel */
+    uint64_t size;          /* bytes in that type, without padding */
+    uint64_t reserved[6];
+} jet2k_shape;
+
+/* Also refuses a request that is out of all proportion to a damaged file, before you allocate for it. */
+JET2K_API jet2k_status jet2k_get_shape(jet2k_image *image, const jet2k_decode_options *options,
+                                       jet2k_shape *shape, jet2k_report *report);
+/* Fills `channels`, which has room for the shape's channel_count. */
+JET2K_API jet2k_status jet2k_get_channels(jet2k_image *image, const jet2k_decode_options *options,
+                                          jet2k_channel *channels, jet2k_report *report);
+
+/* ---- Decoding into a buffer ------------------------------------------------------------------------- */
+
+typedef enum jet2k_layout {
+    JET2K_INTERLEAVED, /* row, column, channel */
+    JET2K_PLANAR,      /* channel, row, column */
+} jet2k_layout;
+
+typedef struct jet2k_plane {
+    void *data;
+    size_t size;      /* bytes available at `data` */
+    size_t row_pitch; /* bytes from one row to the next; 0: no padding */
+} jet2k_plane;
+
+/* The caller's memory. Only samples are written, never padding. Addresses and pitches must be multiples of
+ * the sample size. A type that cannot hold the channels' range is an error. */
+typedef struct jet2k_surface {
+    void *data;
+    size_t size; /* bytes available at `data` */
+    jet2k_sample_type type;
+    jet2k_layout layout;
+    size_t row_pitch;          /* bytes from one row to the next; 0: no padding */
+    size_t plane_pitch;        /* bytes from one plane to the next; 0: each follows the one before */
+    const jet2k_plane *planes; /* one for each channel, in place of data, size, layout and the pitches */
+    uint64_t reserved[6];
+} jet2k_surface;
+
+JET2K_API jet2k_status jet2k_decode(jet2k_image *image, const jet2k_decode_options *options,
+                                    const jet2k_surface *surface, jet2k_report *report);
+
+/* ---- Decoding row by row ---------------------------------------------------------------------------- */
+
+/* Some consecutive rows of one plane; a subsampled plane may have none in a given call. */
+typedef struct jet2k_rows {
+    void *data; /* the callback may change it; it is gone when the callback returns */
+    size_t row_pitch;
+    uint32_t first_row, row_count;
+} jet2k_rows;
+
+/* Gets one plane if interleaved, else one for each channel. Returns non-zero to stop. */
+typedef int (*jet2k_rows_callback)(void *user, const jet2k_rows *planes, uint32_t plane_count);
+
+typedef struct jet2k_sink {
+    jet2k_rows_callback write;
+    void *user;
+    jet2k_sample_type type;
+    jet2k_layout layout;
+    uint64_t reserved[4];
+} jet2k_sink;
+
+/* Delivers the rows from the top down, on the calling thread, while the other threads decode ahead. Rows
+ * have no padding. Memory follows the picture's width, not its area. */
+JET2K_API jet2k_status jet2k_decode_rows(jet2k_image *image, const jet2k_decode_options *options,
+                                         const jet2k_sink *sink, jet2k_report *report);
+
+/* ---- Decoding many at once -------------------------------------------------------------------------- */
+
+/* Small pictures decode faster together, since their code-blocks share vectors and threads. Give each item
+ * an opened `image` or else a `source`. Opened images remember what was parsed, so a batch of them is a
+ * prepared batch: decoding it again parses nothing. The `threads` option of the first item applies. */
+typedef struct jet2k_batch_item {
+    jet2k_image *image;
+    jet2k_source source;
+    jet2k_decode_options options;
+    jet2k_surface surface;
+    jet2k_report report; /* written by the call */
+} jet2k_batch_item;
+
+/* An item that fails does so alone. Returns the status of the first item that is not JET2K_OK. */
+JET2K_API jet2k_status jet2k_decode_batch(jet2k_context *context, jet2k_batch_item *items, size_t count);
+
+/* One block of memory for a whole batch: NHWC if interleaved, NCHW if planar. */
+typedef struct jet2k_tensor {
+    void *data;
+    size_t size;
+    uint32_t width, height, channel_count; /* an item of any other shape fails */
+    jet2k_sample_type type;                /* not JET2K_SAMPLE_AUTO */
+    jet2k_layout layout;
+    uint64_t reserved[6];
+} jet2k_tensor;
+
+/* As jet2k_decode_batch, ignoring the items' surfaces. A failed item's place is filled with zeros. */
+JET2K_API jet2k_status jet2k_decode_tensor(jet2k_context *context, jet2k_batch_item *items, size_t count,
+                                           const jet2k_tensor *tensor);
+
+/* ---- Profiling -------------------------------------------------------------------------------------- */
+
+/* A time in microseconds if the name ends in "_us", else a count. The names are those of the profile rows. */
+typedef struct jet2k_figure {
+    const char *name;
+    uint64_t value;
+} jet2k_figure;
+
+/* Gives the totals since the last such call, and clears them. Returns how many figures there are, which
+ * may be more than `capacity`; none unless the context was made with `profile`. */
+JET2K_API size_t jet2k_take_profile(jet2k_context *context, jet2k_figure *figures, size_t capacity);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

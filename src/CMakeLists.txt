@@ -1,0 +1,46 @@
+# A file's name says how it is compiled: *_simd.c once for each instruction set, *_avx2.c and *_avx512.c for
+# that set alone, and the rest for the baseline.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+find_package(Threads REQUIRED)
+
+add_library(jet2k_internal INTERFACE)
+target_include_directories(jet2k_internal INTERFACE . ../include)
+target_compile_definitions(jet2k_internal INTERFACE _GNU_SOURCE)
+# Floats give one answer everywhere only if every fused multiply-add is written out.
+target_compile_options(jet2k_internal INTERFACE -ffp-contract=off -fno-math-errno)
+
+set(instruction_sets portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+  target_compile_definitions(jet2k_internal INTERFACE JK_HAVE_X86)
+  set(flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt -mmovbe -mtune=znver3)
+  set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd -mavx512vbmi
+      -mavx512vbmi2 -mavx512bitalg -mavx512vpopcntdq -mgfni -mprefer-vector-width=512)
+endif()
+
+foreach(isa baseline ${instruction_sets})
+  set(own ${sources})
+  if(isa STREQUAL baseline)
+    list(FILTER own EXCLUDE REGEX "_(simd|avx2|avx512)\\.c$")
+  else()
+    list(FILTER own INCLUDE REGEX "_(simd|${isa})\\.c$")
+  endif()
+  if(own)
+    string(TOUPPER ${isa} upper)
+    add_library(jet2k_${isa} OBJECT ${own})
+    target_link_libraries(jet2k_${isa} PRIVATE jet2k_internal)
+    target_compile_options(jet2k_${isa} PRIVATE ${flags_${isa}})
+    target_compile_definitions(jet2k_${isa} PRIVATE JK_ISA_${upper})
+    list(APPEND objects $<TARGET_OBJECTS:jet2k_${isa}>)
+  endif()
+endforeach()
+
+add_library(jet2k SHARED ${objects})
+add_library(jet2k_static STATIC ${objects})
+set_target_properties(jet2k PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+foreach(library jet2k jet2k_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME jet2k)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE Threads::Threads m)
+  add_library(jet2k::${library} ALIAS ${library})
+endforeach()
