@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
 file(STRINGS include/jet2k.h version_line REGEX "define JET2K_VERSION ")
 string(REGEX MATCH "[0-9.]+\\.[0-9]+" version "${version_line}")
-project(jet2k VERSION ${version} LANGUAGES C)
+project(jet2k VERSION ${version} DESCRIPTION "JPEG 2000 and HTJ2K codec" LANGUAGES C)
+
+option(JET2K_CLI "Build the jet2k command (needs libpng, libtiff, lcms2 and jansson)" ${PROJECT_IS_TOP_LEVEL})
+option(JET2K_TESTS "Build the C tests (needs cmocka)" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -14,3 +17,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wvla)
 
 add_subdirectory(src)
+if(JET2K_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
+if(JET2K_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,22 @@
+# Each file in kernels/ and api/ is one cmocka program; support/ holds what they share.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE .)
+target_link_libraries(test_settings INTERFACE jet2k_static jet2k_internal PkgConfig::cmocka)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+if(support)
+  add_library(test_support OBJECT ${support})
+  target_link_libraries(test_support PRIVATE test_settings)
+  set(support_objects $<TARGET_OBJECTS:test_support>)
+endif()
+
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)
+foreach(source ${programs})
+  string(REGEX REPLACE "(.*)/(.*)\\.c" "\\1_\\2" name ${source})
+  add_executable(${name} ${source} ${support_objects})
+  target_link_libraries(${name} PRIVATE test_settings)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
