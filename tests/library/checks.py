@@ -1,0 +1,39 @@
+"""Assertions that several tests share."""
+
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+from .api import Failure, Status
+
+
+def assert_near(actual, expected, peak, what=""):
+    assert [plane.shape for plane in actual] == [plane.shape for plane in expected], what
+    for index, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
+        if np.array_equal(got, wanted):
+            continue
+        error = np.abs(np.subtract(got, wanted, dtype=np.float64))
+        wrong = error > peak
+        if wrong.any():
+            y, x = np.unravel_index(wrong.argmax(), wrong.shape)
+            raise AssertionError(
+                f"channel {index}: {wrong.sum()} of {wrong.size} samples are wrong, by up to {error.max()}; "
+                f"first at x={x} y={y}: {got[y, x]} instead of {wanted[y, x]}; {what}"
+            )
+
+
+def assert_same(actual, expected, what=""):
+    assert_near(actual, expected, 0, what)
+
+
+def assert_exact(decoded, expected, warnings=0):
+    assert (decoded.status, decoded.warnings) == (Status.OK, warnings), decoded.message
+    assert_same(decoded.planes, expected)
+
+
+@contextmanager
+def refused(status, cause=""):
+    """The block must fail with this status, and a message that matches `cause`."""
+    with pytest.raises(Failure, match=f"(?i)^{status.name}: .*({cause})"):
+        yield

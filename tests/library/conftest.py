@@ -1,0 +1,50 @@
+from functools import partial
+
+import pytest
+
+pytest.register_assert_rewrite(f"{__package__}.api", f"{__package__}.checks")
+
+from .api import Context, Failure, View, ffi  # noqa: E402
+from .checks import assert_same  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def lib(build_folder):
+    return ffi.dlopen(str(build_folder / "src" / "libjet2k.so"))
+
+
+@pytest.fixture(scope="session")
+def new_context(lib):
+    return partial(Context, lib)
+
+
+@pytest.fixture(scope="session")
+def contexts(new_context):
+    """One thread on each instruction set that this CPU has, and then several threads on the best."""
+    usable = [new_context("portable", threads=1)]
+    for name in "avx2", "avx512":
+        try:
+            usable.append(new_context(name, threads=1))
+        except Failure as failure:
+            assert name in failure.message
+    return [*usable, new_context(threads=3)]
+
+
+@pytest.fixture(scope="session")
+def context(contexts):
+    return contexts[-1]
+
+
+@pytest.fixture(scope="session")
+def decode(contexts):
+    """Decodes in every context, which must agree. The view is that of the components unless stated."""
+
+    def decode_everywhere(source, view=View.COMPONENTS, **options):
+        first = contexts[0].decode(source, view=view, **options)
+        for context in contexts[1:]:
+            other = context.decode(source, view=view, **options)
+            assert (other.status, other.warnings) == (first.status, first.warnings), context
+            assert_same(other.planes, first.planes, f"{context} against {contexts[0]}")
+        return first
+
+    return decode_everywhere
