@@ -1,0 +1,17 @@
+/* The decoders that each instruction set offers. */
+#ifndef JK_CLASSIC_KERNELS_H
+#define JK_CLASSIC_KERNELS_H
+
+#include "block/classic/classic.h"
+
+/* Both functions are as in classic.h. */
+typedef struct {
+    size_t (*scratch_size)(const CodedBlock *blocks, int count);
+    void (*decode)(const CodedBlock *blocks, int count, DecodedBlock *out, void *scratch);
+} ClassicDecoder;
+
+struct ClassicKernels {
+    const ClassicDecoder *scalar;
+};
+
+#endif

@@ -1,0 +1,108 @@
+/* The MQ decoder for one block at a time. A decision has no branch that depends on its outcome. */
+#ifndef JK_CLASSIC_SCALAR_MQ_H
+#define JK_CLASSIC_SCALAR_MQ_H
+
+#include "block/classic/streams.h"
+
+/* A context: Qe << 16 | state << 1 | MPS, so that a decision can start without a table lookup. */
+typedef uint32_t Context;
+
+#define NAME_QE(state, qe, after_mps, after_lps, swap) QE_OF_##state = (qe),
+enum { MQ_STATES(NAME_QE) };
+#define CONTEXT(state, mps) ((Context)QE_OF_##state << 16 | (state) << 1 | (mps))
+
+#define SUCCESSORS(state, qe, after_mps, after_lps, swap) \
+    {CONTEXT(after_mps, 0), CONTEXT(after_lps, (swap))},  \
+        {CONTEXT(after_mps, 1), CONTEXT(after_lps, 1 - (swap))},
+static const struct {
+    Context after_mps, after_lps;
+} successors[2 * MQ_STATE_COUNT] = {MQ_STATES(SUCCESSORS)};
+
+#define FRESH_CONTEXT(state, qe, after_mps, after_lps, swap) CONTEXT(state, 0),
+static const Context fresh_context[MQ_STATE_COUNT] = {MQ_STATES(FRESH_CONTEXT)};
+
+enum { REGISTER_SHIFT = 48 }; /* the 16 bits of A and C that a decision sees are at the top of 64 */
+
+typedef struct {
+    const uint8_t *next, *tail;
+} Stream;
+
+typedef struct {
+    uint64_t a, c;
+    int spare; /* stream bits in `c` below its top 16 */
+    Stream *stream;
+} Coder;
+
+INLINE void consume(Coder *coder, int bits)
+{
+    coder->c <<= bits;
+    coder->spare -= bits;
+    if (UNLIKELY(coder->spare < 0)) {
+        Stream *stream = coder->stream;
+        coder->c |= load_be64(stream->next) >> 16 << -coder->spare;
+        coder->spare += 48;
+        stream->next += MIN(6, stream->tail - stream->next);
+    }
+}
+
+/* Raw bits are read from the top of `c`, and the MQ code value starts one bit below it. */
+INLINE Coder start_coder(Stream *stream, bool raw)
+{
+    Coder coder = {(uint64_t)0x8000 << REGISTER_SHIFT, 0, 0, stream};
+    consume(&coder, raw ? 16 : 15);
+    return coder;
+}
+
+INLINE unsigned read_raw(Coder *coder)
+{
+    unsigned bit = (unsigned)(coder->c >> 63);
+    consume(coder, 1);
+    return bit;
+}
+
+/* Compilers turn `?:` into a branch here, which would mispredict. */
+INLINE uint64_t select_bits(uint64_t mask, uint64_t set, uint64_t clear)
+{
+    return clear ^ ((set ^ clear) & mask);
+}
+
+INLINE unsigned decide(Coder *coder, Context *context)
+{
+    Context now = *context;
+    uint64_t qe = (uint64_t)(now >> 16) << REGISTER_SHIFT, rest = coder->a - qe;
+    uint64_t lower = -(uint64_t)(coder->c < qe), lps = lower ^ -(uint64_t)(rest < qe);
+    uint64_t a = select_bits(lower, qe, rest);
+    coder->c -= qe & ~lower;
+
+    /* An MPS renormalises, and so adapts, exactly when A - Qe has lost its top bit. */
+    uint64_t after_mps = select_bits((uint64_t)((int64_t)rest >> 63), now, successors[now & 0xFF].after_mps);
+    *context = (Context)select_bits(lps, successors[now & 0xFF].after_lps, after_mps);
+
+    int shift = __builtin_clzll(a);
+    coder->a = a << shift;
+    consume(coder, shift);
+    return (now ^ (unsigned)lps) & 1;
+}
+
+INLINE unsigned decide_uniform(Coder *coder, int bits)
+{
+    unsigned value = 0;
+    for (int i = 0; i < bits; i++) {
+        Context uniform = fresh_context[MQ_UNIFORM];
+        value = 2 * value + decide(coder, &uniform);
+    }
+    return value;
+}
+
+/* Takes up to `limit` decisions at once, as long as they are zeros that do not renormalise. */
+INLINE unsigned skip_zeros(Coder *coder, Context context, unsigned limit)
+{
+    uint32_t qe = context >> 16;
+    uint32_t room = (uint32_t)(MIN(coder->a & INT64_MAX, coder->c) >> REGISTER_SHIFT);
+    unsigned count = context & 1 ? 0 : MIN(room / qe, limit);
+    coder->a -= (uint64_t)(count * qe) << REGISTER_SHIFT;
+    coder->c -= (uint64_t)(count * qe) << REGISTER_SHIFT;
+    return count;
+}
+
+#endif
