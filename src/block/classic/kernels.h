@@ -11,7 +11,7 @@ typedef struct {
 } ClassicDecoder;
 
 struct ClassicKernels {
-    const ClassicDecoder *scalar;
+    const ClassicDecoder *scalar, *lanes;
 };
 
 #endif

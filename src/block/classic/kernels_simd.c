@@ -3,4 +3,4 @@
 
 extern const ClassicDecoder FOR_THIS_ISA(jk_classic_scalar);
 
-const ClassicKernels FOR_THIS_ISA(jk_classic_kernels) = {&FOR_THIS_ISA(jk_classic_scalar)};
+const ClassicKernels FOR_THIS_ISA(jk_classic_kernels) = {&FOR_THIS_ISA(jk_classic_scalar), NULL};
