@@ -1,0 +1,105 @@
+# Short commands for people, on top of CMake. Each installs the Debian or Ubuntu packages that it lacks.
+#
+#   make [build]    the libraries and the command, in build/release
+#   make run        decode a sample, or IN=photo.jp2 OUT=photo.png
+#   make test       the C tests, then the Python ones; ARGS goes to pytest
+#   make sanitize   the same under ASan and UBSan
+#   make lint       check formatting, clang-tidy, ruff and mypy; `make format` reformats
+#   make bench      time against OpenJPEG and OpenJPH; see bench/README.md
+#   make install    into PREFIX
+
+PREFIX ?= /usr/local
+JET2K_DATA ?= $(abspath ../shared/data)
+export JET2K_DATA
+
+BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libtiff-dev liblcms2-dev \
+                  libjansson-dev libcmocka-dev
+TEST_PACKAGES := libopenjp2-tools libopenjp2-7-dev openjph-tools
+LINT_PACKAGES := clang-format clang-tidy libopenjp2-7-dev libopenjph-dev
+NEED := scripts/install-packages
+
+VENV := build/venv
+PYTHON_TOOLS := $(VENV)/installed
+C_SOURCES = $(shell find include src cli tests bench -name '*.[ch]' -o -name '*.cpp')
+
+.PHONY: build run test sanitize lint format bench install clean
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+
+build:
+	@$(NEED) $(BUILD_PACKAGES)
+	cmake --preset release --log-level=WARNING
+	cmake --build build/release --target jet2k jet2k_static jet2k_cli
+
+install: build
+	cmake --install build/release --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build
+
+$(PYTHON_TOOLS): requirements-dev.txt
+	@$(NEED) python3-venv
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+# ---- Running
+
+SAMPLE := build/sample.jhc
+IN := $(SAMPLE)
+OUT := build/decoded.png
+
+run: build $(filter $(SAMPLE),$(IN))
+	build/release/cli/jet2k info "$(IN)"
+	build/release/cli/jet2k decode "$(IN)" "$(OUT)"
+	@echo "Wrote $(OUT)"
+
+$(SAMPLE): scripts/draw_sample.py
+	@$(NEED) python3 openjph-tools
+	python3 $< > build/sample.ppm
+	ojph_compress -i build/sample.ppm -o $@ -reversible true > /dev/null
+
+# ---- Testing
+
+test: build $(PYTHON_TOOLS)
+	@$(NEED) $(TEST_PACKAGES)
+	cmake --build build/release
+	ctest --test-dir build/release --output-on-failure --parallel $$(nproc)
+	JET2K_BUILD=build/release $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
+
+sanitize: $(PYTHON_TOOLS)
+	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	cmake --preset sanitize --log-level=WARNING
+	cmake --build build/sanitize
+	scripts/test-sanitized build/sanitize $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
+
+lint: $(PYTHON_TOOLS)
+	@$(NEED) $(BUILD_PACKAGES) $(LINT_PACKAGES)
+	@echo clang-format && clang-format --dry-run --Werror $(C_SOURCES)
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+	cmake --preset lint --log-level=WARNING
+	@echo clang-tidy && scripts/clang-tidy build/lint $(filter-out %.h,$(C_SOURCES))
+
+format: $(PYTHON_TOOLS)
+	@$(NEED) clang-format
+	@clang-format -i $(C_SOURCES)
+	$(VENV)/bin/ruff format
+
+# ---- Benchmarking
+
+SUITES := $(if $(FILES),,ht classic ht-shapes wild threads batch huge)
+INPUTS := build/bench-inputs
+PEERS := $(if $(shell command -v micromamba),build/peers,/usr)
+
+bench: build $(PYTHON_TOOLS) | $(PEERS)
+	@$(NEED) time $(if $(filter /usr,$(PEERS)),$(TEST_PACKAGES) libopenjph-dev)
+	$(VENV)/bin/python bench/make_inputs.py --data "$(JET2K_DATA)" --peers $(PEERS) --output $(INPUTS) $(SUITES)
+	cmake --preset release --log-level=WARNING -DJET2K_BENCH=ON -DJET2K_PEERS="$(abspath $(PEERS))" \
+	    -DJET2K_BENCH_INPUTS="$(abspath $(INPUTS))"
+	cmake --build build/release --target jet2k_bench
+	build/release/bench/jet2k_bench $(ARGS) $(SUITES) $(FILES)
+
+build/peers:
+	micromamba create --yes --quiet --prefix "$(abspath $@)" --channel conda-forge openjph=0.31 openjpeg=2.5.4

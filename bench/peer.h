@@ -1,0 +1,36 @@
+/* The other decoders, behind one interface. They get bare codestreams, and so apply no box. */
+#ifndef BENCH_PEER_H
+#define BENCH_PEER_H
+
+#include "picture.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} Bytes;
+
+typedef struct {
+    const char *name;
+    const char *time_heading;
+    const char *(*version)(void);
+    /* False if the peer refuses the file, or finds another shape in it than the picture's. */
+    bool (*decode)(Bytes codestream, uint32_t reduce, Picture *picture);
+    bool inexact_wavelet; /* its 9/7 has a constant that is slightly off */
+} Peer;
+
+extern const Peer openjpeg, openjph;
+
+/* OpenJPEG can keep a single-tile file open for many windows at one reduction. */
+typedef struct OpenjpegFile OpenjpegFile;
+OpenjpegFile *openjpeg_open(Bytes codestream, uint32_t reduce); /* NULL if refused */
+bool openjpeg_decode_window(OpenjpegFile *file, jet2k_region region, Picture *picture);
+void openjpeg_close(OpenjpegFile *file);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

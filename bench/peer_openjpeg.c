@@ -1,0 +1,117 @@
+#include "bench.h"
+#include "peer.h"
+
+#include <openjpeg.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Reads larger than the stream's buffer bypass it, so a small one saves OpenJPEG a copy. */
+enum { STREAM_BUFFER_SIZE = 4096 };
+
+struct OpenjpegFile {
+    Bytes bytes;
+    size_t position;
+    opj_stream_t *stream;
+    opj_codec_t *codec;
+    opj_image_t *image;
+};
+
+static OPJ_SIZE_T read_bytes(void *buffer, OPJ_SIZE_T size, void *user)
+{
+    OpenjpegFile *file = user;
+    if (file->position >= file->bytes.size) return (OPJ_SIZE_T)-1;
+    if (size > file->bytes.size - file->position) size = file->bytes.size - file->position;
+    memcpy(buffer, file->bytes.data + file->position, size);
+    file->position += size;
+    return size;
+}
+
+static OPJ_OFF_T skip_bytes(OPJ_OFF_T count, void *user)
+{
+    ((OpenjpegFile *)user)->position += (size_t)count;
+    return count;
+}
+
+static OPJ_BOOL seek(OPJ_OFF_T position, void *user)
+{
+    ((OpenjpegFile *)user)->position = (size_t)position;
+    return OPJ_TRUE;
+}
+
+OpenjpegFile *openjpeg_open(Bytes codestream, uint32_t reduce)
+{
+    OpenjpegFile *file = allocate(sizeof *file);
+    file->bytes = codestream;
+    file->stream = opj_stream_create(STREAM_BUFFER_SIZE, OPJ_TRUE);
+    opj_stream_set_user_data(file->stream, file, NULL);
+    opj_stream_set_user_data_length(file->stream, codestream.size);
+    opj_stream_set_read_function(file->stream, read_bytes);
+    opj_stream_set_skip_function(file->stream, skip_bytes);
+    opj_stream_set_seek_function(file->stream, seek);
+
+    opj_dparameters_t parameters;
+    opj_set_default_decoder_parameters(&parameters);
+    parameters.cp_reduce = reduce;
+    file->codec = opj_create_decompress(OPJ_CODEC_J2K);
+    if (opj_setup_decoder(file->codec, &parameters) && opj_decoder_set_strict_mode(file->codec, OPJ_FALSE) &&
+        opj_read_header(file->stream, file->codec, &file->image))
+        return file;
+    openjpeg_close(file);
+    return NULL;
+}
+
+void openjpeg_close(OpenjpegFile *file)
+{
+    opj_image_destroy(file->image);
+    opj_destroy_codec(file->codec);
+    opj_stream_destroy(file->stream);
+    free(file);
+}
+
+static bool fits(const opj_image_t *image, const Picture *picture)
+{
+    if (image->numcomps != picture->shape.channel_count) return false;
+    for (uint32_t c = 0; c < image->numcomps; c++) {
+        const opj_image_comp_t *component = &image->comps[c];
+        const jet2k_channel *channel = &picture->channels[c];
+        if (!component->data || component->w != channel->width || component->h != channel->height)
+            return false;
+    }
+    return true;
+}
+
+static bool decode_area(OpenjpegFile *file, Picture *picture)
+{
+    if (!opj_decode(file->codec, file->stream, file->image) || !fits(file->image, picture)) return false;
+    const opj_image_comp_t *components = file->image->comps;
+    uint32_t count = file->image->numcomps;
+    const int32_t **rows = allocate(count * sizeof *rows);
+    for (uint32_t y = 0; y < picture->shape.height; y++) {
+        for (uint32_t c = 0; c < count; c++) {
+            if (y >= components[c].h) continue;
+            rows[c] = components[c].data + (size_t)y * components[c].w;
+            if (picture->shape.subsampled) picture_store_plane_row(picture, c, y, rows[c]);
+        }
+        if (!picture->shape.subsampled) picture_store_pixels(picture, y, rows);
+    }
+    free(rows);
+    return true;
+}
+
+bool openjpeg_decode_window(OpenjpegFile *file, jet2k_region region, Picture *picture)
+{
+    return opj_set_decode_area(file->codec, file->image, (int32_t)region.x, (int32_t)region.y,
+                               (int32_t)(region.x + region.width), (int32_t)(region.y + region.height)) &&
+           decode_area(file, picture);
+}
+
+static bool decode(Bytes codestream, uint32_t reduce, Picture *picture)
+{
+    OpenjpegFile *file = openjpeg_open(codestream, reduce);
+    if (!file) return false;
+    bool decoded = decode_area(file, picture);
+    openjpeg_close(file);
+    return decoded;
+}
+
+const Peer openjpeg = {"OpenJPEG", "OpenJPEG ms", opj_version, decode, true};

@@ -1,0 +1,65 @@
+#include "picture.h"
+
+#include "bench.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+jet2k_status picture_create(Picture *picture, jet2k_image *image, const jet2k_decode_options *options,
+                            jet2k_report *report)
+{
+    jet2k_status status = jet2k_get_shape(image, options, &picture->shape, report);
+    if (status > JET2K_PARTIAL) return status;
+    picture->channels = allocate(picture->shape.channel_count * sizeof *picture->channels);
+    picture->data = allocate(picture->shape.size);
+    return jet2k_get_channels(image, options, picture->channels, report);
+}
+
+Picture picture_like(const Picture *model)
+{
+    size_t channels_size = model->shape.channel_count * sizeof *model->channels;
+    return (Picture){model->shape, memcpy(allocate(channels_size), model->channels, channels_size),
+                     allocate(model->shape.size)};
+}
+
+void picture_free(Picture *picture)
+{
+    free(picture->channels);
+    free(picture->data);
+}
+
+void picture_clear(const Picture *picture) { memset(picture->data, 0x55, picture->shape.size); }
+
+jet2k_surface picture_surface(const Picture *picture)
+{
+    return (jet2k_surface){.data = picture->data,
+                           .size = picture->shape.size,
+                           .layout = picture->shape.subsampled ? JET2K_PLANAR : JET2K_INTERLEAVED};
+}
+
+size_t picture_samples(const Picture *picture)
+{
+    return picture->shape.size / jet2k_sample_size(picture->shape.type);
+}
+
+static int64_t sample_at(const Picture *picture, size_t i)
+{
+    const void *data = picture->data;
+    switch (picture->shape.type) {
+    case JET2K_SAMPLE_U8: return ((const uint8_t *)data)[i];
+    case JET2K_SAMPLE_I8: return ((const int8_t *)data)[i];
+    case JET2K_SAMPLE_U16: return ((const uint16_t *)data)[i];
+    case JET2K_SAMPLE_I16: return ((const int16_t *)data)[i];
+    default: return ((const int32_t *)data)[i];
+    }
+}
+
+int64_t picture_peak_difference(const Picture *a, const Picture *b)
+{
+    int64_t peak = 0;
+    for (size_t i = 0, count = picture_samples(a); i < count; i++) {
+        int64_t difference = llabs(sample_at(a, i) - sample_at(b, i));
+        if (difference > peak) peak = difference;
+    }
+    return peak;
+}

@@ -1,0 +1,22 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jet2k)
+install(TARGETS jet2k jet2k_static EXPORT jet2k INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES include/jet2k.h TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(EXPORT jet2k NAMESPACE jet2k:: FILE jet2k-targets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(jet2k-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/jet2k-config.cmake ${PROJECT_BINARY_DIR}/jet2k-config-version.cmake
+        DESTINATION ${package_folder})
+
+# Paths are relative to the installed files, so `cmake --install --prefix` and moved trees both work.
+file(RELATIVE_PATH headers_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/jet2k.pc.in jet2k.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/jet2k.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(TARGET jet2k_cli)
+  file(RELATIVE_PATH libraries_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(jet2k_cli PROPERTIES INSTALL_RPATH $ORIGIN/${libraries_from_command})
+  install(TARGETS jet2k_cli)
+endif()
