@@ -12,7 +12,7 @@ import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
-Samples = NDArray[np.unsignedinteger]
+Samples = NDArray[np.integer]
 
 HUGE_SIDE = 16384
 WINDOW_SIDE = 512
