@@ -1,0 +1,82 @@
+/* The entry points of the HT decoder that need no particular instruction set. */
+#include "block/ht/kernels.h"
+
+#include <pthread.h>
+
+void jk_ht_initialise(const HtKernels *kernels)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, jk_ht_build_codes);
+    kernels->initialise();
+}
+
+size_t jk_ht_storage_size(const CodedBlock *blocks, int count)
+{
+    RecordLayout layout = record_layout(blocks, count);
+    size_t magsgn = MAGSGN_SLACK;
+    for (int i = 0; i < count; i++) magsgn += MIN(blocks[i].size, MAGSGN_LONGEST) + MAGSGN_ONES;
+    return align_up(layout.quad_rows * layout.pitch + MAX(magsgn, RECORD_STEP_BLOCKS * layout.stride),
+                    CACHE_LINE);
+}
+
+size_t jk_ht_scratch_size(const CodedBlock *blocks, int count)
+{
+    (void)blocks, (void)count;
+    return SCRATCH_SIZE;
+}
+
+void jk_ht_prepare(const HtKernels *kernels, const CodedBlock *blocks, int count, HtPrepared *prepared,
+                   void *storage, void *scratch)
+{
+    kernels->prepare(blocks, count, prepared, storage, scratch);
+}
+
+void jk_ht_abandon(Reader *reader)
+{
+    static const uint8_t nothing[MAX_BLOCK_SIDE];
+    reader->records = reader->magsgn = nothing;
+    reader->record_pitch = 0;
+    reader->position = 1;
+    reader->end = 0;
+}
+
+int jk_ht_open_reader(HtCursor *cursors, const HtPrepared *block, SampleFormat format, void *rows,
+                      float half_step)
+{
+    Reader *reader = (Reader *)cursors;
+    int limit = block->planes + 1, spare_bits = 1 + counts_halves(format), used = cursors_for(block->width);
+    reader->records = block->records;
+    reader->magsgn = block->magsgn;
+    reader->rows = rows;
+    reader->record_pitch = block->record_pitch;
+    reader->position = 0;
+    reader->end = block->magsgn_bits + 8 * MAGSGN_ONES;
+    reader->half_step = half_step;
+    reader->byte_limit = MIN(limit, 8 - spare_bits) * 0x01010101U;
+    reader->word_limit = MIN(limit, 16 - spare_bits) * 0x01010101U;
+    reader->width = block->width;
+    reader->quad_rows_left = quads_in(block->height);
+    reader->limit = limit;
+    for (int x = 0; x < block->width; x += CURSOR_COLUMNS)
+        memset(reader->kappas + x, LOWEST_KAPPA, CURSOR_COLUMNS);
+    if (block->damaged) jk_ht_abandon(reader);
+    return used;
+}
+
+int jk_ht_open_cursors(HtCursor *cursors, const HtPrepared *block, CoefficientType type, void *rows,
+                       float half_step)
+{
+    return jk_ht_open_reader(cursors, block, (SampleFormat)type, rows, half_step);
+}
+
+bool jk_ht_read_rows(const HtKernels *kernels, HtCursor *cursors, int count, CoefficientType type,
+                     int quad_rows, size_t offset, size_t pitch)
+{
+    return kernels->read_rows(cursors, count, (SampleFormat)type, quad_rows, offset, pitch);
+}
+
+void jk_ht_decode(const HtKernels *kernels, const CodedBlock *blocks, const HtPrepared *prepared, int count,
+                  DecodedBlock *out, void *scratch)
+{
+    kernels->decode(blocks, prepared, count, out, scratch);
+}

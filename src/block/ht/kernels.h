@@ -1,0 +1,106 @@
+/* What the HT decoder's baseline code and its per-instruction-set kernels share. */
+#ifndef JK_HT_KERNELS_H
+#define JK_HT_KERNELS_H
+
+#include "block/ht/codes.h"
+#include "block/ht/ht.h"
+
+static inline int quads_in(int samples) { return (samples + 1) / 2; }
+
+/* A group's storage holds records, a quad row of every block at a time as they will be read, then each
+ * block's MagSgn bits. */
+enum {
+    RECORD_STEP = 16,        /* records are written this many columns at a time, */
+    RECORD_STEP_BLOCKS = 16, /* and for this many blocks, which may spill into what follows the row */
+    MAGSGN_LONGEST = 65535,  /* bytes; more than a block can use */
+    MAGSGN_ONES = 8,         /* bytes of ones that a block may read after its own; the standard allows one */
+    MAGSGN_SLACK = CURSOR_COLUMNS * 2 * 8 + CACHE_LINE, /* read before an overrun is noticed */
+};
+
+typedef struct RecordLayout {
+    int columns, quad_rows; /* the largest of any block */
+    size_t stride, pitch;   /* from block to block, and from row to row */
+} RecordLayout;
+
+static inline RecordLayout record_layout(const CodedBlock *blocks, int count)
+{
+    int width = 0, height = 0;
+    for (int i = 0; i < count; i++) {
+        width = MAX(width, blocks[i].width);
+        height = MAX(height, blocks[i].height);
+    }
+    size_t stride = align_up(width, RECORD_STEP);
+    return (RecordLayout){width, quads_in(height), stride, stride * count};
+}
+
+/* Every kernel's scratch fits in this; each touches only what its blocks need. */
+enum { SCRATCH_SIZE = 176 << 10 };
+
+/* The coefficient types, then the integers +-(2 mu + 1) of a DecodedBlock. */
+typedef enum {
+    SAMPLES_I16 = COEFFICIENT_I16,
+    SAMPLES_I32 = COEFFICIENT_I32,
+    SAMPLES_F32 = COEFFICIENT_F32,
+    SAMPLES_I64 = COEFFICIENT_I64,
+    SAMPLES_HALVES16,
+    SAMPLES_HALVES32,
+    SAMPLES_HALVES64,
+} SampleFormat;
+
+INLINE bool counts_halves(SampleFormat format) { return format == SAMPLES_F32 || format >= SAMPLES_HALVES16; }
+
+INLINE size_t format_size(SampleFormat format)
+{
+    return format >= SAMPLES_HALVES16 ? 2 << (format - SAMPLES_HALVES16)
+                                      : coefficient_size((CoefficientType)format);
+}
+
+/* A column's byte in Reader.kappas is this plus the kappa that its sample in the row above would give. Adding
+ * the second byte of a record then gives U if it has RECORD_GAMMA, and else something too large to win a
+ * minimum against that byte, which is U in that case. */
+enum { KAPPA_BIAS = 127, LOWEST_KAPPA = KAPPA_BIAS + 1 };
+
+/* Where MagSgn decoding of a block stands. It lies over the block's cursors. */
+typedef struct __attribute__((may_alias)) Reader {
+    const uint8_t *records, *magsgn;
+    uint8_t *rows;
+    uint32_t record_pitch;
+    uint32_t position, end; /* in bits; past the end means damaged */
+    float half_step;
+    uint32_t byte_limit, word_limit; /* the largest U for the narrow vector kernels, in each byte */
+    uint16_t width, quad_rows_left;
+    uint8_t limit; /* the largest valid U */
+    _Alignas(CACHE_LINE) uint8_t kappas[];
+} Reader;
+
+_Static_assert(sizeof(Reader) + CURSOR_COLUMNS <= sizeof(HtCursor), "a reader must fit its cursors");
+
+static inline int cursors_for(int width) { return (int)ceil_div(width, CURSOR_COLUMNS); }
+
+/* From here on the block reads as zeros, and as damaged. */
+void jk_ht_abandon(Reader *reader);
+
+int jk_ht_open_reader(HtCursor *cursors, const HtPrepared *block, SampleFormat format, void *rows,
+                      float half_step);
+
+struct HtKernels {
+    void (*initialise)(void);
+    void (*prepare)(const CodedBlock *blocks, int count, HtPrepared *prepared, void *storage, void *scratch);
+    bool (*read_rows)(HtCursor *cursors, int count, SampleFormat format, int quad_rows, size_t offset,
+                      size_t pitch);
+    void (*decode)(const CodedBlock *blocks, const HtPrepared *prepared, int count, DecodedBlock *out,
+                   void *scratch);
+
+    /* Records are decoded for `lanes` blocks at a time, in the time that scalar code takes for `break_even`.
+     */
+    uint8_t lanes, break_even;
+};
+
+/* The time for the records of `count` blocks in lanes, counted in quads of scalar code. */
+static inline size_t cost_in_lanes(const HtKernels *kernels, int count, int width, int quad_rows)
+{
+    size_t sets = (unsigned)(count + kernels->lanes - 1) / kernels->lanes;
+    return sets * kernels->break_even * (align_up(width, RECORD_STEP) / 2) * quad_rows;
+}
+
+#endif

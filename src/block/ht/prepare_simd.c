@@ -1,0 +1,65 @@
+/* Turns a group's cleanup segments into records and unstuffed MagSgn bits. */
+#include "block/ht/stages.h"
+
+static Cleanup split_cleanup(const CodedBlock *block)
+{
+    enum { LONGEST_SUFFIX = 4079 };
+    const Cleanup malformed = {.data = block->data};
+    uint32_t size = block->segment_lengths[0];
+    if (size < 2) return malformed;
+    uint32_t suffix = 16U * block->data[size - 1] + (block->data[size - 2] & LENGTH_NIBBLE);
+    if (suffix < 2 || suffix > MIN(size, LONGEST_SUFFIX)) return malformed;
+    return (Cleanup){block->data, size - suffix, suffix - 1, quads_in(block->width), quads_in(block->height)};
+}
+
+/* Whether a sample is significant that only fills up the quads along an odd side. */
+static bool overhangs(const HtPrepared *block)
+{
+    enum { RIGHT_COLUMN = 0xF0, BOTTOM_ROW = STATE_BOTTOM_LEFT | STATE_BOTTOM_RIGHT };
+    size_t quad_rows = quads_in(block->height), pitch = block->record_pitch;
+    unsigned right = 0, bottom = 0;
+    if (block->width % 2)
+        for (size_t y = 0; y < quad_rows; y++) right |= block->records[y * pitch + block->width - 1];
+    if (block->height % 2)
+        for (size_t x = 0; x < block->width; x += 2) bottom |= block->records[(quad_rows - 1) * pitch + x];
+    return (right & RIGHT_COLUMN) || (bottom & BOTTOM_ROW);
+}
+
+static void prepare(const CodedBlock *blocks, int count, HtPrepared *prepared, void *storage, void *scratch)
+{
+    RecordLayout layout = record_layout(blocks, count);
+    uint8_t *records = storage, *magsgn = records + layout.quad_rows * layout.pitch;
+    Cleanup cleanups[GROUP_BLOCKS];
+    for (int i = 0; i < count; i++) cleanups[i] = split_cleanup(&blocks[i]);
+
+    for (int i = 0; i < count; i++)
+        if (cleanups[i].quad_rows)
+            jk_ht_scalar_records(&cleanups[i], records + i * layout.stride, layout.pitch, scratch);
+
+    for (int i = 0; i < count; i++) {
+        size_t bits =
+            jk_ht_unstuff_magsgn(magsgn, cleanups[i].data, MIN(cleanups[i].magsgn_size, MAGSGN_LONGEST));
+        prepared[i] = (HtPrepared){
+            .records = records + i * layout.stride,
+            .magsgn = magsgn,
+            .record_pitch = (uint32_t)layout.pitch,
+            .magsgn_bits = (uint32_t)bits,
+            .width = blocks[i].width,
+            .height = blocks[i].height,
+            .planes = blocks[i].planes,
+        };
+        prepared[i].damaged = !cleanups[i].quad_rows || overhangs(&prepared[i]);
+        magsgn += ceil_div(bits, 8) + MAGSGN_ONES;
+    }
+}
+
+static void initialise(void) {}
+
+const HtKernels FOR_THIS_ISA(jk_ht_kernels) = {
+    .initialise = initialise,
+    .prepare = prepare,
+    .read_rows = jk_ht_magsgn_rows,
+    .decode = jk_ht_decode_buffered,
+    .lanes = GROUP_BLOCKS,
+    .break_even = GROUP_BLOCKS,
+};

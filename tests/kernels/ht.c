@@ -1,0 +1,474 @@
+/* Random blocks go through a plain encoder and must come back exactly, on every instruction set. All buffers
+ * have their exact sizes and start with noise, so the sanitizers and the comparisons see any stray access. */
+#include "block/ht/ht.h"
+#include "../support/ht_encoder.h"
+#include "simd/isa.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static const HtKernels *const all_kernels[ISA_COUNT] = {EACH_ISA(jk_ht_kernels)};
+static const float HALF_STEP = 0.37F;
+
+static uint64_t random_state;
+
+static uint64_t random_bits(void)
+{
+    random_state = random_state * 6364136223846793005U + 1442695040888963407U;
+    return (random_state ^ random_state >> 32) * 0x9E3779B97F4A7C15U;
+}
+
+static int random_between(int low, int high) { return low + (int)((random_bits() >> 32) % (high - low + 1)); }
+
+static void fill_with_noise(uint8_t *bytes, size_t size)
+{
+    uint64_t noise = random_bits();
+    for (size_t i = 0; i + sizeof noise <= size; i += sizeof noise, noise *= 0x9E3779B97F4A7C15U)
+        memcpy(bytes + i, &noise, sizeof noise);
+    memset(bytes + size - size % sizeof noise, (int)(noise >> 56), size % sizeof noise);
+}
+
+static void *noisy_buffer(size_t size)
+{
+    void *buffer = NULL;
+    assert_int_equal(posix_memalign(&buffer, CACHE_LINE, size), 0);
+    fill_with_noise(buffer, size);
+    return buffer;
+}
+
+/* ---- Making blocks */
+
+typedef struct Group {
+    int count;
+    bool valid;
+    CodedBlock blocks[GROUP_BLOCKS];
+    uint32_t lengths[GROUP_BLOCKS][2];
+    uint8_t *padded[GROUP_BLOCKS];
+    int64_t mu[GROUP_BLOCKS][MAX_BLOCK_AREA], halves[GROUP_BLOCKS][MAX_BLOCK_AREA];
+} Group;
+
+static Group group;
+
+typedef enum { UNIFORM, ANY_EXPONENT, PATCHES, EXTREME, MOSTLY_ONES, TEXTURES } Texture;
+
+static int64_t random_sample(Texture texture, int planes, int x, int y)
+{
+    int64_t largest = (int64_t)1 << planes;
+    int bits = planes;
+    switch (texture) {
+    case ANY_EXPONENT: bits = random_between(0, planes); break;
+    case PATCHES: bits = (x / 24 + y / 3) * 5 % (planes + 2) - 1; break;
+    case EXTREME: return random_between(0, 1) ? largest : -largest;
+    case MOSTLY_ONES: return random_between(0, 20) ? -largest : 1; /* stuffing in every other byte */
+    default: break;
+    }
+    if (bits < 0) return 0;
+    int64_t magnitude = (int64_t)(random_bits() >> 1 >> (63 - bits)) + 1;
+    return random_between(0, 1) ? magnitude : -magnitude;
+}
+
+static void add_samples(const int64_t *samples, CodedBlock block)
+{
+    static HtEncoded encoded;
+    int i = group.count++, area = block.width * block.height;
+    ht_encode_block(&encoded, samples, block.width, block.height, block.passes, block.style & STYLE_CAUSAL);
+    for (int at = 0; at < area; at++) group.mu[i][at] = block.passes > 1 ? samples[at] / 2 : samples[at];
+    memcpy(group.halves[i], encoded.halves, area * sizeof(int64_t));
+    memcpy(group.lengths[i], encoded.lengths, sizeof encoded.lengths);
+
+    block.size = encoded.lengths[0] + encoded.lengths[1];
+    group.padded[i] = noisy_buffer(block.size + 2 * BLOCK_PADDING);
+    block.data = memcpy(group.padded[i] + BLOCK_PADDING, encoded.data, block.size);
+    block.segment_lengths = group.lengths[i];
+    block.segment_count = 1 + (block.passes > 1);
+    group.blocks[i] = block;
+}
+
+static void add_random_block(int width, int height, int planes)
+{
+    static const int densities[] = {1, 10, 100, 400, 800, 1000, 1000};
+    static int64_t samples[MAX_BLOCK_AREA];
+    Texture texture = random_between(0, TEXTURES - 1);
+    int density = densities[random_between(0, COUNT_OF(densities) - 1)], passes = random_between(1, 3);
+    int used_planes = random_between(0, 1) ? planes : random_between(0, planes), odd = random_between(1, 8);
+    for (int i = 0; i < width * height; i++) {
+        int64_t mu = random_between(1, 1000) <= density
+                         ? random_sample(texture, used_planes, i % width, i / width)
+                         : 0;
+        bool negative = mu ? mu < 0 : random_between(0, 1);
+        samples[i] = passes == 1 ? mu : 2 * mu + (random_between(1, 8) > odd ? 0 : negative ? -1 : 1);
+    }
+    add_samples(samples, (CodedBlock){.width = width,
+                                      .height = height,
+                                      .planes = planes,
+                                      .passes = passes,
+                                      .style = STYLE_HT | (random_between(0, 1) ? STYLE_CAUSAL : 0)});
+}
+
+/* Half of the blocks are cut short, as at the edges of a band. */
+static void add_random_blocks(int count, int width, int height, int most_planes)
+{
+    for (int i = 0; i < count; i++) {
+        int cut_width = random_between(0, 2) ? width : random_between(1, width);
+        int cut_height = random_between(0, 2) ? height : random_between(1, height);
+        add_random_block(cut_width, cut_height,
+                         random_between(0, 1) ? most_planes : random_between(1, most_planes));
+    }
+}
+
+static void clear_group(void)
+{
+    while (group.count) free(group.padded[--group.count]);
+    group.valid = true;
+}
+
+/* ---- Decoding them */
+
+typedef struct Run {
+    Isa isa;
+    HtPrepared prepared[GROUP_BLOCKS];
+    uint64_t digest; /* of all output */
+    int damaged;     /* blocks */
+} Run;
+
+static void check_sample(Run *run, int i, int x, int y, int64_t got, int64_t wanted, const char *path)
+{
+    const CodedBlock *block = &group.blocks[i];
+    run->digest = (run->digest + (uint64_t)got) * 0x9E3779B97F4A7C15U + 1;
+    if (got != wanted)
+        fail_msg("%s, %s: block %d of %d (%dx%d, %d planes, %d passes) has %lld at (%d, %d), not %lld",
+                 jk_isa_name(run->isa), path, i, group.count, block->width, block->height, block->planes,
+                 block->passes, (long long)got, x, y, (long long)wanted);
+}
+
+static int64_t float_bits(int64_t mu)
+{
+    float value = (float)(2 * mu + (mu > 0) - (mu < 0)) * HALF_STEP;
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* What a damaged block's coefficient would be if it were in range. Floats order as their bits do. */
+static int64_t clamped(int64_t value, CoefficientType type, int planes)
+{
+    int64_t largest = (int64_t)1 << planes;
+    if (type != COEFFICIENT_F32) return CLAMP(value, -largest, largest);
+    return (value & INT32_MAX) > float_bits(largest) ? float_bits(largest) : value;
+}
+
+static bool holds(CoefficientType type, int planes)
+{
+    return type == COEFFICIENT_F32 || planes <= 8 * coefficient_size(type) - 2;
+}
+
+/* The rows start as zeros, so whatever is written around the block must leave them so. */
+static void check_rows(Run *run, int i, CoefficientType type, const uint8_t *rows, size_t pitch)
+{
+    const CodedBlock *block = &group.blocks[i];
+    for (int y = 0; y < (int)align_up(block->height, 2); y++) {
+        for (int x = 0; x < (int)align_up(block->width, CURSOR_COLUMNS); x++) {
+            int64_t got = load_integer(rows + y * pitch, x, coefficient_size(type)), wanted = 0;
+            if (x < block->width && y < block->height) {
+                int64_t mu = group.mu[i][y * block->width + x];
+                wanted = !group.valid              ? clamped(got, type, block->planes)
+                         : type == COEFFICIENT_F32 ? float_bits(mu)
+                                                   : mu;
+            }
+            check_sample(run, i, x, y, got, wanted, "cursors");
+        }
+    }
+}
+
+/* Up to three blocks side by side, a few rows at a time. */
+static void read_with_cursors(Run *run, CoefficientType type, const int *chosen, int count)
+{
+    size_t size = coefficient_size(type), starts[4] = {0}, quad_rows = 0;
+    for (int i = 0; i < count; i++) {
+        starts[i + 1] = starts[i] + align_up(group.blocks[chosen[i]].width, CURSOR_COLUMNS) * size;
+        quad_rows = MAX(quad_rows, ceil_div(group.blocks[chosen[i]].height, 2));
+    }
+    size_t pitch = starts[count];
+    uint8_t *rows = calloc(2 * quad_rows, pitch);
+    HtCursor *cursors = noisy_buffer(pitch / size / CURSOR_COLUMNS * sizeof *cursors);
+    int used = 0;
+    for (int i = 0; i < count; i++) {
+        const CodedBlock *block = &group.blocks[chosen[i]];
+        for (int y = 0; y < block->height; y++)
+            memset(rows + y * pitch + starts[i], 0x7F, block->width * size);
+        used +=
+            jk_ht_open_cursors(cursors + used, &run->prepared[chosen[i]], type, rows + starts[i], HALF_STEP);
+    }
+    assert_int_equal(used, pitch / size / CURSOR_COLUMNS);
+
+    for (size_t y = 0, step; y < quad_rows; y += step) {
+        step = random_between(1, 8);
+        bool intact =
+            jk_ht_read_rows(all_kernels[run->isa], cursors, used, type, (int)step, 2 * y * pitch, pitch);
+        assert_true(intact || !group.valid);
+    }
+    for (int i = 0; i < count; i++) check_rows(run, chosen[i], type, rows + starts[i], pitch);
+    free(cursors);
+    free(rows);
+}
+
+static void read_all_with_cursors(Run *run, CoefficientType type)
+{
+    for (int next = 0; next < group.count;) {
+        int chosen[3], count = 0;
+        for (; next < group.count && count < 3; next++)
+            if (holds(type, group.blocks[next].planes)) chosen[count++] = next;
+        if (count) read_with_cursors(run, type, chosen, count);
+    }
+}
+
+static void decode_into_buffers(Run *run, void *scratch)
+{
+    enum { SKIPPED = 5 };
+    DecodedBlock out[GROUP_BLOCKS] = {0};
+    for (int i = 0; i < group.count; i++) {
+        int size = decoded_sample_size(ht_decoded_planes(&group.blocks[i]));
+        uint32_t pitch = jk_ht_pitch(&group.blocks[i], size);
+        if (i == SKIPPED) continue;
+        out[i] = (DecodedBlock){noisy_buffer(pitch * group.blocks[i].height + DECODED_BLOCK_SLACK), pitch,
+                                size, true};
+    }
+    jk_ht_decode(all_kernels[run->isa], group.blocks, run->prepared, group.count, out, scratch);
+    for (int i = 0; i < group.count; i++) {
+        const CodedBlock *block = &group.blocks[i];
+        int64_t largest = ((int64_t)1 << ht_decoded_planes(block)) + 3;
+        for (int at = 0; out[i].samples && at < block->width * block->height; at++) {
+            int x = at % block->width, y = at / block->width;
+            int64_t got =
+                load_integer((uint8_t *)out[i].samples + (size_t)y * out[i].pitch, x, out[i].sample_size);
+            check_sample(run, i, x, y, got, group.valid ? group.halves[i][at] : CLAMP(got, -largest, largest),
+                         "buffers");
+        }
+        run->damaged += out[i].damaged;
+        free(out[i].samples);
+    }
+}
+
+static Run decode_group(Isa isa)
+{
+    Run run = {.isa = isa};
+    for (int i = 0; i < group.count; i++) {
+        fill_with_noise(group.padded[i], BLOCK_PADDING);
+        fill_with_noise(group.padded[i] + BLOCK_PADDING + group.blocks[i].size, BLOCK_PADDING);
+    }
+    void *storage = noisy_buffer(jk_ht_storage_size(group.blocks, group.count));
+    void *scratch = noisy_buffer(jk_ht_scratch_size(group.blocks, group.count));
+    jk_ht_initialise(all_kernels[isa]);
+    jk_ht_prepare(all_kernels[isa], group.blocks, group.count, run.prepared, storage, scratch);
+    decode_into_buffers(&run, scratch);
+    free(scratch);
+    for (CoefficientType type = COEFFICIENT_I16; type <= COEFFICIENT_I64; type++)
+        read_all_with_cursors(&run, type);
+    free(storage);
+    return run;
+}
+
+/* Returns the fewest blocks that any instruction set found damaged. */
+static int check_group(void)
+{
+    int damaged = group.count;
+    for (Isa isa = 0; isa < ISA_COUNT; isa++) {
+        if (!jk_isa_usable(isa)) continue;
+        Run run = decode_group(isa);
+        if (group.valid) {
+            assert_int_equal(run.damaged, 0);
+        } else {
+            Run amid_other_noise = decode_group(isa);
+            assert_int_equal(run.digest, amid_other_noise.digest);
+            assert_int_equal(run.damaged, amid_other_noise.damaged);
+        }
+        damaged = MIN(damaged, run.damaged);
+    }
+    clear_group();
+    return damaged;
+}
+
+/* ---- The tests */
+
+static void every_shape_comes_back(void **state)
+{
+    (void)state;
+    for (int width = 4; width <= MAX_BLOCK_SIDE; width *= 2) {
+        for (int height = 4; width * height <= MAX_BLOCK_AREA; height *= 2) {
+            add_random_blocks(random_between(12, GROUP_BLOCKS), width, height, random_between(3, 20));
+            check_group();
+        }
+    }
+}
+
+static void every_small_size_comes_back(void **state)
+{
+    (void)state;
+    for (int height = 1; height <= 9; height++) {
+        for (int width = 1; width <= 192; width++) {
+            add_random_block(width, height, random_between(1, 18));
+            if (group.count == 48) check_group();
+        }
+    }
+}
+
+static void every_depth_comes_back(void **state)
+{
+    (void)state;
+    for (int planes = 1; planes <= MAX_PLANES; planes++) {
+        add_random_blocks(24, planes % 2 ? 64 : 128, 8, planes);
+        add_random_block(64, 64, planes);
+        check_group();
+    }
+}
+
+static void every_group_size_comes_back(void **state)
+{
+    (void)state;
+    for (int count = 1; count <= GROUP_BLOCKS; count++) {
+        add_random_blocks(count, 4 << count % 5, 8, 10);
+        check_group();
+    }
+}
+
+static void fewer_rows_come_back(void **state)
+{
+    (void)state;
+    while (group.count < 40) {
+        add_random_block(64, random_between(2, 64), 9);
+        CodedBlock *block = &group.blocks[group.count - 1];
+        if (block->passes == 1) block->height = 2 * random_between(1, block->height / 2);
+    }
+    check_group();
+}
+
+static void damage_block(int i)
+{
+    static const uint8_t awkward[] = {0x00, 0x7F, 0x8F, 0x90, 0xFF};
+    uint8_t *data = group.padded[i] + BLOCK_PADDING;
+    int size = (int)group.blocks[i].size, cleanup = (int)group.lengths[i][0],
+        from = random_between(0, size - 1);
+    switch (random_between(0, 4)) {
+    case 0: data[from] ^= 1 << random_between(0, 7); break;
+    case 1: fill_with_noise(data, cleanup - 2); break;
+    case 2: memset(data + from, awkward[random_between(0, 4)], random_between(1, size - from)); break;
+    case 3: group.blocks[i].planes = random_between(1, group.blocks[i].planes); break;
+    default: data[cleanup - 1] = random_between(0, MIN(cleanup / 16, 255)); /* moves the streams' borders */
+    }
+}
+
+static void damage_stays_in_bounds(void **state)
+{
+    (void)state;
+    int noticed = 0;
+    for (int round = 0; round < 54; round++) {
+        int width = 4 << round % 9, height = MAX(MAX_BLOCK_AREA / width >> round % 4, 4);
+        add_random_blocks(round % 5 ? random_between(8, 40) : 2, width, height,
+                          round % 7 ? 8 + round / 3 : MAX_PLANES);
+        for (int i = 0; i < group.count; i++) damage_block(i);
+        group.valid = false;
+        noticed += check_group();
+    }
+    assert_true(noticed > 100);
+}
+
+typedef enum { NO_BYTES, SUFFIX_TOO_SHORT, SUFFIX_TOO_LONG, TOO_DEEP, NO_MAGSGN, OVERHANG, FAULTS } Fault;
+
+static void add_faulty_block(Fault fault)
+{
+    int64_t samples[8 * 8];
+    for (size_t i = 0; i < COUNT_OF(samples); i++) samples[i] = 200;
+    int i = group.count;
+    add_samples(samples, (CodedBlock){.width = 8, .height = 8, .planes = 8, .passes = 1});
+    CodedBlock *block = &group.blocks[i];
+    uint8_t *data = group.padded[i] + BLOCK_PADDING, *end = data + block->size;
+    uint32_t suffix = 16 * end[-1] + (end[-2] & 15);
+    switch (fault) {
+    case NO_BYTES: group.lengths[i][0] = block->size = 0; break;
+    case SUFFIX_TOO_SHORT: end[-1] = end[-2] = 0; break;
+    case SUFFIX_TOO_LONG: end[-1] = 0xF0; break;
+    case TOO_DEEP: block->planes--; break;
+    case NO_MAGSGN: memmove(data, end - suffix, group.lengths[i][0] = block->size = suffix); break;
+    default: block->width--;
+    }
+}
+
+static void each_fault_is_noticed(void **state)
+{
+    (void)state;
+    for (Fault fault = 0; fault < FAULTS; fault++) {
+        for (int companions = 0; companions <= 60; companions += 60) {
+            add_faulty_block(fault);
+            add_random_blocks(companions, 8, 8, 8);
+            group.valid = false;
+            assert_int_equal(check_group(), 1);
+        }
+    }
+}
+
+static void check_grouping(const HtKernels *kernels, const CodedBlock *blocks, size_t count)
+{
+    uint32_t *indices = noisy_buffer(count * sizeof *indices);
+    uint64_t *scratch = noisy_buffer(2 * count * sizeof *scratch);
+    uint8_t *sizes = noisy_buffer(count), *seen = calloc(count, 1);
+    for (size_t i = 0; i < count; i++) indices[i] = (uint32_t)i;
+    size_t groups = jk_ht_form_groups(kernels, blocks, indices, count, scratch, sizes), placed = 0;
+    for (size_t g = 0; g < groups; g++) {
+        CodedBlock members[GROUP_BLOCKS];
+        assert_in_range(sizes[g], 1, GROUP_BLOCKS);
+        for (int i = 0; i < sizes[g]; i++) {
+            assert_false(seen[indices[placed]]++);
+            members[i] = blocks[indices[placed++]];
+        }
+        assert_true(jk_ht_storage_size(members, sizes[g]) < 1 << 20); /* wide and tall blocks stay apart */
+    }
+    assert_int_equal(placed, count);
+    assert_true(groups <= count / GROUP_BLOCKS + 20);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = i + 1; j < count; j++)
+            if (blocks[indices[i]].width == blocks[indices[j]].width &&
+                blocks[indices[i]].height == blocks[indices[j]].height)
+                assert_true(indices[i] < indices[j]);
+    free(indices), free(scratch), free(sizes), free(seen);
+}
+
+static void groups_hold_each_block_once_and_in_order(void **state)
+{
+    (void)state;
+    static CodedBlock blocks[1000];
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+        int width = 4 << 2 * random_between(0, 4), height = MAX_BLOCK_AREA / width >> random_between(0, 2);
+        blocks[i] =
+            (CodedBlock){.width = width - random_between(0, 1), .height = height, .planes = 8, .passes = 1};
+    }
+    for (Isa isa = 0; isa < ISA_COUNT; isa++)
+        for (size_t count = 1; jk_isa_usable(isa) && count <= COUNT_OF(blocks); count *= 10)
+            check_grouping(all_kernels[isa], blocks, count);
+}
+
+static int reseed(void **state)
+{
+    (void)state;
+    const char *seed = getenv("JET2K_TEST_SEED");
+    random_state = seed ? strtoull(seed, NULL, 0) : 1;
+    clear_group();
+    return 0;
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(every_shape_comes_back, reseed),
+        cmocka_unit_test_setup(every_small_size_comes_back, reseed),
+        cmocka_unit_test_setup(every_depth_comes_back, reseed),
+        cmocka_unit_test_setup(every_group_size_comes_back, reseed),
+        cmocka_unit_test_setup(fewer_rows_come_back, reseed),
+        cmocka_unit_test_setup(damage_stays_in_bounds, reseed),
+        cmocka_unit_test_setup(each_fault_is_noticed, reseed),
+        cmocka_unit_test_setup(groups_hold_each_block_once_and_in_order, reseed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
