@@ -34,7 +34,7 @@ static inline RecordLayout record_layout(const CodedBlock *blocks, int count)
 }
 
 /* Every kernel's scratch fits in this; each touches only what its blocks need. */
-enum { SCRATCH_SIZE = 176 << 10 };
+enum { SCRATCH_SIZE = 256 << 10 };
 
 /* The coefficient types, then the integers +-(2 mu + 1) of a DecodedBlock. */
 typedef enum {

@@ -1,7 +1,11 @@
 /* Turns records and MagSgn bits into samples, a quad row at a time. */
+#if defined JK_ISA_AVX512
+#include "block/ht/span_avx512.h"
+#elif defined JK_ISA_AVX2
+#include "block/ht/span_avx2.h"
+#else
 #include "block/ht/span.h"
-
-enum { SPAN_COLUMNS = CURSOR_COLUMNS };
+#endif
 
 INLINE void store_sample(const Span *span, SampleFormat format, int x, int y, int64_t value)
 {
@@ -71,9 +75,19 @@ INLINE size_t scalar_span_as(Span span, unsigned limit, SampleFormat format)
     default: return function(__VA_ARGS__, SAMPLES_HALVES64);               \
     }
 
-static NOINLINE size_t scalar_span(const Span *span, unsigned limit, SampleFormat format)
+static NOINLINE size_t scalar_span(const Span *span, unsigned limit, SampleFormat format){
+    RETURN_FOR_FORMAT(format, scalar_span_as, *span, limit)}
+
+INLINE size_t read_span(const Span *span, const Reader *reader, SampleFormat format)
 {
-    RETURN_FOR_FORMAT(format, scalar_span_as, *span, limit)
+#ifndef JK_ISA_PORTABLE
+    if (format_size(format) < sizeof(int64_t)) {
+        size_t position = vector_span(span, reader, format);
+        if (LIKELY(position != OUT_OF_RANGE) || reader->limit <= vector_limit(format)) return position;
+    }
+#endif
+    Span in_memory = *span; /* so that the original can stay in registers */
+    return scalar_span(&in_memory, reader->limit, format);
 }
 
 static NOINLINE void abandon_row(Reader *reader, uint8_t *out, size_t pitch, size_t sample_size)
@@ -84,6 +98,8 @@ static NOINLINE void abandon_row(Reader *reader, uint8_t *out, size_t pitch, siz
 
 INLINE bool read_quad_row(Reader *reader, int width, size_t offset, size_t pitch, SampleFormat format)
 {
+    if (UNLIKELY(!reader->quad_rows_left)) return true;
+    reader->quad_rows_left--;
     uint8_t *out = reader->rows + offset;
     size_t position = reader->position;
     unsigned left = 0;
@@ -102,7 +118,7 @@ INLINE bool read_quad_row(Reader *reader, int width, size_t offset, size_t pitch
             .columns = last ? width - x : SPAN_COLUMNS,
         };
         left = span.kappas[SPAN_COLUMNS - 1];
-        position = scalar_span(&span, reader->limit, format);
+        position = read_span(&span, reader, format);
         if (UNLIKELY(position > reader->end)) {
             abandon_row(reader, out, pitch, format_size(format));
             return false;
@@ -121,10 +137,17 @@ INLINE bool read_rows(HtCursor *cursors, int count, int quad_rows, size_t offset
     for (int y = 0; y < quad_rows; y++, offset += 2 * pitch) {
         for (HtCursor *cursor = cursors; cursor < cursors + count;) {
             Reader *reader = (Reader *)cursor;
-            cursor += cursors_for(reader->width);
-            if (!reader->quad_rows_left) continue;
-            reader->quad_rows_left--;
-            intact &= read_quad_row(reader, reader->width, offset, pitch, format);
+            int width = reader->width;
+            cursor++;
+            /* The usual widths get code of their own, free of loops and masks. */
+            if (LIKELY(width == 64)) {
+                intact &= read_quad_row(reader, 64, offset, pitch, format);
+            } else if (width <= 32) {
+                intact &= read_quad_row(reader, width, offset, pitch, format);
+            } else {
+                intact &= read_quad_row(reader, width, offset, pitch, format);
+                cursor += cursors_for(width) - 1;
+            }
         }
     }
     return intact;

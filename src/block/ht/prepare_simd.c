@@ -1,6 +1,16 @@
 /* Turns a group's cleanup segments into records and unstuffed MagSgn bits. */
 #include "block/ht/stages.h"
 
+#include <pthread.h>
+
+#if defined JK_ISA_AVX512
+enum { LANES = 64, BREAK_EVEN = 4 };
+#elif defined JK_ISA_AVX2
+enum { LANES = 16, BREAK_EVEN = 4 };
+#else
+enum { LANES = GROUP_BLOCKS, BREAK_EVEN = GROUP_BLOCKS };
+#endif
+
 static Cleanup split_cleanup(const CodedBlock *block)
 {
     enum { LONGEST_SUFFIX = 4079 };
@@ -25,16 +35,32 @@ static bool overhangs(const HtPrepared *block)
     return (right & RIGHT_COLUMN) || (bottom & BOTTOM_ROW);
 }
 
+static void decode_records(const CodedBlock *blocks, const Cleanup *cleanups, int count, RecordLayout layout,
+                           uint8_t *records, void *scratch)
+{
+    int planes_done = 0;
+#ifndef JK_ISA_PORTABLE
+    size_t quads = 0;
+    for (int i = 0; i < count; i++)
+        if (blocks[i].planes <= LANE_PLANES)
+            quads += (size_t)cleanups[i].quad_columns * cleanups[i].quad_rows;
+    if (quads > cost_in_lanes(&FOR_THIS_ISA(jk_ht_kernels), count, layout.columns, layout.quad_rows)) {
+        jk_ht_lane_records(cleanups, count, layout, records, scratch);
+        planes_done = LANE_PLANES;
+    }
+#endif
+    for (int i = 0; i < count; i++)
+        if (blocks[i].planes > planes_done && cleanups[i].quad_rows)
+            jk_ht_scalar_records(&cleanups[i], records + i * layout.stride, layout.pitch, scratch);
+}
+
 static void prepare(const CodedBlock *blocks, int count, HtPrepared *prepared, void *storage, void *scratch)
 {
     RecordLayout layout = record_layout(blocks, count);
     uint8_t *records = storage, *magsgn = records + layout.quad_rows * layout.pitch;
     Cleanup cleanups[GROUP_BLOCKS];
     for (int i = 0; i < count; i++) cleanups[i] = split_cleanup(&blocks[i]);
-
-    for (int i = 0; i < count; i++)
-        if (cleanups[i].quad_rows)
-            jk_ht_scalar_records(&cleanups[i], records + i * layout.stride, layout.pitch, scratch);
+    decode_records(blocks, cleanups, count, layout, records, scratch);
 
     for (int i = 0; i < count; i++) {
         size_t bits =
@@ -53,13 +79,19 @@ static void prepare(const CodedBlock *blocks, int count, HtPrepared *prepared, v
     }
 }
 
-static void initialise(void) {}
+static void initialise(void)
+{
+#ifndef JK_ISA_PORTABLE
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, jk_ht_build_lane_tables);
+#endif
+}
 
 const HtKernels FOR_THIS_ISA(jk_ht_kernels) = {
     .initialise = initialise,
     .prepare = prepare,
     .read_rows = jk_ht_magsgn_rows,
     .decode = jk_ht_decode_buffered,
-    .lanes = GROUP_BLOCKS,
-    .break_even = GROUP_BLOCKS,
+    .lanes = LANES,
+    .break_even = BREAK_EVEN,
 };

@@ -4,6 +4,12 @@
 
 #include "block/ht/stages.h"
 
+#ifdef JK_ISA_AVX2
+enum { SPAN_COLUMNS = 32 };
+#else
+enum { SPAN_COLUMNS = 64 };
+#endif
+
 typedef struct Span {
     const uint8_t *records, *magsgn;
     uint8_t *kappas;                  /* of the row above, to be replaced */

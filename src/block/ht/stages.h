@@ -9,6 +9,8 @@
 #define jk_ht_unstuff_sigprop FOR_THIS_ISA(jk_ht_unstuff_sigprop)
 #define jk_ht_unstuff_backward FOR_THIS_ISA(jk_ht_unstuff_backward)
 #define jk_ht_scalar_records FOR_THIS_ISA(jk_ht_scalar_records)
+#define jk_ht_lane_records FOR_THIS_ISA(jk_ht_lane_records)
+#define jk_ht_build_lane_tables FOR_THIS_ISA(jk_ht_build_lane_tables)
 #define jk_ht_magsgn_rows FOR_THIS_ISA(jk_ht_magsgn_rows)
 #define jk_ht_decode_buffered FOR_THIS_ISA(jk_ht_decode_buffered)
 
@@ -50,6 +52,13 @@ INLINE uint64_t bits_at(const uint8_t *bits, size_t position)
 INLINE uint64_t low_bits(uint64_t x, unsigned count) { return x & (((uint64_t)1 << count) - 1); }
 
 void jk_ht_scalar_records(const Cleanup *block, uint8_t *records, size_t pitch, uint8_t *scratch);
+
+/* The same for a group of blocks at once, one in each lane, on x86. Lanes read no U-VLC extensions, which
+ * only blocks of more than LANE_PLANES need. */
+enum { LANE_PLANES = 31 };
+void jk_ht_build_lane_tables(void);
+void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, uint8_t *records,
+                        void *scratch);
 
 bool jk_ht_magsgn_rows(HtCursor *cursors, int count, SampleFormat format, int quad_rows, size_t offset,
                        size_t pitch);

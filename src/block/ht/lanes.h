@@ -1,0 +1,84 @@
+/* The input of the kernels that decode MEL and VLC for a block in each lane. */
+#ifndef JK_HT_LANES_H
+#define JK_HT_LANES_H
+
+#include "block/ht/unstuff_x86.h"
+
+enum {
+    STEP_QUADS = RECORD_STEP / 2,
+    MOST_QUAD_COLUMNS = MAX_BLOCK_SIDE / 2,
+    /* Stuffed bytes. A quad takes at most 15 bits, and a pair of bytes holds at least 15. */
+    VLC_LONGEST = MAX_BLOCK_AREA / 2 + 2,
+    /* An odd number of cache lines each, so that the lanes fall in different sets. */
+    VLC_SLOT = 35 * CACHE_LINE,
+    MEL_SLOT = 7 * CACHE_LINE,
+    MEL_LONGEST = MEL_SLOT - UNSTUFFED_SLACK,
+};
+_Static_assert(VLC_LONGEST + UNSTUFFED_SLACK <= VLC_SLOT, "a slot holds any stream");
+
+/* A lane's position is held at the end of its stream, so damage cannot lead it astray. A lane that has
+ * finished its block, or has none, goes on to make records that nobody reads. */
+typedef struct LaneInput {
+    uint8_t vlc[GROUP_BLOCKS][VLC_SLOT], mel[GROUP_BLOCKS][MEL_SLOT];
+    uint16_t vlc_end[GROUP_BLOCKS], mel_end[GROUP_BLOCKS]; /* in bits */
+    uint16_t quad_columns[GROUP_BLOCKS];
+} LaneInput;
+
+/* A run of MEL events takes at most one and a half bits each, and the first row has an extra one a pair. */
+INLINE size_t longest_mel(const Cleanup *block)
+{
+    size_t events = (size_t)block->quad_columns * (2 * block->quad_rows + 1) / 2;
+    return MIN(events * 3 / 14 + 3, MEL_LONGEST);
+}
+
+INLINE void unstuff_lanes(LaneInput *input, const Cleanup *blocks, int count)
+{
+    memset(input->vlc_end, 0, sizeof input->vlc_end);
+    memset(input->mel_end, 0, sizeof input->mel_end);
+    memset(input->quad_columns, 0, sizeof input->quad_columns);
+    for (int i = 0; i < count; i++) {
+        const uint8_t *suffix = blocks[i].data + blocks[i].magsgn_size;
+        size_t size = blocks[i].suffix_size, mel_size = MIN(size, longest_mel(&blocks[i]));
+        input->vlc_end[i] =
+            unstuff_backward(input->vlc[i], suffix + size, MIN(size, VLC_LONGEST), LENGTH_NIBBLE);
+        input->mel_end[i] = unstuff_steps(input->mel[i], suffix, mel_size, 0xFF, true, LENGTH_NIBBLE);
+        input->quad_columns[i] = blocks[i].quad_columns;
+    }
+}
+
+/* The number of leading blocks among which are all that have quad row y, given that number for an earlier
+ * row. */
+INLINE int blocks_left(const Cleanup *blocks, int count, int y)
+{
+    while (count && blocks[count - 1].quad_rows <= y) count--;
+    return count;
+}
+
+/* Fetches the blocks' MagSgn bytes, which are wanted next, a few cache lines in each step of the lanes. */
+typedef struct Prefetcher {
+    const Cleanup *next, *end;
+    const uint8_t *at, *stop;
+    size_t stride; /* bytes a step */
+} Prefetcher;
+
+INLINE Prefetcher start_prefetching(const Cleanup *blocks, int count, RecordLayout layout)
+{
+    size_t bytes = 0, steps = layout.stride / RECORD_STEP * layout.quad_rows;
+    for (int i = 0; i < count; i++) bytes += blocks[i].magsgn_size + CACHE_LINE;
+    return (Prefetcher){blocks, blocks + count, NULL, NULL, bytes / steps};
+}
+
+INLINE void prefetch_step(Prefetcher *fetch)
+{
+    for (size_t done = 0; done <= fetch->stride; done += CACHE_LINE) {
+        if (fetch->at == fetch->stop) {
+            if (fetch->next == fetch->end) return;
+            fetch->at = fetch->next->data;
+            fetch->stop = fetch->at + (fetch->next++->magsgn_size / CACHE_LINE + 1) * CACHE_LINE;
+        }
+        __builtin_prefetch(fetch->at, 0, 2);
+        fetch->at += CACHE_LINE;
+    }
+}
+
+#endif
