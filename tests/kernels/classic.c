@@ -138,14 +138,18 @@ static bool decode_group(const Group *group, Isa isa, Way way, DecodedBlock *out
         out[i] = (DecodedBlock){random_bytes(pitch * block->height + DECODED_BLOCK_SLACK), pitch,
                                 (uint8_t)size, random_in(0, 1)};
     }
-    void *scratch =
-        random_bytes(way == BY_CHOICE ? jk_classic_scratch_size(kernels, group->blocks, group->count)
-                                      : decoder->scratch_size(group->blocks, group->count));
-    if (way == BY_CHOICE)
-        jk_classic_decode(kernels, group->blocks, group->count, out, scratch);
-    else
-        decoder->decode(group->blocks, group->count, out, scratch);
-    free(scratch);
+    int step = way == BY_CHOICE ? GROUP_BLOCKS : kernels->group_blocks;
+    for (int first = 0; first < group->count; first += step) {
+        const CodedBlock *blocks = group->blocks + first;
+        int count = MIN(group->count - first, step);
+        void *scratch = random_bytes(way == BY_CHOICE ? jk_classic_scratch_size(kernels, blocks, count)
+                                                      : decoder->scratch_size(blocks, count));
+        if (way == BY_CHOICE)
+            jk_classic_decode(kernels, blocks, count, out, scratch);
+        else
+            decoder->decode(blocks, count, out + first, scratch);
+        free(scratch);
+    }
     return true;
 }
 

@@ -1,22 +1,173 @@
-#include "block/classic/kernels.h"
+/* Sorts blocks so that neighbours work alike, and cuts them into groups. */
+#include "block/classic/cost.h"
+
+/* ---- Sorting ---- */
+
+enum { KEY_SHIFT = 40, KEY_LIMIT = (1 << 24) - 1 }; /* an item is its key above what it stands for */
+
+static void insertion_sort(uint64_t *items, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        uint64_t item = items[i];
+        size_t at = i;
+        for (; at && items[at - 1] >> KEY_SHIFT < item >> KEY_SHIFT; at--) items[at] = items[at - 1];
+        items[at] = item;
+    }
+}
+
+/* Largest key first. `spare` is as long as `items`. */
+static void sort(uint64_t *items, uint64_t *spare, size_t count)
+{
+    if (count < 32) {
+        insertion_sort(items, count);
+        return;
+    }
+    uint64_t *from = items, *to = spare, varying = 0;
+    for (size_t i = 0; i < count; i++) varying |= items[i] ^ items[0];
+    for (int shift = KEY_SHIFT; shift < 64; shift += 8) {
+        if (!(varying >> shift & 0xFF)) continue;
+        size_t ends[256] = {0};
+        for (size_t i = 0; i < count; i++) ends[from[i] >> shift & 0xFF]++;
+        for (int digit = 254; digit >= 0; digit--) ends[digit] += ends[digit + 1];
+        for (size_t i = count; i--;) to[--ends[from[i] >> shift & 0xFF]] = from[i];
+        uint64_t *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    if (from != items) memcpy(items, from, count * sizeof *items);
+}
+
+/* Grows with x, by 2^precision for each doubling. */
+static uint32_t logarithm(uint32_t x, int precision)
+{
+    float value = (float)x + 1;
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (bits >> (23 - precision)) - (127u << precision);
+}
+
+/* First the sample positions that the block makes lanes walk, then how busy it keeps them. */
+static uint32_t block_key(const CodedBlock *block)
+{
+    int side = bit_length(MAX(block->width, block->height) - 1u);
+    return logarithm((block->passes + 2u) << 2 * side, 5) << 8 | MIN(logarithm(block->size, 4), 255);
+}
+
+/* ---- Cutting ---- */
+
+typedef struct {
+    const ClassicKernels *kernels;
+    const CodedBlock *blocks;
+    const uint32_t *indices;
+} Pool;
+
+/* A group is an item: its cost, the position of its first block, and its size. */
+enum { COST_UNIT = 64 };
+
+static uint64_t make_group(float cost, size_t first, int size)
+{
+    return (uint64_t)MIN(cost / COST_UNIT + 1, KEY_LIMIT) << KEY_SHIFT | first << 8 | (unsigned)size;
+}
+
+static float group_cost(uint64_t group) { return (float)(group >> KEY_SHIFT) * COST_UNIT; }
+static size_t group_first(uint64_t group) { return (uint32_t)(group >> 8); }
+static int group_size(uint64_t group) { return (uint8_t)group; }
+
+/* costs[n] is that of n blocks, taken from `start` in the direction of `step`. */
+static void accumulate_costs(const Pool *pool, size_t start, int step, int count, float *costs)
+{
+    Estimate estimate;
+    clear_estimate(&estimate);
+    costs[0] = 0;
+    for (int n = 0; n < count; n++) {
+        add_to_estimate(&estimate, &pool->blocks[pool->indices[start + (size_t)(n * step)]]);
+        costs[n + 1] = best_cost(pool->kernels, &estimate);
+    }
+}
+
+typedef struct {
+    float head[GROUP_BLOCKS + 1], tail[GROUP_BLOCKS + 1]; /* of the first n blocks, and of the last n */
+} Cuts;
+
+static void price_cuts(const Pool *pool, size_t first, int count, Cuts *cuts)
+{
+    accumulate_costs(pool, first, 1, count, cuts->head);
+    accumulate_costs(pool, first + count - 1, -1, count, cuts->tail);
+}
+
+/* Takes a full group, unless its first blocks would hold up the others by more than they cost alone. */
+static uint64_t take_group(const Pool *pool, size_t first, size_t left)
+{
+    int count = (int)MIN(left, (size_t)pool->kernels->group_blocks), size = count;
+    Cuts cuts;
+    price_cuts(pool, first, count, &cuts);
+    float least = 0.98f * cuts.head[count];
+    for (int n = 1; n < count; n++) {
+        /* Later blocks fill the lanes that are freed, and then pay their share. */
+        size_t later = MIN(left - count, (size_t)n);
+        float cost = cuts.head[n] + cuts.tail[count - n] * (float)(count - n) / (float)(count - n + later);
+        if (cost < least) least = cost, size = n;
+    }
+    return make_group(cuts.head[size], first, size);
+}
+
+/* Cuts a group where its slower part is quickest. Returns false if that gains too little. */
+static bool halve_group(const Pool *pool, uint64_t *group, uint64_t *second)
+{
+    size_t first = group_first(*group);
+    int count = group_size(*group), size = 0;
+    Cuts cuts;
+    price_cuts(pool, first, count, &cuts);
+    float least = 0.95f * cuts.head[count];
+    for (int n = 1; n < count; n++) {
+        float cost = MAX(cuts.head[n], cuts.tail[count - n]);
+        if (cost < least) least = cost, size = n;
+    }
+    if (!size) return false;
+    *group = make_group(cuts.head[size], first, size);
+    *second = make_group(cuts.tail[count - size], first + size, count - size);
+    return true;
+}
+
+/* Halves the slowest group for as long as it would keep the other threads waiting. Returns the new count. */
+static size_t balance(const Pool *pool, uint64_t *groups, size_t count, unsigned parallelism)
+{
+    for (;; count++) {
+        size_t slowest = 0;
+        float total = 0;
+        for (size_t i = 0; i < count; i++) {
+            total += group_cost(groups[i]);
+            if (groups[i] > groups[slowest]) slowest = i;
+        }
+        /* Halves cost more than the whole, up to twice as much, so there must be room for one more. */
+        float cost = group_cost(groups[slowest]);
+        if (cost * (float)parallelism <= total + 0.5f * cost) return count;
+        if (!halve_group(pool, &groups[slowest], &groups[count])) return count;
+    }
+}
 
 size_t jk_classic_form_groups(const ClassicKernels *kernels, const CodedBlock *blocks, uint32_t *indices,
                               size_t count, unsigned parallelism, uint64_t *scratch, uint8_t *group_sizes)
 {
-    (void)kernels, (void)blocks, (void)indices, (void)scratch;
-    size_t size = CLAMP(count / (4 * (size_t)MAX(parallelism, 1)), 1, GROUP_BLOCKS), groups = 0;
-    for (size_t done = 0; done < count; done += size)
-        group_sizes[groups++] = (uint8_t)MIN(size, count - done);
+    if (!count) return 0;
+    uint64_t *items = scratch, *spare = scratch + count;
+    for (size_t i = 0; i < count; i++)
+        items[i] = (uint64_t)block_key(&blocks[indices[i]]) << KEY_SHIFT | indices[i];
+    sort(items, spare, count);
+    for (size_t i = 0; i < count; i++) indices[i] = (uint32_t)items[i];
+
+    Pool pool = {kernels, blocks, indices};
+    size_t groups = 0;
+    for (size_t first = 0; first < count; first += group_size(items[groups++]))
+        items[groups] = take_group(&pool, first, count - first);
+    if (parallelism > 1) groups = balance(&pool, items, groups, parallelism);
+    sort(items, spare, groups);
+
+    const uint32_t *sorted = memcpy(spare, indices, count * sizeof *indices);
+    for (size_t i = 0; i < groups; i++) {
+        group_sizes[i] = (uint8_t)group_size(items[i]);
+        memcpy(indices, sorted + group_first(items[i]), group_sizes[i] * sizeof *indices);
+        indices += group_sizes[i];
+    }
     return groups;
-}
-
-size_t jk_classic_scratch_size(const ClassicKernels *kernels, const CodedBlock *blocks, int count)
-{
-    return kernels->scalar->scratch_size(blocks, count);
-}
-
-void jk_classic_decode(const ClassicKernels *kernels, const CodedBlock *blocks, int count, DecodedBlock *out,
-                       void *scratch)
-{
-    kernels->scalar->decode(blocks, count, out, scratch);
 }

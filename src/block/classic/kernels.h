@@ -11,7 +11,10 @@ typedef struct {
 } ClassicDecoder;
 
 struct ClassicKernels {
-    const ClassicDecoder *scalar, *lanes;
+    const ClassicDecoder *scalar, *lanes; /* there may be no lanes */
+    int group_blocks;                     /* the most that either takes at once */
+    float
+        plane_cost; /* of one bit-plane of one sample position, when some lane has work at each; see cost.h */
 };
 
 #endif

@@ -1,6 +1,15 @@
 #include "block/classic/kernels.h"
-#include "simd/simd.h"
+#include "simd/lanes.h"
 
-extern const ClassicDecoder FOR_THIS_ISA(jk_classic_scalar);
+extern const ClassicDecoder FOR_THIS_ISA(jk_classic_scalar), FOR_THIS_ISA(jk_classic_lanes);
 
-const ClassicKernels FOR_THIS_ISA(jk_classic_kernels) = {&FOR_THIS_ISA(jk_classic_scalar), NULL};
+const ClassicKernels FOR_THIS_ISA(jk_classic_kernels) = {
+    .scalar = &FOR_THIS_ISA(jk_classic_scalar),
+#if HAVE_LANES
+    .lanes = &FOR_THIS_ISA(jk_classic_lanes),
+    .group_blocks = LANES,
+    .plane_cost = 60,
+#else
+    .group_blocks = 16,
+#endif
+};

@@ -28,6 +28,7 @@ enum {
     MQ_START_ISOLATED = 4, /* of zero coding with no significant neighbour */
     MQ_START_RUN = 3,
     MQ_UNIFORM = 46,
+    MQ_UNIFORM_QE = 0x5601,
 };
 
 enum { ZERO_CONTEXTS = 9, SIGN_CONTEXTS = 5, REFINEMENT_CONTEXTS = 3 };

@@ -1,0 +1,326 @@
+/* The three coding passes, with every lane at the same sample of its own block.
+ *
+ * One byte describes the four samples of a stripe's column, with a pair of bits for each, so bitwise logic
+ * models a whole column of every block at once. Unless said otherwise, the two bits of a pair are equal. */
+#ifndef JK_CLASSIC_LANE_PASSES_H
+#define JK_CLASSIC_LANE_PASSES_H
+
+#include "block/classic/lane_mq.h"
+
+enum { LOW_BITS = 0x55, HIGH_BITS = 0xAA };
+
+typedef struct {
+    Vec zero[ZERO_CONTEXTS], sign[SIGN_CONTEXTS], refinement[REFINEMENT_CONTEXTS], run;
+} LaneContexts;
+
+/* Arrays with a vector for each column of each stripe. */
+typedef struct {
+    ptrdiff_t pitch;
+    Vec *significant; /* this and the next have a border of zeros */
+    Vec *signs;       /* the low bit for positive, the high bit for negative */
+    Vec *visited;     /* by this plane's propagation pass */
+    Vec *refined;
+    Vec *planes; /* one array for every two bit-planes, from the half bit up */
+    ptrdiff_t array_size;
+} LaneGrid;
+
+typedef struct {
+    LaneStreams streams;
+    LaneTables tables;
+    LaneCoder coder;
+    LaneContexts contexts;
+    Vec is_hl, is_hh; /* masks */
+    Vec sees_below;   /* 0xFF, less the last row where contexts are vertically causal */
+    Vec *has_column;  /* a mask for each x */
+    Vec *has_rows;    /* for each stripe */
+    LaneGrid grid;
+} Lanes;
+
+typedef struct {
+    Vec live;       /* the mask of the lanes that take part */
+    Vec plane_bits; /* LOW_BITS or HIGH_BITS: this plane's share of `bits` */
+    Vec flip_bit;   /* the top bit, except where signs are raw */
+    Vec *bits;
+    int width, stripes;
+} LanePass;
+
+INLINE Vec row_pair(int row) { return splat8(3 << 2 * row); }
+INLINE Vec row_bit(int row) { return splat8(1 << 2 * row); }
+
+/* ---- Neighbourhoods ---- */
+
+/* A column, and the same moved so that each row sees the sample above it, and below it. */
+typedef struct {
+    Vec self, above, below;
+} Column;
+
+INLINE Vec moved_down(Vec column, Vec upper)
+{
+    return lanes_merge(splat8(0xFC), shift_words_left(column, 2), shift_words_right(upper, 6));
+}
+INLINE Vec moved_up(Vec column, Vec lower)
+{
+    return lanes_merge(splat8(0x3F), shift_words_right(column, 2), shift_words_left(lower, 6));
+}
+
+INLINE Column load_column(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
+{
+    return (Column){*at, moved_down(*at, at[-pitch]), moved_up(*at, at[pitch]) & lanes->sees_below};
+}
+
+/* Significance around the current column, carried along a stripe. */
+typedef struct {
+    Column left, middle, right;
+} Neighbourhood;
+
+INLINE Neighbourhood before_stripe(const Lanes *lanes, const Vec *first, ptrdiff_t pitch)
+{
+    return (Neighbourhood){.right = load_column(lanes, first, pitch)};
+}
+
+INLINE void move_to(const Lanes *lanes, Neighbourhood *around, const Vec *at, ptrdiff_t pitch)
+{
+    *around = (Neighbourhood){around->middle, around->right, load_column(lanes, at + 1, pitch)};
+}
+
+/* The samples that have a significant neighbour. */
+INLINE Vec crowded(const Neighbourhood *around)
+{
+    Column left = around->left, right = around->right;
+    return (right.self | right.above | right.below) | (around->middle.above | around->middle.below) |
+           (left.self | left.above | left.below);
+}
+
+/* ---- Zero coding ---- */
+
+/* The nine contexts of table D.1 stand in a 3x3 grid, so that six sets of lanes address them. Its rows are
+ * 0 1 2 / 5 6 7 / 3 4 8, or for HH 0 1 2 / 3 4 5 / 6 7 8. The high bit of a pair applies if the sample above
+ * becomes significant first, and the low bit otherwise. */
+typedef struct {
+    Vec row[3], column[3];
+} ZeroChoice;
+
+INLINE ZeroChoice choose_zero_contexts(const Lanes *lanes, const Neighbourhood *around)
+{
+    /* A digit says "at least this many": x across, y up and down, d diagonal. */
+    Column left = around->left, right = around->right;
+    Vec above = around->middle.above | splat8(HIGH_BITS), below = around->middle.below;
+    Vec x1 = left.self | right.self, x2 = left.self & right.self, y1 = above | below, y2 = above & below;
+    Vec left1 = left.above | left.below, left2 = left.above & left.below;
+    Vec right1 = right.above | right.below, right2 = right.above & right.below;
+    Vec d1 = left1 | right1, d2 = left2 | right2 | (left1 & right1), d3 = (left2 & right1) | (right2 & left1);
+
+    Vec hl = lanes->is_hl, hh = lanes->is_hh;
+    Vec h1 = lanes_pick(hl, y1, x1), h2 = lanes_pick(hl, y2, x2);
+    Vec v1 = lanes_pick(hl, x1, y1), v2 = lanes_pick(hl, x2, y2);
+    Vec straight = x1 | y1, crossed = x1 & y1;
+    Vec past_row0 = lanes_pick(hh, d1, straight), row2 = lanes_pick(hh, d2, h2 | (v1 & ~h1));
+    Vec column1 = lanes_pick(hh, straight, v2 | (d1 & ~v1));
+    Vec column2 = lanes_pick(hh, d3 | ((x2 | y2 | crossed) & ~d2), h2 | crossed | (d2 & ~straight));
+    return (ZeroChoice){{~past_row0, past_row0 ^ row2, row2},
+                        {~(column1 | column2), column1 & ~column2, column2}};
+}
+
+/* Returns the mask of the samples that become significant. */
+INLINE Vec decode_zero(LaneCoder *coder, Vec *contexts, const ZeroChoice *choice, Vec bit, Where active)
+{
+    Where row[3], column[3];
+    Vec in_column[3];
+    UNROLL for (int i = 0; i < 3; i++) row[i] = where_bit(choice->row[i], bit),
+                                       column[i] = where_bit(choice->column[i], bit);
+    UNROLL for (int i = 0; i < 3; i++) in_column[i] =
+        where_pick(row[2], contexts[6 + i], where_pick(row[1], contexts[3 + i], contexts[i]));
+    Step step = step_where(
+        coder, where_pick(column[2], in_column[2], where_pick(column[1], in_column[1], in_column[0])),
+        active);
+    UNROLL for (int i = 0; i < ZERO_CONTEXTS; i++) contexts[i] =
+        where_add(row[i / 3], contexts[i], where_keep(column[i % 3], step.change));
+    return where_keep(active, lanes_negative(step.decision));
+}
+
+/* ---- Sign coding ---- */
+
+/* A sample's key is the signs found to its sides, and two bits up, those found above and below it.
+ * These hold the keys of rows 0 and 2, and of rows 1 and 3. */
+typedef struct {
+    Vec by_parity[2];
+} SignKeys;
+
+INLINE SignKeys sign_keys(const Lanes *lanes, const Vec *at, Vec left, ptrdiff_t pitch)
+{
+    Column middle = load_column(lanes, at, pitch);
+    Vec sides = left | at[1], vertical = middle.above | middle.below, even = splat8(0x33);
+    return (SignKeys){{lanes_merge(even, sides, shift_words_left(vertical, 2)),
+                       lanes_merge(even, shift_words_right(sides, 2), vertical)}};
+}
+
+/* Tables D.2 and D.3: one bit for the context, and the top bit if the decision is the opposite of the sign.
+ */
+#define LEANING(pair) (((pair) == 1) - ((pair) == 2))
+#define FOLDED(x) ((x) < 0 ? 0x80 | 1 << (-(x)&7) : 1 << ((x)&7))
+#define SIGN_CHOICE(key) FOLDED(3 * LEANING((key) % 4) + LEANING((key) / 4))
+#define FOUR_SIGN_CHOICES(key) \
+    SIGN_CHOICE(key), SIGN_CHOICE((key) + 1), SIGN_CHOICE((key) + 2), SIGN_CHOICE((key) + 3)
+
+/* Returns the new signs, in every pair. `above` is the same for the row before. */
+INLINE Vec decode_sign(LaneCoder *coder, Vec *contexts, const LanePass *pass, const SignKeys *keys, int row,
+                       Vec above, Vec found)
+{
+    static const uint8_t choices[16] = {FOUR_SIGN_CHOICES(0), FOUR_SIGN_CHOICES(4), FOUR_SIGN_CHOICES(8),
+                                        FOUR_SIGN_CHOICES(12)};
+    Vec key = (shift_words_right(keys->by_parity[row % 2], row / 2 * 4) & splat8(15)) | (above & splat8(12));
+    Vec choice = lanes_lookup16(lanes_table16(choices), key);
+    Where in[SIGN_CONTEXTS];
+    UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) in[i] = where_bit(choice, splat8(1 << i));
+    Vec context = where_pick(in[2], contexts[2], where_pick(in[1], contexts[1], contexts[0]));
+    context = where_pick(in[4], contexts[4], where_pick(in[3], contexts[3], context));
+    Step step = step_masked(coder, context, found);
+    UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) contexts[i] = where_add(in[i], contexts[i], step.change);
+    return (lanes_negative(step.decision ^ (choice & pass->flip_bit)) ^ splat8(LOW_BITS)) & found;
+}
+
+/* ---- Passes ---- */
+
+/* What the passes that find significant samples keep in registers. */
+typedef struct {
+    LaneCoder coder;
+    Vec zero_contexts[ZERO_CONTEXTS];
+    Neighbourhood around;
+    Vec left_signs;
+} Finder;
+
+/* Zero coding for the samples of `todo`, whose pairs are as in ZeroChoice; then signs for those that turn out
+ * significant, or are `known` to. Returns both kinds. */
+INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
+                          ptrdiff_t i, Vec todo, Vec known, bool cleanup)
+{
+    ZeroChoice choice = choose_zero_contexts(lanes, &finder->around);
+    SignKeys keys = sign_keys(lanes, &grid->signs[i], finder->left_signs, grid->pitch);
+    Vec all_found = known, all_signs = grid->signs[i], found = zeros(), signs = zeros();
+    top_up(&finder->coder);
+    UNROLL for (int row = 0; row < 4; row++)
+    {
+        Vec bit = add8(row_bit(row), found & row_bit(row));
+        Where active = where_bit(todo, bit);
+        found = cleanup ? where_keep(where_bit(known, row_bit(row)), splat8(-1)) : zeros();
+        if (where_any(active))
+            found |= decode_zero(&finder->coder, finder->zero_contexts, &choice, bit, active);
+        else if (!cleanup) {
+            signs = zeros();
+            continue;
+        }
+        signs = decode_sign(&finder->coder, lanes->contexts.sign, pass, &keys, row, signs, found);
+        all_found |= found & row_pair(row);
+        all_signs |= signs & row_pair(row);
+    }
+
+    Column *middle = &finder->around.middle;
+    grid->significant[i] = middle->self |= all_found;
+    middle->above |= moved_down(all_found, zeros());
+    middle->below |= moved_up(all_found, zeros());
+    grid->signs[i] = all_signs;
+    pass->bits[i] |= all_found & pass->plane_bits;
+    return all_signs;
+}
+
+INLINE void copy_vectors(Vec *to, const Vec *from, int count)
+{
+    UNROLL for (int i = 0; i < count; i++) to[i] = from[i];
+}
+
+INLINE Vec propagate_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
+                            ptrdiff_t i, Vec open)
+{
+    Vec todo = open & crowded(&finder->around), signs = grid->signs[i];
+    if (lanes_any(todo)) {
+        signs =
+            find_in_column(lanes, finder, pass, grid, i, todo | (open & splat8(HIGH_BITS)), zeros(), false);
+        todo |= open & finder->around.middle.above;
+    }
+    grid->visited[i] = todo;
+    return signs;
+}
+
+INLINE Vec clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
+                           ptrdiff_t i, Vec open)
+{
+    Vec todo = open & ~grid->visited[i], known = zeros();
+    Where in_run = where_equal(todo & ~crowded(&finder->around), splat8(-1));
+    if (where_any(in_run)) {
+        Step step = step_where(&finder->coder, lanes->contexts.run, in_run);
+        lanes->contexts.run = add8(lanes->contexts.run, step.change);
+        Vec interrupted = where_keep(in_run, lanes_negative(step.decision));
+        todo = where_pick(in_run, zeros(), todo);
+        if (lanes_any_negative(interrupted)) {
+            Vec high = decide_uniform(&finder->coder, interrupted),
+                low = decide_uniform(&finder->coder, interrupted);
+            known = interrupted & (high ^ splat8(0x0F)) & (low ^ splat8(0x33));
+            todo |= interrupted & lanes_pick(high, ~low & splat8(0xC0), (~low & splat8(0x0C)) | splat8(0xF0));
+        }
+    }
+    return lanes_any(todo | known) ? find_in_column(lanes, finder, pass, grid, i, todo, known, true)
+                                   : grid->signs[i];
+}
+
+INLINE void find_significant(Lanes *lanes, const LanePass *pass, bool cleanup)
+{
+    Finder finder = {.coder = lanes->coder};
+    copy_vectors(finder.zero_contexts, lanes->contexts.zero, ZERO_CONTEXTS);
+    const LaneGrid grid = lanes->grid;
+    for (int stripe = 0; stripe < pass->stripes; stripe++) {
+        ptrdiff_t i = stripe * grid.pitch;
+        Vec rows = lanes->has_rows[stripe] & pass->live;
+        finder.around = before_stripe(lanes, &grid.significant[i], grid.pitch);
+        finder.left_signs = zeros();
+        for (int x = 0; x < pass->width; x++, i++) {
+            move_to(lanes, &finder.around, &grid.significant[i], grid.pitch);
+            Vec open = rows & lanes->has_column[x] & ~finder.around.middle.self;
+            finder.left_signs = cleanup ? clean_up_column(lanes, &finder, pass, &grid, i, open)
+                                        : propagate_column(lanes, &finder, pass, &grid, i, open);
+        }
+    }
+    copy_vectors(lanes->contexts.zero, finder.zero_contexts, ZERO_CONTEXTS);
+    lanes->coder = finder.coder;
+}
+
+static NOINLINE void propagate(Lanes *lanes, const LanePass *pass) { find_significant(lanes, pass, false); }
+static NOINLINE void clean_up(Lanes *lanes, const LanePass *pass) { find_significant(lanes, pass, true); }
+
+static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
+{
+    LaneCoder coder = lanes->coder;
+    Vec contexts[REFINEMENT_CONTEXTS];
+    copy_vectors(contexts, lanes->contexts.refinement, REFINEMENT_CONTEXTS);
+    const LaneGrid grid = lanes->grid;
+    for (int stripe = 0; stripe < pass->stripes; stripe++) {
+        ptrdiff_t i = stripe * grid.pitch;
+        Neighbourhood around = before_stripe(lanes, &grid.significant[i], grid.pitch);
+        for (int x = 0; x < pass->width; x++, i++) {
+            move_to(lanes, &around, &grid.significant[i], grid.pitch);
+            Vec todo = around.middle.self & ~grid.visited[i] & pass->live;
+            if (!lanes_any(todo)) continue;
+            Vec again = grid.refined[i], near = crowded(&around), ones = zeros();
+            Vec choice[REFINEMENT_CONTEXTS] = {~(again | near), near & ~again, again};
+            grid.refined[i] = todo;
+            top_up(&coder);
+            UNROLL for (int row = 0; row < 4; row++)
+            {
+                Where active = where_bit(todo, row_bit(row)), in[REFINEMENT_CONTEXTS];
+                if (!where_any(active)) continue;
+                UNROLL for (int k = 0; k < REFINEMENT_CONTEXTS; k++) in[k] =
+                    where_bit(choice[k], row_bit(row));
+                Step step = step_where(
+                    &coder, where_pick(in[2], contexts[2], where_pick(in[1], contexts[1], contexts[0])),
+                    active);
+                UNROLL for (int k = 0; k < REFINEMENT_CONTEXTS; k++) contexts[k] =
+                    where_add(in[k], contexts[k], step.change);
+                ones |= lanes_negative(step.decision) & row_pair(row);
+            }
+            pass->bits[i] |= ones & todo & pass->plane_bits;
+        }
+    }
+    copy_vectors(lanes->contexts.refinement, contexts, REFINEMENT_CONTEXTS);
+    lanes->coder = coder;
+}
+
+#endif

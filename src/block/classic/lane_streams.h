@@ -1,0 +1,75 @@
+/* The bits that each lane reads next. They reach the MQ decoder through a window of 64 for each lane, which
+ * is refetched for all lanes together, since that takes a load for each. */
+#ifndef JK_CLASSIC_LANE_STREAMS_H
+#define JK_CLASSIC_LANE_STREAMS_H
+
+#include "block/classic/streams.h"
+#include "simd/lanes.h"
+
+#define EACH_HALF UNROLL for (int half = 0; half < 2; half++)
+
+enum { WINDOW_WORDS = 4, WINDOW_SLACK = 16 * (WINDOW_WORDS - 1) };
+
+typedef struct {
+    Vec window[2][WINDOW_WORDS]; /* by half; the first word is always whole */
+    Vec used;                    /* how many bits the window is past `position` */
+    uint32_t position[LANES], tail[LANES];
+    uint8_t *bytes; /* where those offsets count from */
+} LaneStreams;
+
+INLINE void shift_window(Vec *window, const Vec *words, Vec count)
+{
+    UNROLL for (int i = 0; i + 1 < WINDOW_WORDS; i++) window[i] =
+        lanes_shift_in(words[i], words[i + 1], count);
+    window[WINDOW_WORDS - 1] = lanes_shift(words[WINDOW_WORDS - 1], count);
+}
+
+static NOINLINE void refetch_windows(LaneStreams *streams)
+{
+    uint8_t used[LANES];
+    uint32_t position[LANES];
+    store(used, streams->used);
+    for (int lane = 0; lane < LANES; lane++)
+        position[lane] = MIN(streams->position[lane] + used[lane] / 8, streams->tail[lane]);
+    memcpy(streams->position, position, sizeof position);
+    streams->used &= splat8(7);
+
+    /* Each 16 bytes of pairs[i] get lanes 2i and 2i + 1 of their sixteen. `volatile` keeps the copies
+     * scalar, which is faster than the inserts that a compiler would make of them. */
+    volatile uint64_t pairs[8][LANES / 16][2] __attribute__((aligned(LANES)));
+    const uint8_t *bytes = streams->bytes;
+    for (int sixteen = 0; sixteen < LANES / 16; sixteen++)
+        UNROLL for (int i = 0; i < 16; i++) pairs[i / 2][sixteen][i % 2] =
+            load_le64(bytes + streams->position[16 * sixteen + i]);
+
+    static const uint8_t big_endian_words[16] = {1, 0, 9, 8, 3, 2, 11, 10, 5, 4, 13, 12, 7, 6, 15, 14};
+    EACH_HALF
+    {
+        Vec two[4], words[WINDOW_WORDS];
+        UNROLL for (int i = 0; i < 4; i++) two[i] =
+            lanes_lookup16(*(volatile Vec *)pairs[4 * half + i], lanes_table16(big_endian_words));
+        UNROLL for (int i = 0; i < WINDOW_WORDS; i++) words[i] = lanes_interleave(
+            lanes_interleave(two[0], two[1], 4, i / 2), lanes_interleave(two[2], two[3], 4, i / 2), 8, i % 2);
+        shift_window(streams->window[half], words, lanes_shift_count(streams->used, half));
+    }
+}
+
+/* By up to 15 bits. */
+INLINE void advance_windows(LaneStreams *streams, Vec bits)
+{
+    streams->used = add8(streams->used, bits);
+    if (UNLIKELY(lanes_any_negative(sub8(splat8(WINDOW_SLACK), streams->used))))
+        refetch_windows(streams);
+    else
+        EACH_HALF shift_window(streams->window[half], streams->window[half], lanes_shift_count(bits, half));
+}
+
+/* Points a lane at its block's next segment, unstuffed to offset `start`. Its window is then stale. */
+static inline void open_segment(LaneStreams *streams, int lane, Segments *segments, uint32_t start)
+{
+    streams->position[lane] = start;
+    streams->tail[lane] =
+        (uint32_t)(jk_classic_unstuff_next(segments, streams->bytes + start) - streams->bytes);
+}
+
+#endif
