@@ -31,15 +31,6 @@ void jk_ht_prepare(const HtKernels *kernels, const CodedBlock *blocks, int count
     kernels->prepare(blocks, count, prepared, storage, scratch);
 }
 
-void jk_ht_abandon(Reader *reader)
-{
-    static const uint8_t nothing[MAX_BLOCK_SIDE];
-    reader->records = reader->magsgn = nothing;
-    reader->record_pitch = 0;
-    reader->position = 1;
-    reader->end = 0;
-}
-
 int jk_ht_open_reader(HtCursor *cursors, const HtPrepared *block, SampleFormat format, void *rows,
                       float half_step)
 {
@@ -57,9 +48,9 @@ int jk_ht_open_reader(HtCursor *cursors, const HtPrepared *block, SampleFormat f
     reader->width = block->width;
     reader->quad_rows_left = quads_in(block->height);
     reader->limit = limit;
-    for (int x = 0; x < block->width; x += CURSOR_COLUMNS)
-        memset(reader->kappas + x, LOWEST_KAPPA, CURSOR_COLUMNS);
-    if (block->damaged) jk_ht_abandon(reader);
+    reader->before_kappas = 0;
+    for (int i = 0; i < used; i++) memset(reader->kappas + i * CURSOR_COLUMNS, LOWEST_KAPPA, CURSOR_COLUMNS);
+    if (block->damaged) abandon(reader);
     return used;
 }
 

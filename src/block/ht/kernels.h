@@ -14,7 +14,7 @@ enum {
     RECORD_STEP_BLOCKS = 16, /* and for this many blocks, which may spill into what follows the row */
     MAGSGN_LONGEST = 65535,  /* bytes; more than a block can use */
     MAGSGN_ONES = 8,         /* bytes of ones that a block may read after its own; the standard allows one */
-    MAGSGN_SLACK = CURSOR_COLUMNS * 2 * 8 + CACHE_LINE, /* read before an overrun is noticed */
+    MAGSGN_SLACK = CURSOR_COLUMNS * 2 * 4 + 2 * CACHE_LINE, /* read before an overrun is noticed */
 };
 
 typedef struct RecordLayout {
@@ -69,16 +69,34 @@ typedef struct __attribute__((may_alias)) Reader {
     float half_step;
     uint32_t byte_limit, word_limit; /* the largest U for the narrow vector kernels, in each byte */
     uint16_t width, quad_rows_left;
-    uint8_t limit; /* the largest valid U */
+    uint8_t limit;          /* the largest valid U */
+    uint64_t before_kappas; /* zeros, for the column left of the first */
     _Alignas(CACHE_LINE) uint8_t kappas[];
 } Reader;
 
+_Static_assert(offsetof(Reader, before_kappas) + sizeof(uint64_t) == offsetof(Reader, kappas), "no gap");
 _Static_assert(sizeof(Reader) + CURSOR_COLUMNS <= sizeof(HtCursor), "a reader must fit its cursors");
 
 static inline int cursors_for(int width) { return (int)ceil_div(width, CURSOR_COLUMNS); }
 
 /* From here on the block reads as zeros, and as damaged. */
-void jk_ht_abandon(Reader *reader);
+INLINE void abandon(Reader *reader)
+{
+    static const uint8_t nothing[MAX_BLOCK_SIDE];
+    reader->records = reader->magsgn = nothing;
+    reader->record_pitch = 0;
+    reader->position = 1;
+    reader->end = 0;
+}
+
+/* Moves on a quad row, and returns the records of the one that it leaves. */
+INLINE const uint8_t *next_records(Reader *reader)
+{
+    const uint8_t *records = reader->records;
+    reader->records += reader->record_pitch;
+    reader->quad_rows_left--;
+    return records;
+}
 
 int jk_ht_open_reader(HtCursor *cursors, const HtPrepared *block, SampleFormat format, void *rows,
                       float half_step);

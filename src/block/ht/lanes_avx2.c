@@ -110,7 +110,7 @@ INLINE Vec peek(const Set *set, Vec offsets)
 INLINE Vec refill_vlc(Set *set, Vec position)
 {
     UNROLL for (int odd = 0; odd < 2; odd++) set->window[odd] = _mm256_srlv_epi32(
-        fetch_dwords(set, odd, set->vlc_slots, VLC_SLOT), as_dwords(position & splat16(7), odd));
+        fetch_dwords(set, odd, set->vlc_slots, VLC_SLOT), as_dwords(position & constant16(7), odd));
     return join_halves(set->window[0], set->window[1]);
 }
 
@@ -123,7 +123,7 @@ static void refill_mel(Set *set)
     {
         Vec swapped = _mm256_shuffle_epi8(fetch_dwords(set, odd, set->mel_slots, MEL_SLOT),
                                           (Vec)(nibble_numbers() ^ 3));
-        bits[odd] = _mm256_sllv_epi32(swapped, as_dwords(position & splat16(7), odd));
+        bits[odd] = _mm256_sllv_epi32(swapped, as_dwords(position & constant16(7), odd));
     }
     set->mel[0] = _mm256_blend_epi16(_mm256_srli_epi32(bits[0], 16), bits[1], 0xAA);
     set->mel[1] = join_halves(bits[0], bits[1]);
@@ -133,46 +133,46 @@ static void refill_mel(Set *set)
 /* Takes an event where `needed`, decodes ahead where that ends a run, and returns where it was a zero. */
 INLINE Vec take_zeros(Set *set, Vec needed)
 {
-    Vec zero = needed & ~_mm256_cmpeq_epi16(set->run, splat16(1)),
-        spent = needed & exceeds(splat16(2), set->run);
-    Vec full = _mm256_srai_epi16(set->mel[0], 15), state = set->mel_state | splat16(0xFF00);
+    Vec zero = needed & ~_mm256_cmpeq_epi16(set->run, constant16(1)),
+        spent = needed & exceeds(constant16(2), set->run);
+    Vec full = _mm256_srai_epi16(set->mel[0], 15), state = set->mel_state | constant16(0xFF00);
     Vec power = small_lookup(tables.mel_power, state), code = high_product(set->mel[0], power);
-    Vec next_run = either(full, sub16(power, splat16(2)), add16(code, code) | splat16(1));
+    Vec next_run = either(full, sub16(power, constant16(2)), add16(code, code) | constant16(1));
     set->run = either(spent, next_run, add16(set->run, add16(needed, needed)));
 
-    Vec shift = either(spent, either(full, splat16(2), power), splat16(1));
+    Vec shift = either(spent, either(full, constant16(2), power), constant16(1));
     set->mel[0] = low_product(set->mel[0], shift) | high_product(set->mel[1], shift);
     set->mel[1] = low_product(set->mel[1], shift);
     set->mel_position =
-        add16(set->mel_position, spent & either(full, splat16(1), small_lookup(tables.mel_bits, state)));
-    state = sub16(set->mel_state, spent & (full | splat16(1)));
-    set->mel_state = _mm256_min_epi16(_mm256_max_epi16(state, zeros()), splat16(MEL_LAST_STATE));
+        add16(set->mel_position, spent & either(full, constant16(1), small_lookup(tables.mel_bits, state)));
+    state = sub16(set->mel_state, spent & (full | constant16(1)));
+    set->mel_state = _mm256_min_epi16(_mm256_max_epi16(state, zeros()), constant16(MEL_LAST_STATE));
     return zero;
 }
 
 INLINE void start_codeword(Set *set, bool first_row, int x, Vec bits)
 {
-    Vec context = _mm256_srli_epi16(set->latest, ENTRY_CONTEXT_SHIFT - 7) & splat16(7 << 7);
+    Vec context = _mm256_srli_epi16(set->latest, ENTRY_CONTEXT_SHIFT - 7) & constant16(7 << 7);
     if (!first_row) context |= set->corners[x] | _mm256_slli_epi16(set->corners[x + 1], 2);
-    set_indices(set, context | (bits & splat16(127)));
+    set_indices(set, context | (bits & constant16(127)));
 }
 
 INLINE Vec corner_between(Vec left, Vec right)
 {
-    return _mm256_sign_epi16(splat16(128),
-                             (left & splat16(STATE_BOTTOM_RIGHT)) | (right & splat16(STATE_BOTTOM_LEFT)));
+    return _mm256_sign_epi16(constant16(128), (left & constant16(STATE_BOTTOM_RIGHT)) |
+                                                  (right & constant16(STATE_BOTTOM_LEFT)));
 }
 
 /* Returns the codeword's length. */
 INLINE Vec finish_codeword(Set *set, bool first_row, int x)
 {
     Vec active = exceeds(set->quad_columns, splat16(x)),
-        no_context = active & exceeds(splat16(128), load(set->indices));
+        no_context = active & exceeds(constant16(128), load(set->indices));
     Vec entries =
         fetch_entries(set, jk_ht_codes.codewords[!first_row]) & active & ~take_zeros(set, no_context);
     set->corners[x] = corner_between(set->latest, entries);
     set->latest = entries;
-    return _mm256_srli_epi16(entries, ENTRY_LENGTH_SHIFT) & splat16(7);
+    return _mm256_srli_epi16(entries, ENTRY_LENGTH_SHIFT) & constant16(7);
 }
 
 INLINE Vec u_off_of(Vec entries)
@@ -183,7 +183,7 @@ INLINE Vec u_off_of(Vec entries)
 /* The byte indices of the word that the low three bits pick. */
 INLINE Vec prefix_index(Vec bits)
 {
-    return add16(low_product(bits & splat16(7), splat16(0x0202)), splat16(0x0100));
+    return add16(low_product(bits & constant16(7), constant16(0x0202)), constant16(0x0100));
 }
 
 /* Of words below 2^15. */
@@ -191,7 +191,7 @@ INLINE Vec shifted_down(Vec words, Vec shift) { return high_product(add16(words,
 
 INLINE Vec record_of(Vec entries, Vec u)
 {
-    return add16(entries & splat16(ENTRY_RECORD), _mm256_slli_epi16(add16(u, splat16(1)), 8));
+    return add16(entries & constant16(ENTRY_RECORD), _mm256_slli_epi16(add16(u, constant16(1)), 8));
 }
 
 INLINE void finish_pair(Set *set, bool first_row, int x)
@@ -203,24 +203,24 @@ INLINE void finish_pair(Set *set, bool first_row, int x)
     Vec rest = high_product(bits, first_shift), second = rest, u_a = small_lookup(tables.base, first),
         u_b = zeros();
     if (first_row) {
-        Vec not_large = take_zeros(set, both), one_bit = not_large & exceeds(u_a, splat16(2));
-        Vec raised = both & ~not_large & splat16(2);
+        Vec not_large = take_zeros(set, both), one_bit = not_large & exceeds(u_a, constant16(2));
+        Vec raised = both & ~not_large & constant16(2);
         u_a = add16(u_a, raised);
-        u_b = raised | (one_bit & rest & splat16(1));
+        u_b = raised | (one_bit & rest & constant16(1));
         second |= one_bit; /* which reads as the prefix of 1 */
     }
     second = prefix_index(second) | ~both;
 
     Vec start = add16(set->position, set->used);
     Vec size = add16(small_lookup(tables.bits, first) & (off_a | off_b), small_lookup(tables.bits, second));
-    if (UNLIKELY(any_bit_left(exceeds(add16(set->used, size), splat16(WINDOW_BITS))))) {
+    if (UNLIKELY(any_bit_left(exceeds(add16(set->used, size), constant16(WINDOW_BITS))))) {
         index_bytes_at(set, start);
         rest = high_product(refill_vlc(set, start), first_shift);
     }
     set->position = _mm256_min_epu16(add16(start, size), set->vlc_end);
     index_bytes_at(set, set->position);
 
-    rest = shifted_down(rest, small_lookup(tables.prefix_shift, second) | (~both & splat16(0x8000)));
+    rest = shifted_down(rest, small_lookup(tables.prefix_shift, second) | (~both & constant16(0x8000)));
     u_a = add16(u_a, rest & small_lookup(tables.suffix_mask, first));
     rest = shifted_down(rest, small_lookup(tables.suffix_shift, first));
     u_b =
@@ -268,7 +268,7 @@ static void start_set(Set *set, const LaneInput *input, int first_lane)
     set->position = splat16(LENGTH_NIBBLE_BITS);
     set->mel_position = set->mel_state = set->run = zeros();
     refill_mel(set);
-    take_zeros(set, splat16(-1));
+    take_zeros(set, constant16(-1));
 }
 
 void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, uint8_t *records, void *memory)

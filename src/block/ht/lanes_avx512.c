@@ -75,7 +75,7 @@ INLINE Vec lookup_in_128(const uint8_t *table, Vec index)
     return _mm512_permutex2var_epi8(load(table), index, load(table + 64));
 }
 
-INLINE LaneMask lanes_with(Vec v, int bits) { return _mm512_test_epi8_mask(v, splat8(bits)); }
+INLINE LaneMask lanes_with(Vec v, int bits) { return _mm512_test_epi8_mask(v, constant8(bits)); }
 INLINE Vec either(LaneMask lanes, Vec chosen, Vec other)
 {
     return _mm512_mask_blend_epi8(lanes, other, chosen);
@@ -126,7 +126,7 @@ INLINE void refill(Window *window, int planes, const uint8_t *slots, size_t slot
     UNROLL for (int h = 0; h < 2; h++)
     {
         _Alignas(CACHE_LINE) uint16_t offsets[32];
-        Vec moved = add16(window->positions[h], counts_for(h, window->used) & splat16(255)), rows[8];
+        Vec moved = add16(window->positions[h], counts_for(h, window->used) & constant16(255)), rows[8];
         window->positions[h] = _mm512_min_epu16(moved, window->ends[h]);
         store(offsets, _mm512_srli_epi16(window->positions[h], 3));
         THROUGH_MEMORY(offsets);
@@ -138,7 +138,7 @@ INLINE void refill(Window *window, int planes, const uint8_t *slots, size_t slot
         }
         transpose_in_lanes(rows, 8);
         UNROLL for (int j = 0; j < planes; j++) window->planes[h][j] =
-            _mm512_shrdv_epi16(rows[j], rows[MIN(j + 1, planes - 1)], window->positions[h] & splat16(7));
+            _mm512_shrdv_epi16(rows[j], rows[MIN(j + 1, planes - 1)], window->positions[h] & constant16(7));
     }
     window->used = zeros();
 }
@@ -168,10 +168,10 @@ INLINE LaneMask take_zeros(Lanes *lanes, LaneMask needed)
 {
     Vec bits = peek(&lanes->mel, lanes->mel_offset), mask = lookup_in_64(tables.mel_masks, lanes->mel_state);
     Vec next_run = lookup_in_128(tables.mel_runs, add8(bits & mask, mask)),
-        step = lanes->mel_state | (bits & splat8(1));
-    LaneMask zero = _mm512_mask_cmpneq_epi8_mask(needed, lanes->run, splat8(1));
-    LaneMask spent = _mm512_mask_cmple_epu8_mask(needed, lanes->run, splat8(1));
-    lanes->run = either(spent, next_run, add_in(needed, lanes->run, splat8(-2)));
+        step = lanes->mel_state | (bits & constant8(1));
+    LaneMask zero = _mm512_mask_cmpneq_epi8_mask(needed, lanes->run, constant8(1));
+    LaneMask spent = _mm512_mask_cmple_epu8_mask(needed, lanes->run, constant8(1));
+    lanes->run = either(spent, next_run, add_in(needed, lanes->run, constant8(-2)));
     lanes->mel_state = either(spent, lookup_in_64(tables.mel_next, step), lanes->mel_state);
     lanes->mel_offset = add_in(spent, lanes->mel_offset, lookup_in_64(tables.mel_bits, step));
     return zero;
@@ -213,17 +213,17 @@ INLINE Quad read_codeword(Lanes *lanes, bool first_row, Vec bits, LaneMask activ
     Vec states =
         only(coded, either(bit1, lookup_in_context(tables.states[!first_row] + 2, 4, bits, bit0, bit2),
                            lookup_in_context(tables.states[!first_row], 4, bits, bit0, bit2)));
-    corners[0] = lanes_with((lanes->left & splat8(0xF0)) | (states & ~splat8(0xF0)),
+    corners[0] = lanes_with((lanes->left & constant8(0xF0)) | (states & ~constant8(0xF0)),
                             STATE_BOTTOM_LEFT | STATE_BOTTOM_RIGHT);
     lanes->left = states;
-    return (Quad){states, only(coded, length & splat8(7)),
-                  _mm512_mask_test_epi8_mask(coded, length, splat8(8))};
+    return (Quad){states, only(coded, length & constant8(7)),
+                  _mm512_mask_test_epi8_mask(coded, length, constant8(8))};
 }
 
 /* The second byte of a record, given u where the quad has one. */
 INLINE Vec record_bound(Quad quad, Vec u)
 {
-    Vec significant = _mm512_popcnt_epi8((quad.states | _mm512_srli_epi16(quad.states, 1)) & splat8(0x55));
+    Vec significant = _mm512_popcnt_epi8((quad.states | _mm512_srli_epi16(quad.states, 1)) & constant8(0x55));
     return add_in(quad.u_off, lookup_nibble(((VecU8)(nibble_numbers() > 1) & RECORD_GAMMA) + 1, significant),
                   u);
 }
@@ -251,7 +251,8 @@ INLINE void read_pair(Lanes *lanes, bool first_row, int planes, const LaneMask *
     LaneMask any = _kor_mask64(a.u_off, b.u_off), both = _kand_mask64(a.u_off, b.u_off);
     LaneMask forms[PREFIX_FORMS] = {any, both, first_row ? take_zeros(lanes, both) : 0};
     Vec used = add8(a.length, b.length), bits = peek(vlc, used);
-    advance(vlc, planes, add_in(any, used, splat8(1))); /* one bit early, so that both moves stay below 16 */
+    advance(vlc, planes,
+            add_in(any, used, constant8(1))); /* one bit early, so that both moves stay below 16 */
 
     Vec first = lookup_in_64(tables.last_base[ONE_PREFIX], bits);
     Vec last = lookup_prefixes(tables.last_base, bits, forms, first_row);
@@ -261,8 +262,8 @@ INLINE void read_pair(Lanes *lanes, bool first_row, int planes, const LaneMask *
     Vec u_b = add8(last, peek(vlc, offset) & lookup_nibble(suffix_masks, last));
     if (first_row) {
         LaneMask large = _kandn_mask64(forms[SHORT_SECOND_PREFIX], both);
-        u_a = add_in(large, u_a, splat8(2));
-        u_b = add_in(large, u_b, splat8(2));
+        u_a = add_in(large, u_a, constant8(2));
+        u_b = add_in(large, u_b, constant8(2));
     }
     out[0] = a.states, out[1] = record_bound(a, u_a);
     out[2] = b.states, out[3] = record_bound(b, u_b);
@@ -275,7 +276,7 @@ INLINE void read_pair(Lanes *lanes, bool first_row, int planes, const LaneMask *
 INLINE void read_step(Lanes *lanes, const LaneInput *input, bool first_row, const LaneMask *active,
                       LaneMask *corners, Vec records[RECORD_STEP])
 {
-    if (_mm512_cmpgt_epu8_mask(lanes->mel.used, splat8(16 * MEL_PLANES - 7 - 37)))
+    if (_mm512_cmpgt_epu8_mask(lanes->mel.used, constant8(16 * MEL_PLANES - 7 - 37)))
         refill(&lanes->mel, MEL_PLANES, *input->mel, MEL_SLOT);
     refill(&lanes->vlc, VLC_PLANES, *input->vlc, VLC_SLOT);
     UNROLL for (int x = 0; x < STEP_QUADS; x += 2)

@@ -1,9 +1,54 @@
-/* What the vector MagSgn kernels share. Each span goes to the narrowest lanes that hold its largest U. */
+/* What the vector MagSgn kernels share. A span is as much of a block's quad row as a vector of bytes has
+ * columns. It is first measured, which gives the size of each sample's field, and then read in the narrowest
+ * lanes that hold its largest U. */
 #ifndef JK_HT_SPAN_X86_H
 #define JK_HT_SPAN_X86_H
 
-#include "block/ht/span.h"
 #include "block/ht/x86.h"
+
+enum { SPAN_COLUMNS = VECTOR_BYTES };
+enum { SPAN_BYTES, SPAN_WORDS, SPAN_DWORDS, SPAN_DAMAGED, SPAN_EMPTY };
+
+typedef struct Span {
+    Vec counts[2]; /* of bits, a byte for each sample */
+#ifdef JK_ISA_AVX512
+    Vec states;  /* for each column */
+    Vec offsets; /* of each column's bits, from those of its 64-bit lane */
+    Vec starts;  /* of each 64-bit lane's bits */
+    uint32_t bits;
+#else
+    Vec implied[2];
+    Vec column_bits, quad_bits;
+#endif
+    uint32_t x;
+    Reader *reader;
+    uint8_t kind;
+    bool narrow; /* fits the first half of an AVX-512 span */
+} Span;
+
+typedef struct SpanTarget {
+    uint8_t *out;
+    size_t pitch;
+    uint8_t *kappas;
+    float half_step;
+    bool narrow;
+} SpanTarget;
+
+INLINE bool exceeds_anywhere(Vec bounds, Vec limit)
+{
+#ifdef JK_ISA_AVX512
+    return _mm512_cmpgt_epu8_mask(bounds, limit);
+#else
+    return _mm256_movemask_epi8(_mm256_cmpgt_epi8(bounds, limit)); /* no bound reaches 128 */
+#endif
+}
+
+INLINE uint8_t kind_of(Vec bounds, const Reader *reader)
+{
+    if (LIKELY(!exceeds_anywhere(bounds, splat32((int)reader->word_limit))))
+        return SPAN_BYTES + exceeds_anywhere(bounds, splat32((int)reader->byte_limit));
+    return exceeds_anywhere(bounds, splat8(reader->limit)) ? SPAN_DAMAGED : SPAN_DWORDS;
+}
 
 /* The tables here answer to the states of a column's two samples, of which `row` picks one. */
 INLINE VecU8 sample_states(int row) { return nibble_numbers() >> 2 * row & 3; }
@@ -35,31 +80,31 @@ INLINE VecU8 kappa_table(VecU8 v)
     return LOWEST_KAPPA - (VecU8)raised;
 }
 
-/* U for each column. `outer_kappas` are those of the neighbours outside each column's quad. */
-INLINE Vec exponent_bounds(Vec records, Vec kappas, Vec outer_kappas)
+/* U for each column, given kappas that include those of the columns beside it, at least outside its quad. */
+INLINE Vec exponent_bounds(Vec records, Vec kappas)
 {
-    Vec half = X86(max_epu8)(kappas, outer_kappas);
-    Vec whole = X86(max_epu8)(half, X86(shuffle_epi8)(half, (Vec)(nibble_numbers() ^ 1)));
+    Vec of_quads = X86(max_epu8)(kappas, X86(shuffle_epi8)(kappas, (Vec)(nibble_numbers() ^ 1)));
     Vec u = X86(shuffle_epi8)(records, (Vec)(nibble_numbers() | 1));
-    return X86(min_epu8)(u, add8(u, whole));
+    return X86(min_epu8)(u, add8(u, of_quads));
 }
 
 /* Stores 32-bit samples from column x on. */
-INLINE void store_dwords(const Span *span, SampleFormat format, int row, int x, Vec samples)
+INLINE void store_dwords(const SpanTarget *target, SampleFormat format, int row, int x, Vec samples)
 {
-    if (format == SAMPLES_F32) samples = (Vec)(X86(cvtepi32_ps)(samples) * span->half_step);
-    store(span->out + row * span->pitch + x * sizeof(int32_t), samples);
+    if (format == SAMPLES_F32) samples = (Vec)(X86(cvtepi32_ps)(samples) * target->half_step);
+    store(target->out + row * target->pitch + x * sizeof(int32_t), samples);
 }
 
-INLINE size_t store_empty_span(const Span *span, SampleFormat format)
+INLINE void store_empty_span(const SpanTarget *target, SampleFormat format)
 {
-    UNROLL for (size_t at = 0; at < SPAN_COLUMNS * format_size(format); at += VECTOR_BYTES)
+    size_t size = SPAN_COLUMNS * format_size(format);
+    UNROLL for (size_t at = 0; at < size; at += VECTOR_BYTES)
     {
-        store(span->out + at, zeros());
-        store(span->out + span->pitch + at, zeros());
+        if (at == size / 2 && target->narrow) break;
+        store(target->out + at, zeros());
+        store(target->out + target->pitch + at, zeros());
     }
-    store(span->kappas, splat8(LOWEST_KAPPA));
-    return span->position;
+    store(target->kappas, constant8(LOWEST_KAPPA));
 }
 
 #endif

@@ -12,6 +12,25 @@
 #define X86(operation) _mm256_##operation
 #endif
 
+/* GCC builds a vector of equal integers in a general register and moves it over, again at each use in a long
+ * loop, which takes a tenth of these kernels' time. Floats it simply loads. */
+INLINE Vec constant64(uint64_t bits)
+{
+#ifdef __clang__
+    return splat64(bits);
+#else
+    double same_bits;
+    memcpy(&same_bits, &bits, sizeof bits);
+    __typeof__(X86(set1_pd)(0)) vector = X86(set1_pd)(same_bits);
+    __asm__("" : "+v"(vector));
+    return (Vec)vector;
+#endif
+}
+
+INLINE Vec constant8(int x) { return constant64(EACH_BYTE((uint8_t)x)); }
+INLINE Vec constant16(int x) { return constant64(0x0001000100010001U * (uint16_t)x); }
+INLINE Vec constant32(int x) { return constant64(0x0000000100000001U * (uint32_t)x); }
+
 /* 0, 1, 2 and so on. Small lookup tables are written as expressions of this, which compilers fold. */
 INLINE VecU8 byte_numbers(void)
 {
