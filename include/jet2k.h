@@ -63,6 +63,7 @@ typedef enum jet2k_warning {
     JET2K_WARNING_COMPONENT_TRANSFORM = 1 << 6,
     JET2K_WARNING_COLOUR_SPACE = 1 << 7,
     JET2K_WARNING_BOXES = 1 << 8,
+    JET2K_WARNING_PACKET_MARKERS = 1 << 9,
 } jet2k_warning;
 
 /* What a call has to say. Every `report` parameter may be NULL. */
@@ -185,6 +186,8 @@ typedef struct jet2k_info {
     jet2k_colour colour;        /* as the boxes declare it, before any conversion */
     const uint8_t *icc_profile; /* or NULL */
     size_t icc_profile_size;
+    /* For Lab: each of L*, a* and b* is (sample - offset) * range / (2^bits - 1). */
+    uint32_t lab_range[3], lab_offset[3];
     uint32_t palette_entries;                      /* 0 without a palette */
     double pixels_per_metre_x, pixels_per_metre_y; /* capture resolution, else display; 0 if not given */
     uint32_t box_count;
@@ -230,11 +233,12 @@ typedef struct jet2k_region {
 /* No view shifts or scales stored values, and none applies an ICC profile. */
 typedef enum jet2k_view {
     /* What the boxes describe: palette applied, colour channels in order, then alpha, then any others, all
-     * at one size. YCbCr becomes RGB; CMYK and Lab stay as they are, in the default Lab encoding of JPX. */
+     * at one size. YCbCr becomes RGB; CMYK and Lab stay as they are. */
     JET2K_VIEW_PICTURE,
     /* The codestream's own components, each at its own size, before any box is applied. */
     JET2K_VIEW_COMPONENTS,
-    /* The picture as exactly 1, 3 or 4 channels. A missing alpha is opaque. */
+    /* The picture as exactly 1, 3 or 4 channels. Gray is BT.601 luma, Lab becomes sRGB, CMYK is converted
+     * without a profile, and a missing alpha is opaque. */
     JET2K_VIEW_GRAY,
     JET2K_VIEW_RGB,
     JET2K_VIEW_RGBA,

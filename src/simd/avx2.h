@@ -1,1 +1,80 @@
+/* The primitives of portable.h for AVX2. */
+#ifndef JK_SIMD_AVX2_H
+#define JK_SIMD_AVX2_H
+
 #include <immintrin.h>
+
+INLINE Vec slide(Vec a, Vec b, int size)
+{
+    a = _mm256_permute2x128_si256(a, b, 0x21);
+    return size == 2 ? _mm256_alignr_epi8(b, a, 14) : _mm256_alignr_epi8(b, a, 12);
+}
+
+INLINE void zip(Vec a, Vec b, int size, Vec out[2])
+{
+    Vec low, high;
+    if (size == 1)
+        low = _mm256_unpacklo_epi8(a, b), high = _mm256_unpackhi_epi8(a, b);
+    else if (size == 2)
+        low = _mm256_unpacklo_epi16(a, b), high = _mm256_unpackhi_epi16(a, b);
+    else
+        low = _mm256_unpacklo_epi32(a, b), high = _mm256_unpackhi_epi32(a, b);
+    out[0] = _mm256_permute2x128_si256(low, high, 0x20);
+    out[1] = _mm256_permute2x128_si256(low, high, 0x31);
+}
+
+INLINE void zip3(const Vec in[3], int size, Vec out[3])
+{
+    const uint8_t n = (uint8_t)size;
+    const VecU8 positions = (VecU8)((VecU64){0, 8, 0, 8} * 0x0101010101010101 + 0x0706050403020100);
+    Vec within_halves[3];
+    UNROLL for (int i = 0; i < 3; i++)
+    {
+        VecU8 at = positions + (uint8_t)(16 * i), source = at / n % 3, from = at / n / 3 * n + at % n;
+        within_halves[i] = zeros();
+        UNROLL for (uint8_t c = 0; c < 3; c++) within_halves[i] |=
+            _mm256_shuffle_epi8(in[c], (Vec)(from | (VecU8)(source != c)));
+    }
+    out[0] = _mm256_permute2x128_si256(within_halves[0], within_halves[1], 0x20);
+    out[1] = _mm256_blend_epi32(within_halves[2], within_halves[0], 0xF0);
+    out[2] = _mm256_permute2x128_si256(within_halves[1], within_halves[2], 0x31);
+}
+
+INLINE Vec clamp_lanes(Vec x, Vec low, Vec high, int size)
+{
+    if (size == 1) return _mm256_min_epi8(_mm256_max_epi8(x, low), high);
+    if (size == 2) return _mm256_min_epi16(_mm256_max_epi16(x, low), high);
+    return _mm256_min_epi32(_mm256_max_epi32(x, low), high);
+}
+
+INLINE Vec add16_saturated(Vec a, Vec b) { return _mm256_adds_epi16(a, b); }
+INLINE Vec rounded_quarter16(Vec x) { return _mm256_mulhrs_epi16(x, splat16(1 << 13)); }
+
+INLINE Vec narrow(Vec a, Vec b, int size)
+{
+    return _mm256_permute4x64_epi64(size == 2 ? _mm256_packs_epi16(a, b) : _mm256_packs_epi32(a, b), 0xD8);
+}
+
+INLINE Vec narrow32_to_8(const Vec v[4])
+{
+    Vec packed = _mm256_packs_epi16(_mm256_packs_epi32(v[0], v[1]), _mm256_packs_epi32(v[2], v[3]));
+    return _mm256_permutevar8x32_epi32(packed, (Vec)(VecI32){0, 4, 1, 5, 2, 6, 3, 7});
+}
+
+INLINE Vec load_widened(const void *p) { return _mm256_cvtepi16_epi32(_mm_loadu_si128(p)); }
+
+/* Masked stores are slow on AMD, and have no form for bytes. */
+INLINE void store_first(void *p, Vec v, size_t bytes)
+{
+    uint8_t *to = p;
+    __m128i rest = _mm256_castsi256_si128(v);
+    if (bytes & 16) _mm_storeu_si128(p, rest), to += 16, rest = _mm256_extracti128_si256(v, 1);
+    if (bytes & 8) _mm_storeu_si64(to, rest), to += 8, rest = _mm_srli_si128(rest, 8);
+    uint64_t last = (uint64_t)_mm_cvtsi128_si64(rest);
+    UNROLL for (size_t n = 4; n; n /= 2) if (bytes & n) memcpy(to, &last, n), to += n, last >>= 8 * n;
+}
+
+INLINE VecF32 fused(VecF32 a, VecF32 b, VecF32 c) { return _mm256_fmadd_ps(a, b, c); }
+INLINE Vec round_to_int(VecF32 x) { return _mm256_cvtps_epi32(_mm256_min_ps(x, splat_float(0x1p30f))); }
+
+#endif

@@ -1,0 +1,108 @@
+/* The primitives in plain C, for any machine. A `size` is the bytes in a lane, and always a constant. */
+#ifndef JK_SIMD_PORTABLE_H
+#define JK_SIMD_PORTABLE_H
+
+#include <math.h>
+
+#ifdef __clang__
+#define PICK_LANES(type, a, b, ...) (Vec) __builtin_shufflevector((type)(a), (type)(b), __VA_ARGS__)
+#else
+#define PICK_LANES(type, a, b, ...) (Vec) __builtin_shuffle((type)(a), (type)(b), (type){__VA_ARGS__})
+#endif
+
+/* The last lane of a, then all but the last of b. Sizes 2 and 4. */
+INLINE Vec slide(Vec a, Vec b, int size)
+{
+    if (size == 2)
+        return PICK_LANES(VecI16, a, zeros(), 7, 8, 8, 8, 8, 8, 8, 8) |
+               PICK_LANES(VecI16, zeros(), b, 7, 8, 9, 10, 11, 12, 13, 14);
+    return PICK_LANES(VecI32, a, b, 3, 4, 5, 6);
+}
+
+/* The lanes of a and b in turn. */
+INLINE void zip(Vec a, Vec b, int size, Vec out[2])
+{
+    if (size == 1) {
+        out[0] = PICK_LANES(VecI8, a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        out[1] = PICK_LANES(VecI8, a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+    } else if (size == 2) {
+        out[0] = PICK_LANES(VecI16, a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+        out[1] = PICK_LANES(VecI16, a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+    } else {
+        out[0] = PICK_LANES(VecI32, a, b, 0, 4, 1, 5);
+        out[1] = PICK_LANES(VecI32, a, b, 2, 6, 3, 7);
+    }
+}
+
+/* The lanes of three vectors in turn. Sizes 1, 2 and 4. */
+INLINE void zip3(const Vec in[3], int size, Vec out[3])
+{
+    UNROLL for (int i = 0; i < VECTOR_BYTES / size; i++) UNROLL for (int c = 0; c < 3; c++)
+        memcpy((char *)out + (3 * i + c) * size, (const char *)&in[c] + i * size, (size_t)size);
+}
+
+INLINE Vec blend_bits(Vec mask, Vec set, Vec clear) { return (mask & set) | (~mask & clear); }
+
+INLINE Vec signed_less(Vec a, Vec b, int size)
+{
+    if (size == 1) return (Vec)((VecI8)a < (VecI8)b);
+    return size == 2 ? (Vec)((VecI16)a < (VecI16)b) : (Vec)((VecI32)a < (VecI32)b);
+}
+
+/* Signed. Sizes 1, 2 and 4. */
+INLINE Vec clamp_lanes(Vec x, Vec low, Vec high, int size)
+{
+    x = blend_bits(signed_less(x, low, size), low, x);
+    return blend_bits(signed_less(high, x, size), high, x);
+}
+
+INLINE Vec add16_saturated(Vec a, Vec b)
+{
+    Vec sum = add16(a, b), overflow = (Vec)((VecI16)((sum ^ a) & (sum ^ b)) >> 15);
+    return blend_bits(overflow, (Vec)((VecI16)a >> 15) ^ splat16(INT16_MAX), sum);
+}
+
+/* (x + 2) >> 2 */
+INLINE Vec rounded_quarter16(Vec x) { return (Vec)((VecI16)add16(x, splat16(2)) >> 2); }
+
+/* Signed lanes of half the size, saturated: those of a, then those of b. Sizes 2 and 4. */
+INLINE Vec narrow(Vec a, Vec b, int size)
+{
+    Vec low = size == 2 ? splat16(INT8_MIN) : splat32(INT16_MIN);
+    a = clamp_lanes(a, low, ~low, size), b = clamp_lanes(b, low, ~low, size);
+    if (size == 4) return PICK_LANES(VecI16, a, b, 0, 2, 4, 6, 8, 10, 12, 14);
+    return PICK_LANES(VecI8, a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+}
+
+INLINE Vec narrow32_to_8(const Vec v[4]) { return narrow(narrow(v[0], v[1], 4), narrow(v[2], v[3], 4), 2); }
+
+/* Half a vector of int16 from memory, as int32. */
+INLINE Vec load_widened(const void *p)
+{
+    Vec half = {(long long)load_le64(p)}, twice[2];
+    zip(half, half, 2, twice);
+    return (Vec)((VecI32)twice[0] >> 16);
+}
+
+/* Fewer bytes than a vector. */
+INLINE void store_first(void *p, Vec v, size_t bytes) { memcpy(p, &v, bytes); }
+
+/* a * b + c, rounded once. */
+INLINE VecF32 fused(VecF32 a, VecF32 b, VecF32 c)
+{
+    UNROLL for (int i = 0; i < 4; i++) c[i] = fmaf(a[i], b[i], c[i]);
+    return c;
+}
+
+/* To the nearest, ties to even. Beyond +-2^30 the result only keeps its sign and is no smaller. */
+INLINE Vec round_to_int(VecF32 x)
+{
+    VecF32 limit = splat_float(0x1p30f), whole_from = splat_float(0x1p23f);
+    Vec sign = (Vec)x & splat32(INT32_MIN);
+    VecF32 size = (VecF32)((Vec)x ^ sign);
+    size = (VecF32)blend_bits((Vec)(size < limit), (Vec)size, (Vec)limit);
+    Vec rounded = blend_bits((Vec)(size < whole_from), (Vec)(size + whole_from - whole_from), (Vec)size);
+    return (Vec) __builtin_convertvector((VecF32)(rounded | sign), VecI32);
+}
+
+#endif

@@ -1,0 +1,103 @@
+#include "api/objects.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const uint64_t default_memory_limit = (uint64_t)16 << 30;
+
+const char *jet2k_version(void) { return JET2K_VERSION; }
+
+static jet2k_status choose_isa(const char *name, Isa *isa, jet2k_report *report)
+{
+    if (!name) name = getenv("JET2K_ISA");
+    bool any = !name || !*name;
+    for (int i = ISA_COUNT - 1; i >= 0; i--) {
+        *isa = (Isa)i;
+        if (any ? !jk_isa_usable(*isa) : strcmp(name, jk_isa_name(*isa)) != 0) continue;
+        REQUIRE(jk_isa_usable(*isa), report, JET2K_ERROR_UNSUPPORTED,
+                "this CPU does not have the instruction set %s", name);
+        return JET2K_OK;
+    }
+    return FAIL(report, JET2K_ERROR_ARGUMENT,
+                "unknown instruction set \"%.40s\"; use avx512, avx2 or portable", name);
+}
+
+static void load_kernels(Engine *engine, Isa isa)
+{
+    static const TransformKernels *const transform[ISA_COUNT] = {EACH_ISA(jk_transform_kernels)};
+    static const HtKernels *const ht[ISA_COUNT] = {EACH_ISA(jk_ht_kernels)};
+    static const ClassicKernels *const classic[ISA_COUNT] = {EACH_ISA(jk_classic_kernels)};
+    engine->isa = isa;
+    engine->transform = transform[isa], engine->ht = ht[isa], engine->classic = classic[isa];
+    jk_ht_initialise(engine->ht);
+}
+
+jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_context **created,
+                                  jet2k_report *report)
+{
+    static const jet2k_context_options defaults;
+    jet2k_report own;
+    report = begin_report(report, &own);
+    options = options ? options : &defaults;
+    REQUIRE_ARGUMENT(created, report, "there is nowhere to put the context");
+    *created = NULL;
+    Isa isa;
+    TRY(choose_isa(options->instruction_set, &isa, report));
+    jet2k_context *context = malloc(sizeof *context);
+    REQUIRE(context, report, JET2K_ERROR_MEMORY, "cannot allocate a context");
+
+    Engine *engine = &context->engine;
+    atomic_init(&context->references, 1);
+    atomic_init(&context->process, getpid());
+    context->threads = options->threads ? MIN(options->threads, MAX_THREADS) : jk_usable_cpus();
+    load_kernels(engine, isa);
+    jk_profiler_init(&context->profiler, options->profile);
+    jk_memory_init(&engine->memory, options->memory_limit ? options->memory_limit : default_memory_limit);
+    jk_pool_init(&engine->pool, context->threads - 1);
+    jet2k_status status = jk_trace_init(&engine->trace, &engine->memory, report);
+    if (status) jet2k_context_destroy(context);
+    *created = status ? NULL : context;
+    return status;
+}
+
+void jk_enter_context(jet2k_context *context)
+{
+    /* The first of the child's threads to come here marks its work with the negated number. */
+    for (int self = getpid(), seen; (seen = context->process) != self;) {
+        if (seen == -self || !atomic_compare_exchange_strong(&context->process, &seen, -self)) {
+            sched_yield();
+            continue;
+        }
+        Engine *engine = &context->engine;
+        jk_memory_after_fork(&engine->memory);
+        jk_trace_after_fork(&engine->trace);
+        jk_pool_init(&engine->pool, engine->pool.capacity);
+        jk_profiler_init(&context->profiler, context->profiler.keeps_totals);
+        context->process = self;
+    }
+}
+
+void jet2k_context_destroy(jet2k_context *context)
+{
+    if (!context || atomic_fetch_sub(&context->references, 1) > 1) return;
+    jk_enter_context(context);
+    jk_pool_destroy(&context->engine.pool);
+    jk_profiler_close(&context->profiler);
+    jk_trace_close(&context->engine.trace);
+    jk_memory_destroy(&context->engine.memory);
+    free(context);
+}
+
+uint32_t jet2k_context_threads(const jet2k_context *context) { return context->threads; }
+
+const char *jet2k_context_instruction_set(const jet2k_context *context)
+{
+    return jk_isa_name(context->engine.isa);
+}
+
+size_t jet2k_take_profile(jet2k_context *context, jet2k_figure *figures, size_t capacity)
+{
+    jk_enter_context(context);
+    return jk_profiler_take(&context->profiler, figures, capacity);
+}

@@ -1,0 +1,129 @@
+#include "api/objects.h"
+
+static void describe_coding(jet2k_info *info, const Codestream *codestream)
+{
+    const Parameters *parameters = &codestream->parameters;
+    const CodingStyle *style = parameters->components[0].style;
+    unsigned any_style = 0, every_style = UINT8_MAX;
+    info->levels = MAX_LEVELS;
+    for (uint32_t c = 0; c < parameters->component_count; c++) {
+        const CodingStyle *own = parameters->components[c].style;
+        info->levels = MIN(info->levels, own->levels);
+        any_style |= own->block_style, every_style &= own->block_style;
+    }
+    bool mixed =
+        codestream->declares_mixed_coders || any_style & STYLE_MIXED || (any_style ^ every_style) & STYLE_HT;
+    info->coder = mixed ? JET2K_CODER_MIXED : any_style & STYLE_HT ? JET2K_CODER_HT : JET2K_CODER_CLASSIC;
+    info->reversible = style->reversible;
+    info->component_transform = jk_component_transform_applies(codestream, parameters);
+    info->precincts = style->has_precincts;
+    info->start_of_packet_markers = parameters->start_of_packet_markers;
+    info->end_of_header_markers = parameters->end_of_header_markers;
+    info->tile_part_lengths = codestream->tile_part_lengths.first;
+    info->capabilities = (uint16_t)codestream->capabilities;
+    info->block_style = style->block_style;
+    info->block_width = 1u << style->block_log2_width, info->block_height = 1u << style->block_log2_height;
+    info->layers = parameters->layers;
+    info->progression = parameters->order;
+}
+
+static void describe(jet2k_image *image)
+{
+    const Boxes *boxes = &image->file.boxes;
+    const Codestream *codestream = &image->file.codestream;
+    image->info = (jet2k_info){
+        .width = (uint32_t)rect_width(codestream->canvas),
+        .height = (uint32_t)rect_height(codestream->canvas),
+        .origin_x = (uint32_t)codestream->canvas.x0,
+        .origin_y = (uint32_t)codestream->canvas.y0,
+        .component_count = codestream->parameters.component_count,
+        .components = codestream->components,
+        .container = boxes->container,
+        .colour = boxes->colour,
+        .icc_profile = boxes->icc_profile,
+        .icc_profile_size = boxes->icc_profile_size,
+        .palette_entries = boxes->palette_entries,
+        .pixels_per_metre_x = boxes->pixels_per_metre_x,
+        .pixels_per_metre_y = boxes->pixels_per_metre_y,
+        .box_count = (uint32_t)boxes->list.count,
+        .boxes = boxes->list.items,
+        .comment_count = (uint32_t)codestream->comments.count,
+        .comments = codestream->comments.items,
+        .tile_width = (uint32_t)codestream->tile_width,
+        .tile_height = (uint32_t)codestream->tile_height,
+        .tiles_across = codestream->tiles_across,
+        .tiles_down = codestream->tiles_down,
+        .file_size = image->file.source.size,
+    };
+    memcpy(image->info.lab_range, image->picture.lab.range, sizeof image->info.lab_range);
+    memcpy(image->info.lab_offset, image->picture.lab.offset, sizeof image->info.lab_offset);
+    describe_coding(&image->info, codestream);
+}
+
+jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2k_image **opened,
+                        jet2k_report *report)
+{
+    jet2k_report own;
+    report = begin_report(report, &own);
+    if (opened) *opened = NULL;
+    REQUIRE_ARGUMENT(context && source && opened, report, "the context, the source or the image is NULL");
+    jk_enter_context(context);
+    uint64_t start = profiler_is_on(&context->profiler) ? jk_now() : 0;
+    Memory *memory = &context->engine.memory;
+    jet2k_image *image = jk_allocate(memory, sizeof *image, report);
+    if (!image) return failure_of(report);
+    context->references++;
+    image->context = context;
+    image->arena = (Arena){.memory = memory};
+    if (jk_open_file(&image->file, source, memory, report) ||
+        jk_compose_picture(&image->picture, &image->file, &image->arena, report)) {
+        jet2k_close(image);
+        return report->status;
+    }
+    describe(image);
+    image->warnings = report->warnings;
+    atomic_init(&image->unreported_ns, start ? jk_now() - start : 0);
+    *opened = image;
+    return JET2K_OK;
+}
+
+void jet2k_close(jet2k_image *image)
+{
+    if (!image) return;
+    jet2k_context *context = image->context;
+    jk_enter_context(context);
+    jk_arena_free(&image->arena);
+    jk_close_file(&image->file);
+    jk_release(&context->engine.memory, image);
+    jet2k_context_destroy(context);
+}
+
+const jet2k_info *jet2k_get_info(const jet2k_image *image) { return &image->info; }
+
+jet2k_status jet2k_inspect(jet2k_image *image, jet2k_structure *structure, jet2k_report *report)
+{
+    jet2k_report own;
+    jet2k_structure unwanted;
+    report = begin_report(report, &own);
+    REQUIRE_ARGUMENT(image, report, "the image is NULL");
+    jk_enter_context(image->context);
+    report->warnings = image->warnings;
+    jk_survey_file(&image->file, structure ? structure : &unwanted, report);
+    return report->status;
+}
+
+jet2k_status jet2k_get_tile_region(const jet2k_image *image, uint32_t index, jet2k_region *region,
+                                   jet2k_report *report)
+{
+    jet2k_report own;
+    report = begin_report(report, &own);
+    REQUIRE_ARGUMENT(image && region, report, "the image or the region is NULL");
+    const Codestream *codestream = &image->file.codestream;
+    REQUIRE_ARGUMENT(index < tile_count(codestream), report, "there is no tile %u; the last is %u", index,
+                     tile_count(codestream) - 1);
+    Rect rect = indexed_tile_rect(codestream, index);
+    *region = (jet2k_region){(uint32_t)(rect.x0 - codestream->canvas.x0),
+                             (uint32_t)(rect.y0 - codestream->canvas.y0), (uint32_t)rect_width(rect),
+                             (uint32_t)rect_height(rect)};
+    return JET2K_OK;
+}

@@ -1,0 +1,58 @@
+/* What is behind the public handles. */
+#ifndef JK_OBJECTS_H
+#define JK_OBJECTS_H
+
+#include "cpu/engine.h"
+
+struct jet2k_context {
+    atomic_uint references; /* the creator's, and one for each open image */
+    atomic_int process;     /* that the threads and locks belong to */
+    uint32_t threads;
+    Profiler profiler;
+    Engine engine;
+};
+
+struct jet2k_image {
+    jet2k_context *context;
+    File file;
+    Arena arena;
+    Picture picture;
+    jet2k_info info;
+    uint32_t warnings;                   /* of the boxes and the main header */
+    atomic_uint_least64_t unreported_ns; /* spent on parsing that no profile has counted yet */
+};
+
+/* Every call that uses a context's threads or memory starts with this. After fork(), it revives them. */
+void jk_enter_context(jet2k_context *context);
+
+/* Gives the place for a call's report: the caller's if there is one, cleared. */
+static inline jet2k_report *begin_report(jet2k_report *given, jet2k_report *own)
+{
+    jet2k_report *report = given ? given : own;
+    clear_report(report);
+    return report;
+}
+
+/* Checks the window of a request that has been started. */
+jet2k_status jk_request_window(Request *request, jet2k_image *image, const jet2k_decode_options *options);
+
+/* Measures a call for the profile and the trace. */
+typedef struct Call {
+    jet2k_context *context;
+    uint64_t start; /* 0 unless profiling */
+    uint64_t span;
+    Figures figures;
+} Call;
+
+void jk_begin_call(Call *call, jet2k_context *context);
+
+/* The time that opening took goes to the first call that decodes the image. */
+static inline void count_opening(Call *call, jet2k_image *image)
+{
+    if (call->start) call->figures.of[TIME_PARSE] += atomic_exchange(&image->unreported_ns, 0);
+}
+
+/* Runs the requests, which have all been started, and records the call. */
+void jk_complete_call(Call *call, Operation operation, Request *requests, size_t count, uint32_t threads);
+
+#endif

@@ -1,0 +1,183 @@
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#if defined __has_feature
+#if __has_feature(address_sanitizer)
+#define SANITIZED 1
+#endif
+#endif
+#if defined __SANITIZE_ADDRESS__ || defined SANITIZED
+#include <sanitizer/asan_interface.h>
+enum { ONE_CHUNK_EACH = true }; /* so that the sanitizer sees the end of every arena allocation */
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+enum { ONE_CHUNK_EACH = false };
+#endif
+
+enum {
+    SMALLEST_ALLOCATION = 256,
+    MOST_SPARE_BYTES = 256 << 20,
+    CLASSES_TO_SEARCH = 4,
+    SMALLEST_CHUNK = 4 << 10,
+    LARGEST_CHUNK = 1 << 20,
+};
+
+/* Stands one cache line before the data. */
+typedef struct Allocation {
+    struct Allocation *next;
+    unsigned size_class;
+} Allocation;
+
+/* There are four classes for each power of two. */
+static unsigned class_of(uint64_t size)
+{
+    uint64_t last = MAX(size, SMALLEST_ALLOCATION) - 1;
+    unsigned exponent = (unsigned)bit_length(last) - 3;
+    return 4 * exponent + (unsigned)(last >> exponent & 3);
+}
+
+static uint64_t class_size(unsigned size_class) { return (uint64_t)(5 + size_class % 4) << size_class / 4; }
+
+void jk_memory_init(Memory *memory, uint64_t limit)
+{
+    *memory = (Memory){.limit = MIN(limit, UINT64_MAX / 4)};
+    jk_monitor_init(&memory->monitor);
+}
+
+void jk_memory_destroy(Memory *memory)
+{
+    for (unsigned i = 0; i < SIZE_CLASSES; i++)
+        for (Allocation *spare = memory->spare[i], *next; spare; spare = next) {
+            next = spare->next;
+            free(spare);
+        }
+    jk_monitor_destroy(&memory->monitor);
+}
+
+void jk_memory_after_fork(Memory *memory)
+{
+    /* A thread that held the lock is gone, and may have left a list half changed. */
+    if (pthread_mutex_trylock(&memory->monitor.mutex)) {
+        memset(memory->spare, 0, sizeof memory->spare);
+        memory->spare_bytes = 0;
+    }
+    jk_monitor_init(&memory->monitor);
+}
+
+static Allocation *take_spare(Memory *memory, unsigned size_class)
+{
+    for (unsigned i = size_class; i < size_class + CLASSES_TO_SEARCH; i++) {
+        Allocation *spare = memory->spare[i];
+        if (!spare) continue;
+        memory->spare[i] = spare->next;
+        memory->spare_bytes -= class_size(i);
+        return spare;
+    }
+    return NULL;
+}
+
+static void uncount(Memory *memory, uint64_t size)
+{
+    jk_lock(&memory->monitor);
+    memory->in_use -= size;
+    jk_unlock(&memory->monitor);
+}
+
+void *jk_allocate(Memory *memory, uint64_t size, jet2k_report *report)
+{
+    jk_lock(&memory->monitor);
+    if (saturating_sum(memory->in_use, size) > memory->limit) {
+        jk_unlock(&memory->monitor);
+        jk_describe(report, JET2K_ERROR_LIMIT,
+                    "more working memory is needed than the limit of %" PRIu64 " bytes", memory->limit);
+        return NULL;
+    }
+    Allocation *allocation = take_spare(memory, class_of(size));
+    unsigned size_class = allocation ? allocation->size_class : class_of(size);
+    memory->in_use += class_size(size_class);
+    jk_unlock(&memory->monitor);
+
+    if (!allocation)
+        allocation = aligned_alloc(CACHE_LINE, align_up(CACHE_LINE + class_size(size_class), CACHE_LINE));
+    if (!allocation) {
+        uncount(memory, class_size(size_class));
+        jk_describe(report, JET2K_ERROR_MEMORY, "cannot allocate %" PRIu64 " bytes", size);
+        return NULL;
+    }
+    allocation->size_class = size_class;
+    uint8_t *data = (uint8_t *)allocation + CACHE_LINE;
+    ASAN_POISON_MEMORY_REGION(allocation + 1, CACHE_LINE - sizeof *allocation + class_size(size_class));
+    ASAN_UNPOISON_MEMORY_REGION(data, size);
+    return data;
+}
+
+void jk_release(Memory *memory, void *data)
+{
+    if (!data) return;
+    Allocation *allocation = (Allocation *)((uint8_t *)data - CACHE_LINE);
+    uint64_t size = class_size(allocation->size_class);
+    ASAN_POISON_MEMORY_REGION(data, size);
+    jk_lock(&memory->monitor);
+    memory->in_use -= size;
+    bool keep = memory->spare_bytes + size <= MOST_SPARE_BYTES;
+    if (keep) {
+        allocation->next = memory->spare[allocation->size_class];
+        memory->spare[allocation->size_class] = allocation;
+        memory->spare_bytes += size;
+    }
+    jk_unlock(&memory->monitor);
+    if (!keep) free(allocation);
+}
+
+/* Each chunk starts with a pointer to the one before. */
+void *jk_arena_grow(Arena *arena, uint64_t size, jet2k_report *report)
+{
+    uint64_t needed = saturating_sum(size, sizeof(void *));
+    uint64_t usual = CLAMP(arena->size / 2 & -(uint64_t)SMALLEST_CHUNK, SMALLEST_CHUNK, LARGEST_CHUNK);
+    bool alone = ONE_CHUNK_EACH || needed > usual / 2;
+    void **chunk = jk_allocate(arena->memory, alone ? needed : usual, report);
+    if (!chunk) return NULL;
+    *chunk = arena->newest_chunk;
+    arena->newest_chunk = chunk;
+    arena->size += alone ? needed : usual;
+    if (!alone) {
+        arena->next = (uint8_t *)chunk + align_up(needed, 8);
+        arena->end = (uint8_t *)chunk + usual;
+    }
+    return chunk + 1;
+}
+
+void jk_arena_free(Arena *arena)
+{
+    Arena old = *arena; /* which may itself lie in a chunk */
+    *arena = (Arena){.memory = old.memory};
+    for (void **chunk = old.newest_chunk, **before; chunk; chunk = before) {
+        before = *chunk;
+        jk_release(old.memory, chunk);
+    }
+}
+
+void *jk_array_grow(Memory *memory, void *items, size_t count, size_t more, size_t item_size,
+                    size_t *capacity, jet2k_report *report)
+{
+    size_t wanted = MAX(saturating_sum(count, more), 2 * *capacity);
+    wanted = MAX(wanted, SMALLEST_CHUNK / item_size);
+    void *grown = jk_allocate(memory, saturating_product(wanted, item_size), report);
+    if (!grown) return NULL;
+    if (count) memcpy(grown, items, count * item_size);
+    jk_release(memory, items);
+    *capacity = wanted;
+    return grown;
+}
+
+void *jk_scratch(Scratch *scratch, Memory *memory, uint64_t size, jet2k_report *report)
+{
+    if (scratch->data && size <= scratch->capacity && !ONE_CHUNK_EACH) return scratch->data;
+    jk_release(memory, scratch->data);
+    scratch->data = jk_allocate(memory, size, report);
+    scratch->capacity = size;
+    return scratch->data;
+}

@@ -1,0 +1,92 @@
+/* Where time goes. Each thread has a stopwatch that charges all its time to one stage or another. When no
+ * profile is wanted, that costs one predictable branch. */
+#ifndef JK_PROFILE_H
+#define JK_PROFILE_H
+
+#include "base/monitor.h"
+#include "jet2k.h"
+
+typedef enum {
+    /* Times, in nanoseconds. The stages, which add up to TIME_STAGE_SUM: */
+    TIME_PARSE,
+    TIME_PLAN,
+    TIME_READ,
+    TIME_HT_CLEANUP,
+    TIME_HT_REFINE,
+    TIME_CLASSIC,
+    TIME_DEQUANTISE,
+    TIME_WAVELET,
+    TIME_STORE,
+    TIME_RENDER,
+    TIME_STAGE_SUM,
+    TIME_CALLBACK,
+    TIME_IDLE,
+    TIME_WALL,
+    TIME_TOTAL,
+    FIRST_COUNT,
+    COUNT_BLOCKS = FIRST_COUNT,
+    COUNT_CLASSIC_BLOCKS,
+    COUNT_HT_BLOCKS,
+    COUNT_PAYLOAD_BYTES,
+    COUNT_DISPATCHES,
+    COUNT_REQUESTS,
+    COUNT_OUTPUTS,
+    FIGURE_COUNT,
+} Figure;
+
+typedef struct Figures {
+    uint64_t of[FIGURE_COUNT];
+} Figures;
+
+typedef struct Stopwatch {
+    bool running;
+    Figure stage;
+    uint64_t since;
+    Figures figures;
+} Stopwatch;
+
+/* Returns the stage that it leaves. */
+static inline Figure enter_stage(Stopwatch *watch, Figure stage)
+{
+    if (LIKELY(!watch->running)) return stage;
+    Figure left = watch->stage;
+    uint64_t now = jk_now();
+    watch->figures.of[left] += now - watch->since;
+    watch->stage = stage, watch->since = now;
+    return left;
+}
+
+static inline void start_stopwatch(Stopwatch *watch, bool running, Figure stage)
+{
+    *watch = (Stopwatch){running, stage, .since = running ? jk_now() : 0};
+}
+
+void jk_add_figures(Figures *to, const Figures *from);
+
+typedef enum { OPERATION_DECODE, OPERATION_BATCH, OPERATION_COUNT } Operation;
+typedef enum { OUTCOME_OK, OUTCOME_PARTIAL, OUTCOME_ERROR, OUTCOME_MIXED, OUTCOME_COUNT } Outcome;
+
+/* A context's totals, and its rows on stderr. */
+typedef struct Profiler {
+    Monitor monitor;
+    bool keeps_totals, prints_rows, prints_summary;
+    Figures totals;
+    struct {
+        uint64_t calls;
+        Figures figures;
+    } summaries[OPERATION_COUNT][OUTCOME_COUNT];
+} Profiler;
+
+void jk_profiler_init(Profiler *profiler, bool keeps_totals);
+void jk_profiler_close(Profiler *profiler);
+
+static inline bool profiler_is_on(const Profiler *profiler)
+{
+    return profiler->keeps_totals || profiler->prints_rows || profiler->prints_summary;
+}
+
+/* Records one call, after filling in the figures that follow from the others. */
+void jk_profiler_record(Profiler *profiler, Operation operation, Outcome outcome, Figures *figures);
+size_t jk_profiler_take(Profiler *profiler, jet2k_figure *figures, size_t capacity);
+
+#endif

@@ -1,0 +1,58 @@
+#include "base/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void jk_describe(jet2k_report *report, jet2k_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(report->message, sizeof report->message, format, arguments);
+    va_end(arguments);
+    for (char *c = report->message; *c; c++)
+        if (*c < ' ' || *c > '~') *c = '?';
+    report->status = status;
+}
+
+void jk_merge_report(jet2k_report *into, const jet2k_report *from)
+{
+    into->warnings |= from->warnings;
+    if (!from->status || is_error(into->status) || into->status == from->status) return;
+    into->status = from->status;
+    memcpy(into->message, from->message, sizeof into->message);
+}
+
+const char *jet2k_status_text(jet2k_status status)
+{
+    switch (status) {
+    case JET2K_OK: return "success";
+    case JET2K_PARTIAL: return "partial picture from a damaged file";
+    case JET2K_ERROR_ARGUMENT: return "invalid argument";
+    case JET2K_ERROR_FORMAT: return "not a JPEG 2000 file";
+    case JET2K_ERROR_DAMAGED: return "damaged file";
+    case JET2K_ERROR_UNSUPPORTED: return "unsupported feature";
+    case JET2K_ERROR_LIMIT: return "limit exceeded";
+    case JET2K_ERROR_MEMORY: return "out of memory";
+    case JET2K_ERROR_IO: return "input could not be read";
+    case JET2K_ERROR_CANCELLED: return "cancelled";
+    }
+    return "unknown status";
+}
+
+const char *jet2k_warning_text(jet2k_warning warning)
+{
+    switch (warning) {
+    case JET2K_WARNING_NO_END_MARKER: return "the codestream has no end marker (EOC)";
+    case JET2K_WARNING_TRAILING_BYTES: return "bytes follow the end marker (EOC)";
+    case JET2K_WARNING_OPEN_TILE_PART_LENGTH: return "a tile-part does not give its length (Psot is 0)";
+    case JET2K_WARNING_TILE_PART_COUNT: return "a tile's count of tile-parts (TNsot) is missing or wrong";
+    case JET2K_WARNING_TILE_PART_INDEX: return "a tile-part has the wrong index (TPsot)";
+    case JET2K_WARNING_LENGTH_MARKERS: return "the length markers (TLM or PLT) are wrong and were ignored";
+    case JET2K_WARNING_COMPONENT_TRANSFORM:
+        return "a component transform is flagged without three like components and was ignored";
+    case JET2K_WARNING_COLOUR_SPACE: return "the colour space is unknown or does not fit the channels";
+    case JET2K_WARNING_BOXES: return "a box is malformed, missing or misplaced";
+    case JET2K_WARNING_PACKET_MARKERS: return "packet headers lack the end markers (EPH) that are announced";
+    }
+    return "unknown warning";
+}

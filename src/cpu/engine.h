@@ -1,0 +1,25 @@
+/* Runs requests on the CPU's threads. */
+#ifndef JK_ENGINE_H
+#define JK_ENGINE_H
+
+#include "base/threads.h"
+#include "base/trace.h"
+#include "plan/plan.h"
+#include "simd/isa.h"
+
+typedef struct Engine {
+    Isa isa;
+    const TransformKernels *transform;
+    const HtKernels *ht;
+    const ClassicKernels *classic;
+    Memory memory;
+    Trace trace;
+    ThreadPool pool;
+} Engine;
+
+/* Runs those of the requests that have not failed; each gets its own verdict. At most one may have a sink,
+ * and then it is alone. The threads' figures are added to `figures`, unless that is NULL. */
+void jk_run_requests(Engine *engine, Request *requests, size_t count, unsigned most_threads,
+                     Figures *figures);
+
+#endif

@@ -1,0 +1,107 @@
+/* From a strip's component planes to the view's channels: upsampling, palette, colour and interleaving. All
+ * values in between are int32, centred on zero. */
+#include "cpu/run.h"
+#include "transform/colour.h"
+
+enum { RUN_PIXELS = 512 };
+typedef struct Values {
+    _Alignas(CACHE_LINE) int32_t of[RUN_PIXELS + KERNEL_OVERRUN];
+} Values;
+
+typedef struct Renderer {
+    const TransformKernels *kernels;
+    const Request *request;
+    const StripRun *state;
+    int64_t x, y;
+    int width;
+    Values colours[4], others[MAX_STORED_CHANNELS];
+} Renderer;
+
+static void apply_palette(const Renderer *r, const Channel *channel, int32_t *values)
+{
+    const File *file = r->request->file;
+    const jet2k_channel *component = &file->codestream.components[channel->component];
+    const int32_t *entries = channel->palette->entries;
+    int32_t index_offset = sample_range(component->bits, component->is_signed).offset;
+    int32_t offset = sample_range(channel->palette->bits, channel->palette->is_signed).offset;
+    int32_t last = (int32_t)file->boxes.palette_entries - 1;
+    for (int i = 0; i < r->width; i++) values[i] = entries[CLAMP(values[i] + index_offset, 0, last)] - offset;
+}
+
+static int32_t *load_channel(const Renderer *r, const Channel *channel, Values *to)
+{
+    uint32_t index = r->request->target_of_component[channel->component];
+    const Target *target = &r->request->targets[index];
+    const Raster *plane = &r->state->targets[index];
+    size_t stride = r->request->target_packing.stride;
+    int64_t y = MAX(r->y / target->ratio_y, plane->rect.y0), x = MAX(r->x, plane->rect.x0 * target->ratio_x);
+    const uint8_t *first = raster_at(plane, stride, x / target->ratio_x, y);
+    int before_first = (int)MIN(x - r->x, r->width);
+    for (int i = 0; i < before_first; i++) to->of[i] = (int32_t)load_integer(first, 0, (int)stride);
+    r->kernels->upsample(&(Upsampling){first, to->of + before_first, (int)stride, target->ratio_x,
+                                       (int)(x % target->ratio_x), r->width - before_first});
+    if (channel->palette) apply_palette(r, channel, to->of);
+    return to->of;
+}
+
+static void convert_colours(Renderer *r)
+{
+    const View *view = &r->request->view;
+    const Picture *picture = view->picture;
+    ColourRows rows = {.width = r->width, .result_bits = view->converted_bits};
+    for (uint32_t c = 0; c < view->converted_count; c++) {
+        rows.values[c] = load_channel(r, &picture->channels[c], &r->colours[c]);
+        rows.bits[c] = picture->channels[c].bits;
+    }
+    if (view->conversions & CONVERT_YCBCR) r->kernels->ycbcr_to_rgb(rows.values, r->width);
+    if (view->conversions & CONVERT_INVERT_CMY) jk_invert_three_colours(&rows);
+    if (view->conversions & CONVERT_CMYK) jk_cmyk_to_rgb(&rows);
+    if (view->conversions & CONVERT_LAB) jk_lab_to_srgb(&rows, picture->lab.range, picture->lab.offset);
+    if (view->conversions & CONVERT_TO_GRAY) jk_rgb_to_gray(&rows);
+}
+
+static void store_channels(Renderer *r, uint32_t first, uint32_t count)
+{
+    const Request *request = r->request;
+    const Packing *packing = &request->packing;
+    Store store = {.channel_count = (int)count,
+                   .sample_size = packing->sample_size,
+                   .stride = packing->stride,
+                   .interleaved = packing->interleaved && count == request->view.shape.channel_count,
+                   .width = r->width,
+                   .rows = 1};
+    for (uint32_t c = 0; c < count; c++) {
+        const ViewChannel *channel = &request->view.channels[first + c];
+        const int32_t *values = channel->converted != NOT_CONVERTED
+                                    ? r->colours[channel->converted].of
+                                    : load_channel(r, &channel->from, &r->others[c]);
+        SampleRange range = view_channel_range(channel);
+        store.channels[c] =
+            (StoredChannel){.in = (const uint8_t *)values,
+                            .out = raster_at(&r->state->channels[first + c], packing->stride, r->x, r->y),
+                            .low = range.low,
+                            .high = range.high,
+                            .offset = range.offset};
+    }
+    r->kernels->store(&store, COEFFICIENT_I32);
+}
+
+void jk_render_strip(Worker *worker, const Strip *strip, const StripRun *state)
+{
+    uint64_t span = begin_span(&worker->engine->trace);
+    uint32_t float_mode = jk_enter_float_mode();
+    enter_stage(&worker->watch, TIME_RENDER);
+    Renderer r = {worker->engine->transform, strip->request, .state = state};
+    uint32_t channels = strip->request->view.shape.channel_count;
+    Rect pixels = channel_rect(strip->request, 0, strip->grid);
+    for (r.y = pixels.y0; r.y < pixels.y1; r.y++)
+        for (r.x = pixels.x0; r.x < pixels.x1; r.x += r.width) {
+            r.width = (int)MIN(pixels.x1 - r.x, RUN_PIXELS);
+            if (strip->request->view.conversions) convert_colours(&r);
+            for (uint32_t c = 0; c < channels; c += MAX_STORED_CHANNELS)
+                store_channels(&r, c, MIN(channels - c, MAX_STORED_CHANNELS));
+        }
+    enter_stage(&worker->watch, TIME_IDLE);
+    jk_leave_float_mode(float_mode);
+    end_span(&worker->engine->trace, "render", span);
+}

@@ -1,0 +1,266 @@
+#include "format/boxes.h"
+
+#include "format/markers.h"
+
+#include <math.h>
+
+enum { DEEPEST_NESTING = 8, MOST_BOXES = 1 << 16, LARGEST_PARSED_BOX = 64 << 20 };
+
+static bool is_type(const jet2k_box *box, const char *type) { return !memcmp(box->type, type, 4); }
+
+/* ---- The boxes that describe the picture. Of each kind, the first that can be used counts. */
+
+static jet2k_colour enumerated_colour(uint32_t code)
+{
+    switch (code) {
+    case 12:
+    case 13: return JET2K_COLOUR_CMYK;
+    case 14: return JET2K_COLOUR_LAB;
+    case 16:
+    case 20:
+    case 21: return JET2K_COLOUR_RGB;
+    case 15:
+    case 17: return JET2K_COLOUR_GRAY;
+    case 3: /* BT.601 at full range */
+    case 18:
+    case 24: return JET2K_COLOUR_YCBCR;
+    default: return JET2K_COLOUR_UNKNOWN;
+    }
+}
+
+static jet2k_colour profile_colour(const uint8_t *profile)
+{
+    static const char signatures[][5] = {[JET2K_COLOUR_GRAY] = "GRAY",
+                                         [JET2K_COLOUR_RGB] = "RGB ",
+                                         [JET2K_COLOUR_YCBCR] = "YCbr",
+                                         [JET2K_COLOUR_CMYK] = "CMYK",
+                                         [JET2K_COLOUR_LAB] = "Lab "};
+    for (jet2k_colour colour = JET2K_COLOUR_GRAY; colour < COUNT_OF(signatures); colour++)
+        if (!memcmp(profile + 16, signatures[colour], 4)) return colour;
+    return JET2K_COLOUR_UNKNOWN;
+}
+
+/* H.273 code points. Of its YCbCr matrices, only BT.601 at full range is the one that sYCC uses. */
+static jet2k_colour parameterised_colour(Segment *colr)
+{
+    take(colr, 4);
+    uint32_t matrix = take(colr, 2), full_range = take(colr, 1) >> 7;
+    if (matrix == 0) return JET2K_COLOUR_RGB;
+    return (matrix == 5 || matrix == 6) && full_range ? JET2K_COLOUR_YCBCR : JET2K_COLOUR_UNKNOWN;
+}
+
+static jet2k_status read_colour(Boxes *boxes, Segment *colr, jet2k_report *report)
+{
+    enum { ENUMERATED = 1, RESTRICTED_ICC, ANY_ICC, PARAMETERISED = 5, YCCK = 13, ICC_HEADER_SIZE = 128 };
+    boxes->has_colour_box = true;
+    if (boxes->colour) return JET2K_OK;
+    uint32_t method = take(colr, 3) >> 16;
+    if (method == ENUMERATED) {
+        uint32_t code = take(colr, 4);
+        boxes->colour = enumerated_colour(code);
+        boxes->chroma_in_cmyk = code == YCCK;
+        boxes->lab.given = boxes->colour == JET2K_COLOUR_LAB && colr->left >= 24;
+        for (int i = 0; i < 3 && boxes->lab.given; i++)
+            boxes->lab.range[i] = take(colr, 4), boxes->lab.offset[i] = take(colr, 4);
+    } else if (method == PARAMETERISED) {
+        boxes->colour = parameterised_colour(colr);
+    } else if ((method == RESTRICTED_ICC || method == ANY_ICC) && colr->left >= ICC_HEADER_SIZE) {
+        uint8_t *profile;
+        ARENA_NEW(profile, &boxes->arena, colr->left, report);
+        boxes->icc_profile = memcpy(profile, colr->next, colr->left);
+        boxes->icc_profile_size = colr->left;
+        boxes->colour = profile_colour(profile);
+    }
+    return JET2K_OK;
+}
+
+static jet2k_status read_palette(Boxes *boxes, Segment *pclr, jet2k_report *report)
+{
+    if (boxes->palette) return JET2K_OK;
+    uint32_t entries = take(pclr, 2), columns = take(pclr, 1);
+    REQUIRE_VALID(entries && columns && (uint64_t)entries * columns <= pclr->left, report,
+                  "the palette box is malformed");
+    boxes->palette_entries = entries, boxes->palette_column_count = columns;
+    ARENA_NEW(boxes->palette, &boxes->arena, columns, report);
+    for (PaletteColumn *column = boxes->palette; column < boxes->palette + columns; column++) {
+        uint32_t depth = take(pclr, 1);
+        column->bits = (uint8_t)((depth & 0x7F) + 1), column->is_signed = depth >> 7;
+        REQUIRE(column->bits <= 31, report, JET2K_ERROR_UNSUPPORTED,
+                "the palette has %u bits; at most 31 are supported", column->bits);
+        ARENA_NEW(column->entries, &boxes->arena, entries, report);
+    }
+    for (uint32_t i = 0; i < entries; i++)
+        for (PaletteColumn *column = boxes->palette; column < boxes->palette + columns; column++) {
+            unsigned unused = 32u - column->bits;
+            uint32_t value = take(pclr, (column->bits + 7u) / 8) << unused;
+            column->entries[i] = column->is_signed ? (int32_t)value >> unused : (int32_t)(value >> unused);
+        }
+    REQUIRE_VALID(!pclr->overrun, report, "the palette box is too short");
+    return JET2K_OK;
+}
+
+static jet2k_status read_mapping(Boxes *boxes, Segment *cmap, jet2k_report *report)
+{
+    if (boxes->sources) return JET2K_OK;
+    boxes->source_count = (uint32_t)MIN(cmap->left / 4, UINT16_MAX);
+    ARENA_NEW(boxes->sources, &boxes->arena, boxes->source_count, report);
+    for (uint32_t i = 0; i < boxes->source_count; i++) {
+        uint32_t component = take(cmap, 2), through_palette = take(cmap, 1), column = take(cmap, 1);
+        boxes->sources[i] = (ChannelSource){component, through_palette ? (int)column : NO_PALETTE_COLUMN};
+    }
+    return JET2K_OK;
+}
+
+static jet2k_status read_meanings(Boxes *boxes, Segment *cdef, jet2k_report *report)
+{
+    if (boxes->meanings) return JET2K_OK;
+    uint32_t declared = take(cdef, 2);
+    boxes->meaning_count = (uint32_t)MIN(declared, cdef->left / 6);
+    cdef->overrun |= boxes->meaning_count < declared;
+    ARENA_NEW(boxes->meanings, &boxes->arena, boxes->meaning_count, report);
+    for (ChannelMeaning *m = boxes->meanings; m < boxes->meanings + boxes->meaning_count; m++)
+        m->channel = take(cdef, 2), m->type = take(cdef, 2), m->colour = take(cdef, 2);
+    return JET2K_OK;
+}
+
+static jet2k_status read_capture_resolution(Boxes *boxes, Segment *res, jet2k_report *report)
+{
+    double numerator[2], denominator[2], value[2];
+    for (int i = 0; i < 2; i++) numerator[i] = take(res, 2), denominator[i] = take(res, 2);
+    for (int i = 0; i < 2; i++)
+        value[i] = denominator[i] > 0 ? numerator[i] * pow(10, (int8_t)take(res, 1)) / denominator[i] : 0;
+    if (res->overrun || value[0] <= 0 || value[1] <= 0)
+        report->warnings |= JET2K_WARNING_BOXES;
+    else
+        boxes->pixels_per_metre_y = value[0], boxes->pixels_per_metre_x = value[1];
+    return JET2K_OK;
+}
+
+static jet2k_status read_display_resolution(Boxes *boxes, Segment *res, jet2k_report *report)
+{
+    return boxes->pixels_per_metre_x > 0 ? JET2K_OK : read_capture_resolution(boxes, res, report);
+}
+
+static jet2k_status read_file_type(Boxes *boxes, Segment *ftyp, jet2k_report *report)
+{
+    (void)report;
+    if (ftyp->left >= 4 && !memcmp(ftyp->next, "jph ", 4)) boxes->container = JET2K_CONTAINER_JPH;
+    if (ftyp->left >= 4 && !memcmp(ftyp->next, "jpx ", 4)) boxes->container = JET2K_CONTAINER_JPX;
+    return JET2K_OK;
+}
+
+static jet2k_status read_contents(Boxes *boxes, const jet2k_box *box, Reader *reader, jet2k_report *report)
+{
+    static const struct {
+        char type[5];
+        jet2k_status (*read)(Boxes *boxes, Segment *contents, jet2k_report *report);
+    } kinds[] = {{"ftyp", read_file_type},         {"colr", read_colour},   {"pclr", read_palette},
+                 {"cmap", read_mapping},           {"cdef", read_meanings}, {"resc", read_capture_resolution},
+                 {"resd", read_display_resolution}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!is_type(box, kinds[i].type) || !box->size) continue;
+        REQUIRE(box->size <= LARGEST_PARSED_BOX, report, JET2K_ERROR_LIMIT,
+                "the %s box is over the limit of 64 MiB", kinds[i].type);
+        PEEK(bytes, reader, box->offset, box->size, report);
+        Segment contents = {.next = bytes, .left = box->size};
+        TRY(kinds[i].read(boxes, &contents, report));
+        if (contents.overrun) report->warnings |= JET2K_WARNING_BOXES;
+    }
+    return JET2K_OK;
+}
+
+/* ---- The walk */
+
+/* Leaves box->offset 0 if there is no box at `start`. Only the codestream's may claim more than there is. */
+static jet2k_status read_box_header(Reader *reader, uint64_t start, uint64_t end, jet2k_box *box,
+                                    jet2k_report *report)
+{
+    if (end - start < 8) return JET2K_OK;
+    PEEK(header, reader, start, MIN(end - start, 16), report);
+    uint64_t length = load_be32(header), header_size = length == 1 ? 16 : 8;
+    memcpy(box->type, header + 4, 4);
+    if (end - start < header_size) return JET2K_OK;
+    if (length == 1) length = load_be64(header + 8);
+    bool fits = length >= header_size && length <= end - start;
+    bool runs_to_end = length ? is_type(box, "jp2c") : load_be32(header + 4) != 0;
+    if (!fits && !runs_to_end) return JET2K_OK;
+    box->offset = start + header_size;
+    box->size = (fits ? length : end - start) - header_size;
+    return JET2K_OK;
+}
+
+static bool is_superbox(const jet2k_box *box)
+{
+    static const char types[][5] = {"jp2h", "res ", "uinf", "asoc", "jpch", "jplh", "cgrp"};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (is_type(box, types[i])) return true;
+    return false;
+}
+
+static jet2k_status walk(Boxes *boxes, Reader *reader, jet2k_report *report)
+{
+    struct {
+        uint64_t end;
+        bool describes_picture;
+    } open[DEEPEST_NESTING + 1] = {{reader->source->size, true}};
+    bool after_codestream = false;
+    uint8_t depth = 0;
+    for (uint64_t offset = 0; offset < open[0].end && boxes->list.count < MOST_BOXES;) {
+        while (offset == open[depth].end) depth--;
+        jet2k_box box = {.depth = depth};
+        TRY(read_box_header(reader, offset, open[depth].end, &box, report));
+        if (!box.offset) {
+            /* Either the codestream is longer than its box says, or it is padded; its markers will tell. */
+            if (after_codestream)
+                boxes->codestream_end = open[0].end;
+            else
+                report->warnings |= JET2K_WARNING_BOXES;
+            offset = open[depth].end;
+            continue;
+        }
+        ARRAY_RESERVE(boxes->list, 1, reader->memory, report);
+        boxes->list.items[boxes->list.count++] = box;
+        offset = box.offset + box.size;
+        after_codestream = !depth && is_type(&box, "jp2c") && !boxes->codestream_start;
+        if (after_codestream) boxes->codestream_start = box.offset, boxes->codestream_end = offset;
+        if (open[depth].describes_picture) TRY(read_contents(boxes, &box, reader, report));
+        if (is_superbox(&box) && depth < DEEPEST_NESTING) {
+            /* In JPX, the headers after the first codestream belong to later ones. */
+            bool describes = open[depth].describes_picture && !is_type(&box, "asoc") &&
+                             !is_type(&box, "uinf") &&
+                             (!boxes->codestream_start || depth || is_type(&box, "jp2h"));
+            depth++;
+            open[depth].end = offset, open[depth].describes_picture = describes;
+            offset = box.offset;
+        }
+    }
+    return JET2K_OK;
+}
+
+jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report)
+{
+    static const uint8_t signature[] = {0, 0, 0, 12, 'j', 'P', ' ', ' ', '\r', '\n', 0x87, '\n'};
+    static const uint8_t bare[] = {0xFF, MARKER_SOC & 0xFF, 0xFF, MARKER_SIZ & 0xFF};
+    uint64_t size = reader->source->size;
+    *boxes = (Boxes){.arena = {reader->memory}, .codestream_end = size};
+    REQUIRE(size, report, JET2K_ERROR_FORMAT, "the input is empty");
+    PEEK(start, reader, 0, MIN(size, sizeof signature), report);
+    if (!memcmp(start, bare, MIN(size, sizeof bare))) return JET2K_OK;
+    REQUIRE(!memcmp(start, signature, MIN(size, sizeof signature)), report, JET2K_ERROR_FORMAT,
+            "not a JPEG 2000 file: it starts with neither the JP2 signature nor a codestream");
+    boxes->container = JET2K_CONTAINER_JP2;
+    TRY(walk(boxes, reader, report));
+    for (size_t i = 0; i < boxes->list.count && !boxes->codestream_start; i++)
+        REQUIRE(
+            !is_type(&boxes->list.items[i], "ftbl"), report, JET2K_ERROR_UNSUPPORTED,
+            "the file uses a fragmented codestream (ftbl), a JPEG 2000 Part 2 tool that is not supported");
+    REQUIRE_VALID(boxes->codestream_start, report,
+                  "the file is cut short or damaged before its codestream box");
+    return JET2K_OK;
+}
+
+void jk_boxes_free(Boxes *boxes)
+{
+    jk_release(boxes->arena.memory, boxes->list.items);
+    jk_arena_free(&boxes->arena);
+}

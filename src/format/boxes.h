@@ -1,0 +1,57 @@
+/* The boxes of a JP2, JPH or JPX file. */
+#ifndef JK_BOXES_H
+#define JK_BOXES_H
+
+#include "base/source.h"
+
+typedef struct PaletteColumn {
+    uint8_t bits;
+    bool is_signed;
+    int32_t *entries;
+} PaletteColumn;
+
+enum { NO_PALETTE_COLUMN = -1 };
+
+/* Where a channel's samples come from (cmap). */
+typedef struct ChannelSource {
+    uint32_t component;
+    int palette_column;
+} ChannelSource;
+
+/* What a channel means (cdef). */
+typedef enum { CHANNEL_COLOUR, CHANNEL_OPACITY, CHANNEL_PREMULTIPLIED_OPACITY } ChannelType;
+typedef struct ChannelMeaning {
+    uint32_t channel, type, colour; /* colours count from 1 */
+} ChannelMeaning;
+
+/* The range and the offset of L, a and b, where the file gives them. */
+typedef struct LabEncoding {
+    bool given;
+    uint32_t range[3], offset[3];
+} LabEncoding;
+
+typedef struct Boxes {
+    Arena arena;
+    jet2k_container container;
+    uint64_t codestream_start, codestream_end;
+    ARRAY_OF(jet2k_box) list;
+
+    bool has_colour_box;
+    jet2k_colour colour;
+    bool chroma_in_cmyk; /* YCCK */
+    LabEncoding lab;
+    const uint8_t *icc_profile;
+    size_t icc_profile_size;
+    double pixels_per_metre_x, pixels_per_metre_y;
+
+    uint32_t palette_entries, palette_column_count, source_count, meaning_count;
+    PaletteColumn *palette;
+    ChannelSource *sources;
+    ChannelMeaning *meanings;
+} Boxes;
+
+/* Also accepts a bare codestream. Free the result whether or not this succeeds. */
+jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report);
+void jk_boxes_free(Boxes *boxes);
+
+#endif

@@ -1,0 +1,60 @@
+/* A codestream's main header. It does not change once it is read. */
+#ifndef JK_CODESTREAM_H
+#define JK_CODESTREAM_H
+
+#include "base/rect.h"
+#include "format/parameters.h"
+
+enum { MAX_TILES = 65535, MAX_BITS = 31 };
+
+typedef struct Codestream {
+    const Source *source;
+    Arena arena;
+    uint64_t first_tile_part, end; /* offsets in the source */
+    uint32_t capabilities;
+    Rect canvas; /* the picture on the reference grid */
+    int64_t tile_x0, tile_y0, tile_width, tile_height;
+    uint32_t tiles_across, tiles_down;
+    jet2k_channel *components;
+    Parameters parameters;
+    bool declares_mixed_coders;
+    ARRAY_OF(jet2k_comment) comments;
+    Series tile_part_lengths; /* TLM */
+    Bytes packed_headers;     /* PPM */
+} Codestream;
+
+/* Reads the codestream between two offsets. Free it whether or not that succeeds. */
+jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, uint64_t start, uint64_t end,
+                                 jet2k_report *report);
+void jk_codestream_free(Codestream *codestream);
+
+static inline uint32_t tile_count(const Codestream *codestream)
+{
+    return codestream->tiles_across * codestream->tiles_down;
+}
+
+/* On the reference grid. */
+static inline Rect tile_rect(const Codestream *codestream, int64_t column, int64_t row)
+{
+    int64_t x = codestream->tile_x0 + column * codestream->tile_width;
+    int64_t y = codestream->tile_y0 + row * codestream->tile_height;
+    Rect whole = {x, y, x + codestream->tile_width, y + codestream->tile_height};
+    return rect_intersection(whole, codestream->canvas);
+}
+
+static inline Rect indexed_tile_rect(const Codestream *codestream, uint32_t index)
+{
+    return tile_rect(codestream, index % codestream->tiles_across, index / codestream->tiles_across);
+}
+
+/* The samples that a component has in a part of the reference grid. */
+static inline Rect component_rect(const Codestream *codestream, uint32_t component, Rect grid)
+{
+    const jet2k_channel *c = &codestream->components[component];
+    return rect_subsampled(grid, c->step_x, c->step_y);
+}
+
+/* The transform needs three components of one size that share a wavelet. */
+bool jk_component_transform_applies(const Codestream *codestream, const Parameters *parameters);
+
+#endif

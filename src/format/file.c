@@ -1,0 +1,143 @@
+#include "format/file.h"
+
+enum { MOST_KEPT_BYTES = 8 << 20 };
+
+typedef struct TileSlot {
+    Tile *tile;
+    uint64_t bytes;
+    bool borrowed, distrust_lengths;
+} TileSlot;
+
+static jet2k_status read_headers(File *file, Reader *reader, jet2k_report *report)
+{
+    TRY(jk_read_boxes(&file->boxes, reader, report));
+    TRY(jk_read_main_header(&file->codestream, reader, file->boxes.codestream_start,
+                            file->boxes.codestream_end, report));
+    ARENA_NEW(file->slots, &file->arena, tile_count(&file->codestream), report);
+    return JET2K_OK;
+}
+
+jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory, jet2k_report *report)
+{
+    *file = (File){.memory = memory, .arena = {memory}};
+    jk_monitor_init(&file->monitor);
+    TRY(jk_source_open(&file->source, source, report));
+    Reader reader = open_reader(&file->source, memory);
+    jet2k_status status = read_headers(file, &reader, report);
+    close_reader(&reader);
+    return status;
+}
+
+void jk_close_file(File *file)
+{
+    for (uint32_t i = 0; file->slots && i < tile_count(&file->codestream); i++)
+        jk_close_tile(file->slots[i].tile);
+    jk_arena_free(&file->arena);
+    jk_codestream_free(&file->codestream);
+    jk_boxes_free(&file->boxes);
+    jk_source_close(&file->source);
+    jk_monitor_destroy(&file->monitor);
+}
+
+static jet2k_status make_directory(File *file, bool thorough, Reader *reader, jet2k_report *report)
+{
+    if (file->scanned.tiles) return JET2K_OK;
+    if (!thorough && !file->tried_listing) {
+        TRY(jk_list_tile_parts(&file->listed, &file->codestream, reader, &file->arena, report));
+        file->tried_listing = true;
+    }
+    if (!thorough && file->listed.tiles) return JET2K_OK;
+    return jk_scan_tile_parts(&file->scanned, &file->codestream, reader, &file->arena, report);
+}
+
+/* A directory never changes once it is made, so it is used outside the lock. */
+static jet2k_status get_directory(File *file, bool thorough, Reader *reader, const Directory **directory,
+                                  jet2k_report *report)
+{
+    jk_lock(&file->monitor);
+    jet2k_status status = make_directory(file, thorough, reader, report);
+    *directory = file->scanned.tiles ? &file->scanned : &file->listed;
+    jk_unlock(&file->monitor);
+    if (!status) jk_merge_report(report, &(*directory)->findings);
+    return status;
+}
+
+jet2k_status jk_locate_tiles(File *file, bool thorough, jet2k_report *report)
+{
+    const Directory *directory;
+    Reader reader = open_reader(&file->source, file->memory);
+    jet2k_status status = get_directory(file, thorough, &reader, &directory, report);
+    close_reader(&reader);
+    return status;
+}
+
+static jet2k_status open_tile(File *file, uint32_t index, Reader *reader, jet2k_report *report)
+{
+    TileSlot *slot = &file->slots[index];
+    const Directory *directory;
+    bool confirmed = true;
+    TRY(get_directory(file, false, reader, &directory, report));
+    if (directory == &file->listed)
+        TRY(jk_confirm_tile_parts(&directory->tiles[index], index, reader, &confirmed, report));
+    if (!confirmed) TRY(get_directory(file, true, reader, &directory, report));
+    return jk_open_tile(&slot->tile, &file->codestream, directory, index, !slot->distrust_lengths, reader,
+                        report);
+}
+
+static void forget_tile(TileSlot *slot)
+{
+    jk_close_tile(slot->tile);
+    slot->tile = NULL;
+}
+
+static jet2k_status read_tile(File *file, uint32_t index, uint32_t layers, TileNeeds *needs, void *visitor,
+                              Reader *reader, jet2k_report *report)
+{
+    TileSlot *slot = &file->slots[index];
+    for (;;) {
+        if (!slot->tile) TRY(open_tile(file, index, reader, report));
+        TRY(needs(visitor, slot->tile, report));
+        TRY(jk_read_packets(slot->tile, layers, reader, report));
+        if (!slot->tile->lengths_misled) return JET2K_OK;
+        slot->distrust_lengths = true;
+        forget_tile(slot);
+    }
+}
+
+static void release_slot(File *file, TileSlot *slot, bool keep, bool worth_keeping)
+{
+    jk_lock(&file->monitor);
+    file->kept_bytes -= slot->bytes;
+    Tile *forgotten = keep && (worth_keeping || file->kept_bytes < MOST_KEPT_BYTES) ? NULL : slot->tile;
+    if (forgotten) slot->tile = NULL;
+    slot->bytes = slot->tile ? slot->tile->arena.size : 0;
+    file->kept_bytes += slot->bytes;
+    slot->borrowed = false;
+    jk_notify(&file->monitor);
+    jk_unlock(&file->monitor);
+    jk_close_tile(forgotten);
+}
+
+jet2k_status jk_borrow_tile(File *file, uint32_t index, uint32_t layers, TileNeeds *needs, void *visitor,
+                            Reader *reader, Tile **tile, jet2k_report *report)
+{
+    TileSlot *slot = &file->slots[index];
+    jk_lock(&file->monitor);
+    while (slot->borrowed) jk_wait(&file->monitor);
+    slot->borrowed = true;
+    jk_unlock(&file->monitor);
+
+    jet2k_status status = read_tile(file, index, layers, needs, visitor, reader, report);
+    if (status) {
+        release_slot(file, slot, false, false);
+        return status;
+    }
+    *tile = slot->tile;
+    jk_merge_report(report, &slot->tile->findings);
+    return JET2K_OK;
+}
+
+void jk_return_tile(File *file, Tile *tile, bool worth_keeping)
+{
+    release_slot(file, &file->slots[tile->index], true, worth_keeping);
+}

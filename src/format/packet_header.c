@@ -1,0 +1,213 @@
+#include "format/packet_header.h"
+
+#include "format/header_bits.h"
+
+enum { FIRST_LENGTH_BITS = 3, MOST_LENGTH_BITS = 32, MOST_PASSES = UINT8_MAX, MOST_ZERO_PLANES = UINT8_MAX };
+
+/* ---- Tag trees */
+
+typedef enum { TREE_INCLUSION, TREE_ZERO_PLANES } Tree;
+
+/* For each tree: twice a lower bound, plus 1 once that is known to be the value. */
+typedef struct TagNode {
+    uint32_t state[2];
+} TagNode;
+
+/* Level 0 has the leaves. A precinct is at most 2^13 blocks on a side. */
+typedef struct TreeShape {
+    unsigned root;
+    struct {
+        uint32_t first, columns;
+    } levels[16];
+} TreeShape;
+
+/* Returns the number of nodes. */
+INLINE uint32_t shape_tree(TreeShape *shape, const BlockGrid *grid)
+{
+    uint32_t nodes = 0, columns = grid->columns, rows = grid->rows;
+    for (shape->root = 0;; shape->root++, columns = (columns + 1) / 2, rows = (rows + 1) / 2) {
+        shape->levels[shape->root].first = nodes, shape->levels[shape->root].columns = columns;
+        nodes += columns * rows;
+        if (columns * rows <= 1) return nodes;
+    }
+}
+
+/* A leaf's value, or at least `limit`. It climbs only as far as the first node with nothing more to say. */
+INLINE uint32_t read_tag(HeaderBits *bits, TagNode *nodes, const TreeShape *shape, Tree tree, uint32_t x,
+                         uint32_t y, uint32_t limit)
+{
+    uint32_t *path[COUNT_OF(shape->levels)], low = 0;
+    unsigned open = 0;
+    for (; open <= shape->root; open++, x /= 2, y /= 2) {
+        path[open] = &nodes[shape->levels[open].first + y * shape->levels[open].columns + x].state[tree];
+        if (*path[open] & 1 || *path[open] / 2 >= limit) {
+            low = *path[open] / 2;
+            break;
+        }
+    }
+    while (open-- && low < limit) {
+        low = MAX(low, *path[open] / 2);
+        low += read_run(bits, 0, limit - low);
+        *path[open] = 2 * low + (low < limit);
+    }
+    return low;
+}
+
+static jet2k_status make_grids(const Packet *packet, Precinct *precinct, Arena *arena, jet2k_report *report)
+{
+    const Resolution *resolution = packet->resolution;
+    Rect cell = cell_rect(packet->x, packet->y, band_precinct_log2_width(resolution),
+                          band_precinct_log2_height(resolution));
+    BlockGrid *grids = arena_take(arena, (size_t)band_count(resolution) * sizeof *grids, report);
+    if (!grids) return failure_of(report);
+    for (int band = 0; band < band_count(resolution); band++) {
+        Rect blocks = rect_cells(rect_intersection(cell, band_rect(resolution, band)),
+                                 resolution->block_log2_width, resolution->block_log2_height);
+        BlockGrid *grid = &grids[band];
+        *grid = (BlockGrid){NULL,
+                            NULL,
+                            (uint32_t)blocks.x0,
+                            (uint32_t)blocks.y0,
+                            (uint32_t)rect_width(blocks),
+                            (uint32_t)rect_height(blocks)};
+        TreeShape shape;
+        size_t size = rect_area(blocks) * sizeof(Block) + shape_tree(&shape, grid) * sizeof(TagNode);
+        grid->blocks = arena_zeroed(arena, size, 1, report);
+        if (!grid->blocks) return failure_of(report);
+        grid->nodes = (TagNode *)(grid->blocks + rect_area(blocks));
+    }
+    precinct->grids = grids;
+    return JET2K_OK;
+}
+
+/* ---- Passes and lengths */
+
+typedef struct Parser {
+    HeaderBits bits;
+    Arena *arena;
+    jet2k_report *report;
+    Contribution **last;
+    const char *fault;
+    uint32_t layer, style;
+} Parser;
+
+INLINE unsigned read_pass_count(HeaderBits *bits)
+{
+    if (!read_bits(bits, 1)) return 1;
+    if (!read_bits(bits, 1)) return 2;
+    unsigned more = read_bits(bits, 2);
+    if (more < 3) return 3 + more;
+    more = read_bits(bits, 5);
+    return more < 31 ? 6 + more : 37 + read_bits(bits, 7);
+}
+
+INLINE unsigned length_width(const Block *block, unsigned passes)
+{
+    return block->length_bits + (unsigned)bit_length(passes) - 1;
+}
+
+INLINE jet2k_status contribute(Parser *parser, Block *block, unsigned passes, uint32_t length)
+{
+    Contribution *added = arena_take(parser->arena, sizeof *added, parser->report);
+    if (!added) return failure_of(parser->report);
+    *added = (Contribution){NULL,          {.block = block}, length, (uint16_t)parser->layer,
+                            block->passes, (uint8_t)passes};
+    *parser->last = added, parser->last = &added->older;
+    block->passes += passes;
+    return JET2K_OK;
+}
+
+INLINE bool pass_ends_segment(const Block *block, unsigned style, unsigned pass)
+{
+    return block->coder == CODER_HT ? pass % 3 != 1 : classic_pass_ends_segment(style, pass);
+}
+
+/* Until a block has bytes, a zero length stands for placeholder passes, and in mixed mode the first other
+ * length tells the coder. Returns in *passes how many of the packet's passes are still to be read. */
+INLINE jet2k_status read_first_length(Parser *parser, Block *block, unsigned *passes)
+{
+    unsigned after_cleanup = (block->passes + *passes - 1) % 3;
+    unsigned to_cleanup = *passes > after_cleanup ? *passes - after_cleanup : 0;
+    unsigned width = to_cleanup ? length_width(block, to_cleanup) : 0;
+    uint64_t length = read_bits(&parser->bits, width);
+    bool mixed = parser->style & STYLE_MIXED;
+    if (length >= 2 && (!mixed || (block->length_bits > FIRST_LENGTH_BITS && !(length >> (width - 1))))) {
+        block->coder = CODER_HT;
+        *passes = after_cleanup;
+        return contribute(parser, block, to_cleanup, (uint32_t)length);
+    }
+    unsigned all = *passes, rest = length_width(block, all) - width;
+    length = length << rest | read_bits(&parser->bits, rest);
+    *passes = 0;
+    if (length && mixed) {
+        block->coder = CODER_CLASSIC;
+        return contribute(parser, block, all, (uint32_t)length);
+    }
+    if (length) parser->fault = "an HT block has bytes but no cleanup pass";
+    block->passes += all;
+    return JET2K_OK;
+}
+
+INLINE jet2k_status read_lengths(Parser *parser, Block *block)
+{
+    unsigned passes = read_pass_count(&parser->bits);
+    block->length_bits += read_run(&parser->bits, 1, MOST_LENGTH_BITS);
+    if (UNLIKELY(length_width(block, passes) > MOST_LENGTH_BITS || block->passes + passes > MOST_PASSES)) {
+        parser->fault = "a block has too many passes or bytes";
+        return JET2K_OK;
+    }
+    if (block->coder == CODER_UNDECIDED) TRY(read_first_length(parser, block, &passes));
+    bool one_segment =
+        block->coder == CODER_CLASSIC && !(parser->style & (STYLE_BYPASS | STYLE_TERMINATE_ALL));
+    for (unsigned piece; passes; passes -= piece) {
+        piece = one_segment ? passes : 1;
+        while (piece < passes && !pass_ends_segment(block, parser->style, block->passes + piece - 1)) piece++;
+        TRY(contribute(parser, block, piece, read_bits(&parser->bits, length_width(block, piece))));
+    }
+    return JET2K_OK;
+}
+
+INLINE jet2k_status read_grid(Parser *parser, const BlockGrid *grid)
+{
+    TreeShape shape;
+    shape_tree(&shape, grid);
+    Block *block = grid->blocks;
+    HeaderBits *bits = &parser->bits;
+    for (uint32_t y = 0; y < grid->rows && bits->bytes->position <= bits->bytes->end + 16; y++)
+        for (uint32_t x = 0; x < grid->columns; x++, block++) {
+            if (block->length_bits) {
+                if (!read_bits(bits, 1)) continue;
+            } else {
+                if (read_tag(bits, grid->nodes, &shape, TREE_INCLUSION, x, y, parser->layer + 1) >
+                    parser->layer)
+                    continue;
+                block->zero_planes =
+                    (uint8_t)read_tag(bits, grid->nodes, &shape, TREE_ZERO_PLANES, x, y, MOST_ZERO_PLANES);
+                block->length_bits = FIRST_LENGTH_BITS;
+                block->coder = parser->style & STYLE_HT ? CODER_UNDECIDED : CODER_CLASSIC;
+            }
+            TRY(read_lengths(parser, block));
+            if (UNLIKELY(parser->fault)) return JET2K_OK;
+        }
+    return JET2K_OK;
+}
+
+jet2k_status jk_read_packet_header(const Packet *packet, Reader *reader, uint64_t position, uint64_t limit,
+                                   Arena *arena, PacketHeader *header, jet2k_report *report)
+{
+    const Resolution *resolution = packet->resolution;
+    HeaderBytes bytes = {reader, report, position, .end = limit};
+    Parser parser = {{.bytes = &bytes},      arena, report, &header->first, NULL, packet->layer,
+                     resolution->block_style};
+    header->first = NULL;
+    if (read_bits(&parser.bits, 1)) {
+        Precinct *precinct = precinct_at(resolution, packet->x, packet->y);
+        if (!precinct->grids) TRY(make_grids(packet, precinct, arena, report));
+        for (int band = 0; band < band_count(resolution) && !parser.fault; band++)
+            TRY(read_grid(&parser, &precinct->grids[band]));
+    }
+    finish_header(&parser.bits);
+    header->end = bytes.position;
+    header->fault = parser.fault;
+    return bytes.failed ? failure_of(report) : JET2K_OK;
+}

@@ -1,0 +1,178 @@
+#include "format/tile.h"
+
+#include <inttypes.h>
+
+enum { MOST_PRECINCTS = 1 << 25 };
+
+/* Whether the lengths fill exactly `size` bytes. Each is in groups of seven bits, the last unflagged. */
+static bool lengths_add_up(const uint8_t *bytes, size_t count, uint64_t size)
+{
+    uint64_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        length = length << 7 | (bytes[i] & 0x7F);
+        if (length > MIN(size, UINT32_MAX) || !(length || bytes[i])) return false;
+        if (bytes[i] < 0x80) size -= length, length = 0;
+    }
+    return !size && (!count || bytes[count - 1] < 0x80);
+}
+
+static jet2k_status add_packet_lengths(Tile *tile, const Series *lengths, const Body *body,
+                                       jet2k_report *report)
+{
+    Bytes *all = &tile->packet_lengths;
+    size_t before = all->count;
+    uint64_t size = body->end - body->position;
+    TRY(jk_series_join(lengths, all, tile->arena.memory, report));
+    if (lengths->first ? lengths_add_up(all->items + before, all->count - before, size) : !size)
+        return JET2K_OK;
+    tile->uses_lengths = false;
+    /* With packed headers, writers disagree on what the lengths count. */
+    if (lengths->first && tile->may_end_early && !tile->packed_headers.items)
+        tile->findings.warnings |= JET2K_WARNING_LENGTH_MARKERS;
+    return JET2K_OK;
+}
+
+static jet2k_status add_packed_headers(Tile *tile, const TilePart *part, const Series *own,
+                                       jet2k_report *report)
+{
+    Bytes *all = &tile->packed_headers;
+    if (tile->codestream->packed_headers.items) {
+        ARRAY_RESERVE(*all, part->packed_headers.left, tile->arena.memory, report);
+        memcpy(all->items + all->count, part->packed_headers.next, part->packed_headers.left);
+        all->count += part->packed_headers.left;
+    }
+    return jk_series_join(own, all, tile->arena.memory, report);
+}
+
+static jet2k_status read_part_header(Tile *tile, const TilePart *part, Body *body, Reader *reader,
+                                     jet2k_report *report)
+{
+    Series packed_headers = {0}, lengths = {0};
+    uint64_t offset = part->start + SOT_SIZE;
+    /* Some writers leave out the SOD marker of an empty tile-part. */
+    for (Segment segment = {0}; segment.marker != MARKER_SOD && part->end > part->start + SOT_SIZE;) {
+        TRY(jk_read_segment(reader, &offset, part->end, MARKER_SOD, &segment, report));
+        switch (segment.marker) {
+        case MARKER_SOD: offset += 2; break;
+        case MARKER_PPT: TRY(jk_series_add(&packed_headers, &segment, &tile->arena, report)); break;
+        case MARKER_PLT: TRY(jk_series_add(&lengths, &segment, &tile->arena, report)); break;
+        default: TRY(jk_apply_marker(&tile->parameters, &segment, &tile->arena, report));
+        }
+    }
+    *body = (Body){.position = offset, .end = part->end};
+    TRY(add_packed_headers(tile, part, &packed_headers, report));
+    return add_packet_lengths(tile, &lengths, body, report);
+}
+
+/* A damaged header loses its tile-part and those after it, but not the picture. */
+static jet2k_status read_part_headers(Tile *tile, const TileParts *parts, Reader *reader,
+                                      jet2k_report *report)
+{
+    Body **link = &tile->body;
+    for (const TilePart *part = parts->first; part; part = part->next) {
+        Body *body;
+        ARENA_NEW(body, &tile->arena, 1, report);
+        Parameters before = tile->parameters;
+        jet2k_report trouble;
+        clear_report(&trouble);
+        jet2k_status status = read_part_header(tile, part, body, reader, &trouble);
+        if (status == JET2K_ERROR_DAMAGED) {
+            jk_describe(&tile->findings, JET2K_PARTIAL, "tile %u: %s", tile->index, trouble.message);
+            tile->parameters = before;
+            break;
+        }
+        jk_merge_report(report, &trouble);
+        TRY(status);
+        *link = body, link = &body->next;
+    }
+    tile->uses_lengths &= tile->packet_lengths.count && !tile->packed_headers.items;
+    return jk_check_parameters(&tile->parameters, report);
+}
+
+static void lay_out_resolution(Resolution *resolution, const CodingStyle *style, Rect component)
+{
+    resolution->rect = rect_reduced(component, style->levels - resolution->index);
+    resolution->block_style = style->block_style;
+    resolution->precinct_log2_width = style->precinct_log2[resolution->index] & 15;
+    resolution->precinct_log2_height = style->precinct_log2[resolution->index] >> 4;
+    resolution->block_log2_width =
+        (uint8_t)MIN(style->block_log2_width, band_precinct_log2_width(resolution));
+    resolution->block_log2_height =
+        (uint8_t)MIN(style->block_log2_height, band_precinct_log2_height(resolution));
+    resolution->precinct_cells =
+        rect_cells(resolution->rect, resolution->precinct_log2_width, resolution->precinct_log2_height);
+}
+
+static jet2k_status lay_out(Tile *tile, jet2k_report *report)
+{
+    const Parameters *parameters = &tile->parameters;
+    for (uint32_t c = 0; c < parameters->component_count; c++)
+        tile->resolution_count += parameters->components[c].style->levels + 1u;
+    Resolution *resolution;
+    ARENA_NEW(resolution, &tile->arena, tile->resolution_count, report);
+    ARENA_NEW(tile->resolutions, &tile->arena, parameters->component_count, report);
+    uint64_t precinct_count = 0;
+    for (uint32_t c = 0; c < parameters->component_count; c++) {
+        const CodingStyle *style = parameters->components[c].style;
+        Rect rect = component_rect(tile->codestream, c, tile->rect);
+        tile->resolutions[c] = resolution;
+        for (int r = 0; r <= style->levels; r++, resolution++) {
+            resolution->component = (uint16_t)c, resolution->index = (uint8_t)r;
+            lay_out_resolution(resolution, style, rect);
+            precinct_count = saturating_sum(precinct_count, rect_area(resolution->precinct_cells));
+        }
+    }
+    REQUIRE(precinct_count <= MOST_PRECINCTS, report, JET2K_ERROR_LIMIT,
+            "tile %u has %" PRIu64 " precincts; the limit is %d", tile->index, precinct_count,
+            MOST_PRECINCTS);
+    Precinct *precincts;
+    ARENA_NEW(precincts, &tile->arena, precinct_count, report);
+    for (size_t i = 0; i < tile->resolution_count; i++) {
+        resolution = &tile->resolutions[0][i];
+        resolution->precincts = precincts;
+        precincts += rect_area(resolution->precinct_cells);
+    }
+    return JET2K_OK;
+}
+
+static jet2k_status read_tile(Tile *tile, const TileParts *parts, Reader *reader, jet2k_report *report)
+{
+    Parameters *parameters = &tile->parameters;
+    parameters->of_tile = true;
+    parameters->owns_components = false;
+    parameters->last_own_volume = NULL;
+    TRY(read_part_headers(tile, parts, reader, report));
+    tile->component_transform = jk_component_transform_applies(tile->codestream, parameters);
+    if (parameters->component_transform && !tile->component_transform)
+        tile->findings.warnings |= JET2K_WARNING_COMPONENT_TRANSFORM;
+    return lay_out(tile, report);
+}
+
+jet2k_status jk_open_tile(Tile **opened, const Codestream *codestream, const Directory *directory,
+                          uint32_t index, bool trust_lengths, Reader *reader, jet2k_report *report)
+{
+    const TileParts *parts = &directory->tiles[index];
+    Arena arena = {.memory = reader->memory};
+    Tile *tile;
+    ARENA_NEW(tile, &arena, 1, report);
+    tile->arena = arena;
+    tile->codestream = codestream;
+    tile->index = index;
+    tile->rect = indexed_tile_rect(codestream, index);
+    tile->parameters = codestream->parameters;
+    tile->uses_lengths = trust_lengths;
+    tile->may_end_early = directory->has_end_marker && parts->count >= parts->declared_count;
+    if (!trust_lengths) tile->findings.warnings = JET2K_WARNING_LENGTH_MARKERS;
+    jet2k_status status = read_tile(tile, parts, reader, report);
+    if (status) jk_close_tile(tile);
+    *opened = status ? NULL : tile;
+    return status;
+}
+
+void jk_close_tile(Tile *tile)
+{
+    if (!tile) return;
+    jk_release(tile->arena.memory, tile->packed_headers.items);
+    jk_release(tile->arena.memory, tile->packet_lengths.items);
+    jk_arena_free(&tile->arena);
+}

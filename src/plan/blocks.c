@@ -1,0 +1,209 @@
+/* From what the packets say about a set's blocks to jobs that the kernels can trust. */
+#include "format/block_coding.h"
+#include "plan/plan.h"
+
+/* The 9/7 scales low-pass samples by this and high-pass samples by its inverse. */
+static const double low_pass_gain = 1.230174104914001;
+
+typedef struct Band {
+    Orientation orientation;
+    Rect rect, need, cells;
+    int planes;
+    float half_step;
+    int deepest; /* no magnitude exceeds 2^deepest; -1 if all are zero */
+} Band;
+
+typedef struct BlockPlanner {
+    Plan *plan;
+    Request *request;
+    const Tile *tile;
+    const ComponentParameters *component;
+    const Resolution *resolution;
+    jet2k_report *report;
+} BlockPlanner;
+
+/* Fills the ranges from the newest back, and returns their total length. */
+static uint64_t list_ranges(ByteRange *ranges, const BlockCoding *coding, CodedBlock *block, bool is_ht)
+{
+    uint64_t size = 0;
+    const Contribution *c = coding->newest;
+    for (unsigned i = coding->contributions; i--; c = c->older) {
+        bool ends =
+            c == coding->newest || (is_ht ? i == 0 : classic_pass_ends_segment(block->style, last_pass(c)));
+        ranges[i] = (ByteRange){c->offset, c->length, ends};
+        block->segment_count += ends;
+        size += c->length;
+    }
+    return size;
+}
+
+static jet2k_status add_job(BlockPlanner *planner, Band *band, Rect rect, const BlockCoding *coding,
+                            bool is_ht)
+{
+    enum { LARGEST_BLOCK = 1 << 20 }; /* many times what 4096 samples of 60 bits can use */
+    Plan *plan = planner->plan;
+    jet2k_report *report = planner->report;
+    int depth = is_ht ? band->planes : coding->planes;
+    REQUIRE(depth <= MAX_PLANES, report, JET2K_ERROR_UNSUPPORTED,
+            "a block has %d bit-planes; at most %d are supported", depth, MAX_PLANES);
+    band->deepest = MAX(band->deepest, depth);
+    ARRAY_RESERVE(plan->ranges, coding->contributions, plan->arena.memory, report);
+
+    bool exact = planner->component->style->reversible;
+    bool streams = is_ht && coding->passes == 1 && !planner->component->roi_shift && rect.y0 % 2 == 0 &&
+                   !(exact && coding->shift);
+    if (streams) rect.y1 = MIN(rect.y1, (band->need.y1 + 1) & ~(int64_t)1);
+    CodedBlock *block = &plan->blocks.items[plan->blocks.count];
+    *block = (CodedBlock){.width = (uint16_t)rect_width(rect),
+                          .height = (uint16_t)rect_height(rect),
+                          .planes = (uint8_t)coding->planes,
+                          .passes = (uint8_t)coding->passes,
+                          .style = planner->resolution->block_style,
+                          .orientation = (uint8_t)band->orientation};
+    uint64_t size = list_ranges(plan->ranges.items + plan->ranges.count, coding, block, is_ht);
+    REQUIRE_VALID(size <= LARGEST_BLOCK, report, "tile %u has a block of impossibly many bytes",
+                  planner->tile->index);
+    block->size = (uint32_t)size;
+    plan->blocks.count++;
+    plan->jobs.items[plan->jobs.count++] = (BlockJob){.request = planner->request,
+                                                      .x = (uint32_t)rect.x0,
+                                                      .y = (uint32_t)rect.y0,
+                                                      .first_range = (uint32_t)plan->ranges.count,
+                                                      .range_count = (uint16_t)coding->contributions,
+                                                      .half_step = band->half_step,
+                                                      .shift = (uint8_t)coding->shift,
+                                                      .roi_shift = planner->component->roi_shift,
+                                                      .route = streams ? ROUTE_HT_CURSORS
+                                                               : is_ht ? ROUTE_HT_BUFFER
+                                                                       : ROUTE_CLASSIC};
+    plan->ranges.count += coding->contributions;
+    return JET2K_OK;
+}
+
+static const Block *find_block(const Resolution *resolution, int band, int64_t x, int64_t y)
+{
+    const Precinct *precinct =
+        precinct_at(resolution, x >> (band_precinct_log2_width(resolution) - resolution->block_log2_width),
+                    y >> (band_precinct_log2_height(resolution) - resolution->block_log2_height));
+    if (!precinct->grids) return NULL;
+    const BlockGrid *grid = &precinct->grids[band];
+    return grid->blocks + (y - grid->y0) * grid->columns + (x - grid->x0);
+}
+
+static jet2k_status add_band_row(BlockPlanner *planner, Band *bands, int index, int64_t y, BlockRow *row)
+{
+    const Resolution *resolution = planner->resolution;
+    Band *band = &bands[index];
+    for (int64_t x = band->cells.x0; x < band->cells.x1; x++) {
+        const Block *block = find_block(resolution, index, x, y);
+        BlockCoding coding =
+            block ? block_coding(block, band->planes, planner->request->layers) : (BlockCoding){0};
+        if (UNLIKELY(coding.impossible) && !planner->report->status)
+            jk_describe(planner->report, JET2K_PARTIAL,
+                        "tile %u has a block that skips more bit-planes than there are",
+                        planner->tile->index);
+        if (!coding.newest) {
+            row->gappy_bands |= 1 << band->orientation;
+            continue;
+        }
+        Rect cell = cell_rect(x, y, resolution->block_log2_width, resolution->block_log2_height);
+        TRY(add_job(planner, band, rect_intersection(cell, band->rect), &coding, block->coder == CODER_HT));
+    }
+    return JET2K_OK;
+}
+
+static jet2k_status add_rows(BlockPlanner *planner, Level *level, Band *bands)
+{
+    Plan *plan = planner->plan;
+    int count = band_count(planner->resolution);
+    ARENA_NEW(level->rows, &plan->arena, rect_height(level->cells), planner->report);
+    for (int64_t y = level->cells.y0; y < level->cells.y1; y++) {
+        BlockRow *row = &level->rows[y - level->cells.y0];
+        ARRAY_RESERVE(plan->jobs, count * rect_width(level->cells), plan->arena.memory, planner->report);
+        ARRAY_RESERVE(plan->blocks, count * rect_width(level->cells), plan->arena.memory, planner->report);
+        row->first_job = (uint32_t)plan->jobs.count;
+        for (int i = 0; i < count; i++)
+            if (y >= bands[i].cells.y0 && y < bands[i].cells.y1) TRY(add_band_row(planner, bands, i, y, row));
+        row->job_count = (uint32_t)plan->jobs.count - row->first_job;
+        REQUIRE(plan->ranges.count <= INT32_MAX, planner->report, JET2K_ERROR_LIMIT,
+                "a row of tiles has more pieces of blocks than the limit of 2^31");
+    }
+    return JET2K_OK;
+}
+
+/* A lone sample is not filtered, but is halved if it is high-pass. */
+static double gain_along(int64_t length, bool high)
+{
+    return length == 1 ? (high ? 0.5 : 1) : high ? 1 / low_pass_gain : low_pass_gain;
+}
+
+static double band_gain(const Level *level, Orientation orientation)
+{
+    if (!level->index) return 1;
+    return gain_along(rect_width(level->rect), orientation & BAND_HL) *
+           gain_along(rect_height(level->rect), orientation & BAND_LH);
+}
+
+static void describe_band(const BlockPlanner *planner, const Level *level, int index, double finer_gain,
+                          Band *band)
+{
+    const Resolution *resolution = planner->resolution;
+    bool exact = planner->component->style->reversible;
+    band->orientation = band_orientation(resolution, index);
+    band->rect = band_rect(resolution, index);
+    band->need = band_needed(level, level->need, exact ? 1 : 2, band->orientation);
+    band->cells = rect_cells(band->need, level->block_log2_width, level->block_log2_height);
+    band->deepest = -1;
+    BandQuantiser quantiser = band_quantiser(planner->component, level->index, band->orientation);
+    band->planes = quantiser.planes;
+    band->half_step = 0;
+    if (exact) return;
+    unsigned range =
+        planner->tile->codestream->components[resolution->component].bits + (band->orientation + 1) / 2;
+    double step =
+        (double)((uint64_t)(2048 + quantiser.mantissa) << range) / (double)(2048ull << quantiser.exponent);
+    band->half_step = (float)(step * finer_gain * band_gain(level, band->orientation) / 2);
+}
+
+/* The 5/3 passes each band on with a gain of at most one, so no value exceeds the sum of their bounds and a
+ * little rounding. The update step also adds two high-pass values before it shifts. */
+static jet2k_status plan_input(BlockPlanner *planner, SetInput *input, double *bound)
+{
+    enum { ROUNDING = 4 };
+    double finer_gain = 1, total = 0;
+    for (int r = input->level_count; r--;) {
+        Level *level = &input->levels[r];
+        if (rect_is_empty(level->need)) break;
+        planner->resolution = &planner->tile->resolutions[input->component][r];
+        Band bands[3];
+        for (int i = 0; i < band_count(planner->resolution); i++)
+            describe_band(planner, level, i, finer_gain, &bands[i]);
+        TRY(add_rows(planner, level, bands));
+        double largest[4] = {0};
+        for (int i = 0; i < band_count(planner->resolution); i++)
+            if (bands[i].deepest >= 0)
+                largest[bands[i].orientation] = (double)((uint64_t)1 << bands[i].deepest);
+        double high_rows = largest[BAND_LH] + largest[BAND_HH];
+        total += largest[BAND_LL] + largest[BAND_HL] + high_rows + ROUNDING;
+        *bound = MAX(*bound, MAX(total, 2 * (MAX(largest[BAND_HL], high_rows) + ROUNDING)));
+        finer_gain *= band_gain(level, BAND_LL);
+    }
+    return JET2K_OK;
+}
+
+jet2k_status jk_plan_blocks(Plan *plan, Request *request, const Tile *tile, ChannelSet *set,
+                            jet2k_report *report)
+{
+    BlockPlanner planner = {plan, request, tile, .report = report};
+    double bound = 0;
+    for (SetInput *input = set->inputs; input < set->inputs + set->input_count; input++) {
+        planner.component = &tile->parameters.components[input->component];
+        TRY(plan_input(&planner, input, &bound));
+    }
+    /* Only the 16-bit kernels take the trouble to average and to transform colours without a spare bit. */
+    if (set->type != COEFFICIENT_F32)
+        set->type = bound <= INT16_MAX       ? COEFFICIENT_I16
+                    : 2 * bound <= INT32_MAX ? COEFFICIENT_I32
+                                             : COEFFICIENT_I64;
+    return JET2K_OK;
+}

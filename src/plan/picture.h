@@ -1,0 +1,54 @@
+/* The picture that the boxes make of the components, and the views of it that a caller can ask for. */
+#ifndef JK_PICTURE_H
+#define JK_PICTURE_H
+
+#include "format/file.h"
+
+typedef struct Channel {
+    uint32_t component;
+    const PaletteColumn *palette; /* or NULL */
+    uint8_t bits;
+    bool is_signed;
+} Channel;
+
+typedef struct Picture {
+    Channel *channels; /* the colours in order, then alpha, then the rest */
+    uint32_t channel_count, colour_count;
+    jet2k_colour colour;
+    bool chroma_in_cmyk, has_alpha, premultiplied, has_profile;
+    LabEncoding lab;
+    uint8_t step_x, step_y; /* of its pixels on the reference grid */
+} Picture;
+
+jet2k_status jk_compose_picture(Picture *picture, const File *file, Arena *arena, jet2k_report *report);
+
+static inline uint32_t colour_channel_count(jet2k_colour colour)
+{
+    return colour == JET2K_COLOUR_GRAY ? 1 : colour == JET2K_COLOUR_CMYK ? 4 : 3;
+}
+
+/* Applied in this order, in place, to the rows of the colour channels. */
+enum { CONVERT_YCBCR = 1, CONVERT_INVERT_CMY = 2, CONVERT_CMYK = 4, CONVERT_LAB = 8, CONVERT_TO_GRAY = 16 };
+
+enum { NOT_CONVERTED = -1 };
+
+typedef struct ViewChannel {
+    Channel from;  /* with the depth and sign of the result */
+    int converted; /* which of the converted colours it is */
+    bool opaque;   /* an alpha that the file does not have */
+    uint8_t step_x, step_y;
+} ViewChannel;
+
+typedef struct View {
+    const Picture *picture;
+    ViewChannel *channels;
+    unsigned conversions;
+    uint32_t converted_count; /* the picture's channels that go into them */
+    uint8_t converted_bits;
+    jet2k_shape shape; /* but for its sizes */
+} View;
+
+jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file,
+                            const jet2k_decode_options *options, Arena *arena, jet2k_report *report);
+
+#endif

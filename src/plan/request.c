@@ -1,0 +1,114 @@
+#include "plan/request.h"
+
+#include <inttypes.h>
+
+/* A damaged file may not ask for more samples than both of these allow. */
+enum { SAMPLES_ALWAYS_ALLOWED = 1 << 27, SAMPLES_ALLOWED_PER_BYTE = 1 << 12 };
+
+void jk_start_request(Request *request, Memory *memory)
+{
+    *request = (Request){.arena = {memory}};
+    jk_monitor_init(&request->monitor);
+}
+
+static jet2k_status choose_region(Request *request, const jet2k_region *region, jet2k_report *report)
+{
+    const Codestream *codestream = &request->file->codestream;
+    Rect canvas = codestream->canvas, grid = canvas;
+    if (region->x || region->y || region->width || region->height) {
+        int64_t x = canvas.x0 + region->x, y = canvas.y0 + region->y;
+        grid = (Rect){x, y, x + region->width, y + region->height};
+        REQUIRE_ARGUMENT(!rect_is_empty(grid), report, "the region has no width or no height");
+        REQUIRE_ARGUMENT(grid.x1 <= canvas.x1 && grid.y1 <= canvas.y1, report,
+                         "the region %u,%u,%u,%u reaches outside the picture of %" PRId64 "x%" PRId64,
+                         region->x, region->y, region->width, region->height, rect_width(canvas),
+                         rect_height(canvas));
+    }
+    for (uint32_t c = 0; c < codestream->parameters.component_count; c++) {
+        unsigned levels = codestream->parameters.components[c].style->levels;
+        REQUIRE_ARGUMENT(request->reduce <= levels, report,
+                         "cannot reduce %u times: the file has %u wavelet levels, so the limit is %u",
+                         request->reduce, levels, levels);
+    }
+    request->window = rect_reduced(grid, request->reduce);
+    return JET2K_OK;
+}
+
+/* Returns the number of samples. */
+static uint64_t measure_shape(Request *request)
+{
+    jet2k_shape *shape = &request->view.shape;
+    uint64_t samples = 0;
+    for (uint32_t i = 0; i < shape->channel_count; i++) {
+        Rect rect = channel_rect(request, i, request->window);
+        shape->width = MAX(shape->width, (uint32_t)rect_width(rect));
+        shape->height = MAX(shape->height, (uint32_t)rect_height(rect));
+        samples = saturating_sum(samples, rect_area(rect));
+    }
+    shape->size = saturating_product(samples, jet2k_sample_size(shape->type));
+    return samples;
+}
+
+/* A few damaged bytes can declare a picture that would fill a disk with gray. */
+static jet2k_status check_proportion(Request *request, uint64_t samples, jet2k_report *report)
+{
+    uint64_t bytes = request->file->source.size;
+    if (samples <= SAMPLES_ALWAYS_ALLOWED || samples / SAMPLES_ALLOWED_PER_BYTE <= bytes) return JET2K_OK;
+    jet2k_structure structure;
+    jet2k_report survey = *report;
+    jet2k_status status = report->status ? JET2K_OK : jk_survey_file(request->file, &structure, &survey);
+    if (status) jk_merge_report(report, &survey);
+    TRY(status);
+    REQUIRE_VALID(!survey.status, report,
+                  "refusing to make %" PRIu64 " samples from a damaged file of %" PRIu64
+                  " bytes; ask for a region or a reduction (%.110s)",
+                  samples, bytes, survey.message);
+    return JET2K_OK;
+}
+
+/* An unknown colour space is no fault of syntax. */
+static jet2k_status apply_strictness(const Request *request, jet2k_report *report)
+{
+    uint32_t faults = report->warnings & ~(uint32_t)JET2K_WARNING_COLOUR_SPACE;
+    if (!request->strict || is_error(report->status)) return report->status;
+    if (report->status) return report->status = JET2K_ERROR_DAMAGED;
+    REQUIRE_VALID(!faults, report, "%s", jet2k_warning_text((jet2k_warning)(faults & -faults)));
+    return JET2K_OK;
+}
+
+jet2k_status jk_choose_window(Request *request, File *file, const Picture *picture,
+                              const jet2k_decode_options *options)
+{
+    jet2k_report *report = &request->report;
+    request->file = file;
+    request->reduce = options->reduce;
+    request->layers = options->layers ? options->layers : UINT32_MAX;
+    request->strict = options->strict;
+    TRY(choose_region(request, &options->region, report));
+    TRY(jk_choose_view(&request->view, picture, file, options, &request->arena, report));
+    uint64_t samples = measure_shape(request);
+    REQUIRE_ARGUMENT(samples, report, "the region shrinks to nothing when it is reduced %u times",
+                     request->reduce);
+
+    Rect whole = rect_reduced(file->codestream.canvas, request->reduce);
+    TRY(jk_locate_tiles(file, options->strict || rect_area(request->window) == rect_area(whole), report));
+    TRY(check_proportion(request, samples, report));
+    return is_error(apply_strictness(request, report)) ? report->status : JET2K_OK;
+}
+
+void jk_tell_request(Request *request, const jet2k_report *finding)
+{
+    if (!finding->status && !finding->warnings) return;
+    jk_lock(&request->monitor);
+    jk_merge_report(&request->report, finding);
+    request->failed = is_error(apply_strictness(request, &request->report));
+    jk_unlock(&request->monitor);
+}
+
+jet2k_status jk_finish_request(Request *request, jet2k_report *report)
+{
+    if (report) *report = request->report;
+    jk_arena_free(&request->arena);
+    jk_monitor_destroy(&request->monitor);
+    return request->report.status;
+}

@@ -1,0 +1,111 @@
+/* One window of one file, checked, and where its samples go. */
+#ifndef JK_REQUEST_H
+#define JK_REQUEST_H
+
+#include "plan/picture.h"
+
+/* Memory for the samples of `rect`. */
+typedef struct Raster {
+    uint8_t *data;
+    size_t pitch;
+    Rect rect;
+} Raster;
+
+/* How a set of rasters holds its samples. */
+typedef struct Packing {
+    int sample_size;
+    bool interleaved;
+    size_t stride;
+} Packing;
+
+static inline uint8_t *raster_at(const Raster *raster, size_t stride, int64_t x, int64_t y)
+{
+    return raster->data + (size_t)(y - raster->rect.y0) * raster->pitch +
+           (size_t)(x - raster->rect.x0) * stride;
+}
+
+/* A sample is clamp(value, low, high) + offset, where values are centred on zero. */
+typedef struct SampleRange {
+    int32_t low, high, offset;
+} SampleRange;
+
+static inline SampleRange sample_range(unsigned bits, bool is_signed)
+{
+    int32_t half = 1 << (bits - 1);
+    return (SampleRange){-half, half - 1, is_signed ? 0 : half};
+}
+
+static inline SampleRange view_channel_range(const ViewChannel *channel)
+{
+    SampleRange range = sample_range(channel->from.bits, channel->from.is_signed);
+    if (channel->opaque) range.low = range.high;
+    return range;
+}
+
+/* A component on its way out of the wavelet. */
+typedef struct Target {
+    uint32_t component;
+    SampleRange range;
+    uint8_t ratio_x, ratio_y; /* pixels to a sample */
+} Target;
+
+/* Usually the targets are the view's channels, and go straight to their place. A view that needs a palette, a
+ * colour conversion or upsampling is `rendered`: its targets are planes of centred values, a strip at a time.
+ */
+typedef struct Request {
+    File *file;
+    Arena arena;
+    View view;
+    Rect window; /* on the reference grid, reduced */
+    uint32_t reduce, layers;
+    bool strict;
+
+    Packing packing;
+    Raster *rasters;        /* one for each channel, unless there is a sink */
+    const jet2k_sink *sink; /* or NULL */
+
+    bool rendered;
+    Packing target_packing;
+    Target *targets;
+    uint32_t target_count;
+    uint32_t *target_of_component; /* if rendered */
+
+    Monitor monitor;
+    jet2k_report report;
+    atomic_bool failed;
+} Request;
+
+/* Whatever happens after this, jk_finish_request must follow. */
+void jk_start_request(Request *request, Memory *memory);
+jet2k_status jk_choose_window(Request *request, File *file, const Picture *picture,
+                              const jet2k_decode_options *options);
+jet2k_status jk_bind_surface(Request *request, const jet2k_surface *surface);
+jet2k_status jk_bind_sink(Request *request, const jet2k_sink *sink);
+/* Gives the verdict, in `report` too if that is not NULL. */
+jet2k_status jk_finish_request(Request *request, jet2k_report *report);
+
+/* Adds a finding from any thread. */
+void jk_tell_request(Request *request, const jet2k_report *finding);
+
+/* Decides how the components reach the channels, once the packing is known. */
+jet2k_status jk_choose_targets(Request *request);
+
+static inline bool request_is_staged(const Request *request) { return request->rendered || request->sink; }
+
+/* The samples that a channel has in `grid`, a part of the window. */
+static inline Rect channel_rect(const Request *request, uint32_t channel, Rect grid)
+{
+    const ViewChannel *c = &request->view.channels[channel];
+    return rect_subsampled(grid, c->step_x, c->step_y);
+}
+
+/* The samples of a target that `grid` needs. */
+Rect jk_target_rect(const Request *request, const Target *target, Rect grid);
+
+/* The columns and rows of the tiles that hold them, for all targets. */
+Rect jk_tiles_needed(const Request *request, Rect grid);
+
+/* Lays the channels of `grid` out from `data` without padding. Returns their size; `rasters` may be NULL. */
+uint64_t jk_pack_channels(const Request *request, Rect grid, uint8_t *data, Raster *rasters);
+
+#endif

@@ -1,0 +1,121 @@
+#include "plan/picture.h"
+
+typedef struct Choice {
+    View *view;
+    const Codestream *codestream;
+    jet2k_view kind;
+    jet2k_colour colour; /* of the picture, as the caller corrects it */
+    uint32_t colour_count;
+} Choice;
+
+static jet2k_status choose_conversions(Choice *choice, bool told_ycbcr, jet2k_report *report)
+{
+    View *view = choice->view;
+    const Picture *picture = view->picture;
+    REQUIRE_ARGUMENT(!told_ycbcr || picture->colour_count == 3, report,
+                     "YCbCr needs three colour channels, and the picture has %u", picture->colour_count);
+    jet2k_colour colour = told_ycbcr ? JET2K_COLOUR_YCBCR : picture->colour;
+    bool as_it_is = choice->kind == JET2K_VIEW_PICTURE, to_gray = choice->kind == JET2K_VIEW_GRAY;
+    if (colour == JET2K_COLOUR_YCBCR && !to_gray) view->conversions |= CONVERT_YCBCR;
+    if (picture->chroma_in_cmyk) view->conversions |= CONVERT_YCBCR | CONVERT_INVERT_CMY;
+    if (colour == JET2K_COLOUR_CMYK && !as_it_is) view->conversions |= CONVERT_CMYK;
+    if (colour == JET2K_COLOUR_LAB && !as_it_is) view->conversions |= CONVERT_LAB;
+    if (to_gray && picture->colour_count > 1 && colour != JET2K_COLOUR_YCBCR)
+        view->conversions |= CONVERT_TO_GRAY;
+
+    view->converted_count = picture->colour_count;
+    for (uint32_t i = 0; i < picture->colour_count; i++) {
+        view->converted_bits = MAX(view->converted_bits, picture->channels[i].bits);
+        REQUIRE(!(view->conversions & CONVERT_YCBCR) ||
+                    picture->channels[i].bits == picture->channels[0].bits,
+                report, JET2K_ERROR_UNSUPPORTED,
+                "YCbCr channels of different depths cannot be converted; ask for the components");
+    }
+    choice->colour = colour == JET2K_COLOUR_YCBCR ? JET2K_COLOUR_RGB : colour;
+    choice->colour_count = as_it_is ? picture->colour_count : to_gray ? 1 : 3;
+    jet2k_shape *shape = &view->shape;
+    shape->colour = as_it_is ? choice->colour : to_gray ? JET2K_COLOUR_GRAY : JET2K_COLOUR_RGB;
+    shape->has_alpha = as_it_is ? picture->has_alpha : choice->kind == JET2K_VIEW_RGBA;
+    shape->premultiplied = shape->has_alpha && picture->premultiplied;
+    shape->icc_applies = picture->has_profile && shape->colour == picture->colour;
+    shape->channel_count = as_it_is ? picture->channel_count : choice->colour_count + shape->has_alpha;
+    return JET2K_OK;
+}
+
+static ViewChannel channel_of(const Choice *choice, uint32_t index)
+{
+    const View *view = choice->view;
+    const Picture *picture = view->picture;
+    if (choice->kind == JET2K_VIEW_COMPONENTS) {
+        const jet2k_channel *c = &choice->codestream->components[index];
+        return (ViewChannel){
+            {index, NULL, c->bits, c->is_signed}, NOT_CONVERTED, false, c->step_x, c->step_y};
+    }
+    ViewChannel channel = {picture->channels[0], NOT_CONVERTED, false, picture->step_x, picture->step_y};
+    if (index >= choice->colour_count) {
+        channel.opaque = choice->kind != JET2K_VIEW_PICTURE && !picture->has_alpha;
+        if (channel.opaque)
+            channel.from.bits = view->converted_bits;
+        else
+            channel.from = picture->channels[picture->colour_count + index - choice->colour_count];
+    } else if (view->conversions) {
+        channel.converted = (int)index;
+        channel.from.bits = view->converted_bits;
+    } else if (picture->colour_count > 1) {
+        channel.from = picture->channels[index];
+    }
+    return channel;
+}
+
+static void summarise(View *view)
+{
+    jet2k_shape *shape = &view->shape;
+    uint32_t signed_bits = 0;
+    bool converts = false;
+    for (const ViewChannel *c = view->channels; c < view->channels + shape->channel_count; c++) {
+        shape->bits = MAX(shape->bits, c->from.bits);
+        shape->is_signed |= c->from.is_signed;
+        shape->subsampled |= c->step_x != view->channels->step_x || c->step_y != view->channels->step_y;
+        signed_bits = MAX(signed_bits, (uint32_t)c->from.bits + !c->from.is_signed);
+        converts |= c->converted != NOT_CONVERTED;
+    }
+    if (!converts) view->conversions = view->converted_count = 0;
+    if (shape->is_signed)
+        shape->type = signed_bits <= 8    ? JET2K_SAMPLE_I8
+                      : signed_bits <= 16 ? JET2K_SAMPLE_I16
+                                          : JET2K_SAMPLE_I32;
+    else
+        shape->type = shape->bits <= 8    ? JET2K_SAMPLE_U8
+                      : shape->bits <= 16 ? JET2K_SAMPLE_U16
+                                          : JET2K_SAMPLE_I32;
+}
+
+jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file,
+                            const jet2k_decode_options *options, Arena *arena, jet2k_report *report)
+{
+    *view = (View){.picture = picture};
+    jet2k_shape *shape = &view->shape;
+    Choice choice = {view, &file->codestream, .kind = options->view};
+    REQUIRE_ARGUMENT((unsigned)options->view <= JET2K_VIEW_RGBA, report, "unknown view %d",
+                     (int)options->view);
+    if (options->view == JET2K_VIEW_COMPONENTS)
+        shape->channel_count = file->codestream.parameters.component_count;
+    else
+        TRY(choose_conversions(&choice, options->ycbcr, report));
+
+    uint32_t available = shape->channel_count;
+    if (options->component_count) {
+        REQUIRE_ARGUMENT(options->components && options->component_count <= MAX_COMPONENTS, report,
+                         "the list of components is missing or longer than 16384");
+        *shape = (jet2k_shape){.channel_count = options->component_count};
+    }
+    ARENA_NEW(view->channels, arena, shape->channel_count, report);
+    for (uint32_t i = 0; i < shape->channel_count; i++) {
+        uint32_t index = options->component_count ? options->components[i] : i;
+        REQUIRE_ARGUMENT(index < available, report, "there is no component %u; the last is %u", index,
+                         available - 1);
+        view->channels[i] = channel_of(&choice, index);
+    }
+    summarise(view);
+    return JET2K_OK;
+}

@@ -1,0 +1,19 @@
+/* The vector kernels of the instruction set being compiled. */
+#ifndef JK_VECTOR_KERNELS_H
+#define JK_VECTOR_KERNELS_H
+
+#include "simd/lanewise.h"
+#include "transform/transform.h"
+
+void FOR_THIS_ISA(jk_synthesise)(const Synthesis *job, CoefficientType type);
+void FOR_THIS_ISA(jk_store)(const Store *job, CoefficientType type);
+
+INLINE void inverse_ict(VecF32 y, VecF32 cb, VecF32 cr, Vec rgb[3])
+{
+    rgb[0] = round_to_int(fused(cr, splat_float(ICT_RED_FROM_CR), y));
+    rgb[1] =
+        round_to_int(fused(cr, splat_float(ICT_GREEN_FROM_CR), fused(cb, splat_float(ICT_GREEN_FROM_CB), y)));
+    rgb[2] = round_to_int(fused(cb, splat_float(ICT_BLUE_FROM_CB), y));
+}
+
+#endif
