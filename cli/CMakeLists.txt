@@ -1,0 +1,15 @@
+# app/ is what every command needs, picture/ knows the picture formats, and commands/ joins them to the codec.
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cli_libraries REQUIRED IMPORTED_TARGET libpng zlib libtiff-4 lcms2 jansson)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(jet2k_cli ${sources})
+set_target_properties(jet2k_cli PROPERTIES OUTPUT_NAME jet2k)
+target_include_directories(jet2k_cli PRIVATE .)
+target_compile_definitions(jet2k_cli PRIVATE _GNU_SOURCE)
+target_link_libraries(jet2k_cli PRIVATE jet2k::jet2k_static PkgConfig::cli_libraries Threads::Threads m)
+# At -O2, GCC leaves loops of unknown length scalar.
+set_source_files_properties(picture/samples.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+install(TARGETS jet2k_cli)

@@ -1,0 +1,16 @@
+/* What the commands of the form `IN OUT` share. Both are files or streams, or both are folders. */
+#ifndef CLI_IN_OUT_H
+#define CLI_IN_OUT_H
+
+#include "app/batch.h"
+
+ExitCode in_out_check(const Options *options);
+
+/* Fills, runs, reports and frees an empty batch. The outputs of a folder mirror its tree and end in
+ * `extension`; if any would replace another or an input, no work starts. */
+ExitCode in_out_run(Batch *batch, const char *extension, void (*work)(Job *job), const char *done);
+
+/* Marks a job in a folder as skipped if `output` is there from an earlier run. */
+bool skip_if_done(Job *job, const char *output);
+
+#endif

@@ -1,0 +1,33 @@
+/* A job's input, made seekable whatever it is: a file, standard input, a FIFO or a device. */
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
+
+#include "app/job.h"
+
+#include <stdio.h>
+
+typedef struct InputKind {
+    const char *name;
+    const char *const *extensions; /* ends with NULL */
+    /* False only if the first bytes rule the kind out. */
+    bool (*may_be)(jet2k_context *context, const jet2k_source *source);
+} InputKind;
+
+extern const InputKind jpeg2000_input;
+
+typedef struct Input {
+    jet2k_source source; /* points back here, so an Input must not move */
+    FILE *file;
+    uint64_t start; /* standard input need not be at the start of its file */
+    uint8_t *memory;
+} Input;
+
+/* Call input_close whatever the result. */
+bool input_open(Input *input, Job *job, const InputKind *kind);
+void input_close(Input *input);
+bool input_read(const Input *input, uint64_t offset, void *buffer, size_t size);
+
+/* Opens the job's input as JPEG 2000 for as long as `use` runs. */
+void with_image(Job *job, void (*use)(Job *job, const Input *input, jet2k_image *image));
+
+#endif

@@ -1,0 +1,74 @@
+#include "app/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+void *allocated(void *memory)
+{
+    if (!memory) {
+        fputs("jet2k: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+char *text_vformat(const char *format, va_list arguments)
+{
+    char *text;
+    return allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_vformat(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *text_from_latin1(const void *bytes, size_t size, size_t *length)
+{
+    char *text = allocated(malloc(2 * size + 1)), *end = text;
+    for (size_t i = 0; i < size; i++) {
+        unsigned code = ((const uint8_t *)bytes)[i];
+        if (code >= 0x80) *end++ = (char)(0xC0 | code >> 6);
+        *end++ = (char)(code >= 0x80 ? code & 0xBF : code);
+    }
+    *end = 0;
+    *length = (size_t)(end - text);
+    return text;
+}
+
+static bool is_safe_to_show(wchar_t code)
+{
+    bool reorders_text = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return iswprint((wint_t)code) && !reorders_text;
+}
+
+char *text_escape(const char *text, size_t size)
+{
+    char *escaped = allocated(malloc(4 * size + 1)), *end = escaped;
+    for (size_t i = 0; i < size;) {
+        wchar_t code;
+        size_t length = mbrtowc(&code, text + i, size - i, &(mbstate_t){0});
+        if (length <= size - i && is_safe_to_show(code)) {
+            memcpy(end, text + i, length);
+            end += length;
+            i += length;
+        } else {
+            end += snprintf(end, sizeof "\\xNN", "\\x%02x", (uint8_t)text[i++]);
+        }
+    }
+    *end = 0;
+    return escaped;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
+}

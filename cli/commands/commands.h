@@ -1,0 +1,8 @@
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "app/options.h"
+
+extern const Command decode_command, info_command, verify_command;
+
+#endif

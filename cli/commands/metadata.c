@@ -1,0 +1,103 @@
+#include "commands/metadata.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { UUID_SIZE = 16, MAX_METADATA_SIZE = 64 << 20 };
+
+static const uint8_t xmp_uuid[UUID_SIZE] = {0xBE, 0x7A, 0xCF, 0xCB, 0x97, 0xA9, 0x42, 0xE8,
+                                            0x9C, 0x71, 0x99, 0x94, 0x91, 0xE3, 0xAF, 0xAC};
+static const uint8_t geojp2_uuid[UUID_SIZE] = {0xB1, 0x4B, 0xF8, 0xBD, 0x08, 0x3D, 0x4B, 0x43,
+                                               0xA5, 0xAE, 0x8C, 0xD7, 0xD5, 0xA6, 0xCE, 0x03};
+
+/* Boxes that hold something of the user's, as opposed to the picture or the file's structure. */
+static const struct {
+    const char *type, *description;
+} user_boxes[] = {
+    {"xml ", "XML"},   {"asoc", "association (such as GML)"}, {"uuid", "UUID"}, {"uinf", "UUID info"},
+    {"lbl ", "label"}, {"jp2i", "intellectual property"},
+};
+
+static void warn_cannot_hold(const Picture *picture, const Format *format, const char *what)
+{
+    job_warn(picture->job, "%s cannot hold the %s; TIFF can", format->name, what);
+}
+
+/* Where the first sample lies, in the file's pixels from its corner. Edges round up on the reference grid. */
+static double first_sample(uint32_t origin, uint32_t start, double step)
+{
+    return ceil(((double)origin + start) / step) * step - origin;
+}
+
+static Placement placement_of(const Picture *picture, const jet2k_info *info,
+                              const jet2k_decode_options *request)
+{
+    double step_x = ldexp(picture->channels[0].step_x, (int)request->reduce);
+    double step_y = ldexp(picture->channels[0].step_y, (int)request->reduce);
+    return (Placement){first_sample(info->origin_x, request->region.x, step_x),
+                       first_sample(info->origin_y, request->region.y, step_y), step_x, step_y};
+}
+
+/* Returns whether the box was dealt with, if only by a warning. */
+static bool gather_uuid_box(Picture *picture, const Format *format, const Input *input, const jet2k_box *box)
+{
+    uint8_t uuid[UUID_SIZE];
+    if (box->size <= UUID_SIZE || box->size > MAX_METADATA_SIZE ||
+        !input_read(input, box->offset, uuid, UUID_SIZE))
+        return false;
+    bool is_xmp = memcmp(uuid, xmp_uuid, UUID_SIZE) == 0;
+    if (!is_xmp && memcmp(uuid, geojp2_uuid, UUID_SIZE) != 0) return false;
+    if (!(format->traits & (is_xmp ? HOLDS_METADATA : HOLDS_GEOREFERENCING))) {
+        warn_cannot_hold(picture, format, is_xmp ? "XMP metadata" : "georeferencing");
+        return true;
+    }
+
+    Bytes *place = is_xmp ? &picture->metadata.xmp : &picture->metadata.geotiff;
+    if (place->data) return false;
+    Bytes contents = {allocated(calloc(box->size - UUID_SIZE + 1, 1)), box->size - UUID_SIZE};
+    if (!input_read(input, box->offset + UUID_SIZE, contents.data, contents.size)) {
+        free(contents.data);
+        return false;
+    }
+    *place = contents;
+    return true;
+}
+
+void metadata_gather(Picture *picture, const Format *format, const Input *input, const jet2k_info *info,
+                     const jet2k_decode_options *request)
+{
+    Metadata *metadata = &picture->metadata;
+    metadata->placement = placement_of(picture, info, request);
+    metadata->pixels_per_metre_x = info->pixels_per_metre_x / metadata->placement.step_x;
+    metadata->pixels_per_metre_y = info->pixels_per_metre_y / metadata->placement.step_y;
+    if (info->pixels_per_metre_x > 0 && !(format->traits & HOLDS_METADATA))
+        warn_cannot_hold(picture, format, "resolution");
+
+    metadata->lab_range = info->lab_range;
+    metadata->lab_offset = info->lab_offset;
+    if (picture->shape.icc_applies) {
+        metadata->icc_profile = info->icc_profile;
+        metadata->icc_profile_size = info->icc_profile_size;
+    } else if (info->icc_profile) {
+        job_warn(picture->job, "the ICC profile does not describe the channels written, and is left out");
+    }
+
+    for (size_t kind = 0; kind < COUNT_OF(user_boxes); kind++) {
+        uint32_t left_out = 0;
+        for (uint32_t i = 0; i < info->box_count; i++) {
+            const jet2k_box *box = &info->boxes[i];
+            if (box->depth > 0 || strcmp(box->type, user_boxes[kind].type) != 0) continue;
+            left_out += strcmp(box->type, "uuid") != 0 || !gather_uuid_box(picture, format, input, box);
+        }
+        if (left_out)
+            job_warn(picture->job, "%s has no place for %u %s box%s", format->name, left_out,
+                     user_boxes[kind].description, left_out == 1 ? "" : "es");
+    }
+}
+
+void metadata_free(Metadata *metadata)
+{
+    free(metadata->xmp.data);
+    free(metadata->geotiff.data);
+}

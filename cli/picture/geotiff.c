@@ -1,0 +1,98 @@
+/* A GeoJP2 box is a tiny GeoTIFF file whose tags describe the JPEG 2000 picture. */
+#include "picture/tiff_file.h"
+
+enum {
+    TAG_PIXEL_SCALE = 33550,
+    TAG_TIE_POINTS = 33922,
+    TAG_TRANSFORMATION = 34264,
+    TAG_KEY_DIRECTORY = 34735,
+    TAG_DOUBLE_PARAMETERS = 34736,
+    TAG_ASCII_PARAMETERS = 34737,
+};
+
+enum { KEY_RASTER_TYPE = 1025, RASTER_PIXEL_IS_POINT = 2 };
+enum { VALUES_PER_KEY = 4, VALUES_PER_TIE_POINT = 6, MATRIX_SIDE = 4 };
+
+#define FIELD(tag, type, name)                                                    \
+    {                                                                             \
+        tag, TIFF_VARIABLE2, TIFF_VARIABLE2, type, FIELD_CUSTOM, true, true, name \
+    }
+static const TIFFFieldInfo fields[] = {
+    FIELD(TAG_PIXEL_SCALE, TIFF_DOUBLE, "ModelPixelScale"),
+    FIELD(TAG_TIE_POINTS, TIFF_DOUBLE, "ModelTiepoint"),
+    FIELD(TAG_TRANSFORMATION, TIFF_DOUBLE, "ModelTransformation"),
+    FIELD(TAG_KEY_DIRECTORY, TIFF_SHORT, "GeoKeyDirectory"),
+    FIELD(TAG_DOUBLE_PARAMETERS, TIFF_DOUBLE, "GeoDoubleParams"),
+    FIELD(TAG_ASCII_PARAMETERS, TIFF_ASCII, "GeoASCIIParams"),
+};
+
+/* Returns how many values there are. libtiff gives a tag that it does not know whatever type the file says.
+ */
+static uint32_t get_values(TIFF *box, uint32_t tag, TIFFDataType type, void **values)
+{
+    const TIFFField *field = TIFFFindField(box, tag, type);
+    uint32_t count;
+    bool found =
+        field && TIFFFieldReadCount(field) == TIFF_VARIABLE2 && TIFFGetField(box, tag, &count, values);
+    return found && *values ? count : 0;
+}
+
+static bool counts_from_pixel_centres(TIFF *box)
+{
+    void *values;
+    uint32_t count = get_values(box, TAG_KEY_DIRECTORY, TIFF_SHORT, &values);
+    for (uint32_t i = VALUES_PER_KEY; i + VALUES_PER_KEY <= count; i += VALUES_PER_KEY) {
+        const uint16_t *key = (const uint16_t *)values + i;
+        if (key[0] == KEY_RASTER_TYPE) return key[3] == RASTER_PIXEL_IS_POINT;
+    }
+    return false;
+}
+
+static void place(uint32_t tag, double *values, size_t count, Placement at)
+{
+    if (tag == TAG_PIXEL_SCALE && count >= 2) {
+        values[0] *= at.step_x;
+        values[1] *= at.step_y;
+    } else if (tag == TAG_TIE_POINTS) {
+        for (size_t i = 0; i + VALUES_PER_TIE_POINT <= count; i += VALUES_PER_TIE_POINT) {
+            values[i] = (values[i] - at.x) / at.step_x;
+            values[i + 1] = (values[i + 1] - at.y) / at.step_y;
+        }
+    } else if (tag == TAG_TRANSFORMATION) {
+        for (size_t i = 0; i + MATRIX_SIDE <= count; i += MATRIX_SIDE) {
+            double *row = values + i;
+            row[3] += row[0] * at.x + row[1] * at.y;
+            row[0] *= at.step_x;
+            row[1] *= at.step_y;
+        }
+    }
+}
+
+static bool copy_tags(TIFF *box, TIFF *tiff, Placement placement)
+{
+    if (counts_from_pixel_centres(box)) {
+        placement.x += (placement.step_x - 1) / 2;
+        placement.y += (placement.step_y - 1) / 2;
+    }
+    TIFFMergeFieldInfo(tiff, fields, COUNT_OF(fields));
+    bool copied = false;
+    for (const TIFFFieldInfo *field = fields; field < fields + COUNT_OF(fields); field++) {
+        void *values;
+        uint32_t count = get_values(box, field->field_tag, field->field_type, &values);
+        if (!count) continue;
+        place(field->field_tag, values, count, placement);
+        copied |= TIFFSetField(tiff, field->field_tag, count, values) != 0;
+    }
+    return copied;
+}
+
+bool tiff_set_georeferencing(TIFF *tiff, const Metadata *metadata)
+{
+    TiffFile file = {.file = fmemopen(metadata->geotiff.data, metadata->geotiff.size, "rb")};
+    if (!file.file) return false;
+    TIFF *box = tiff_open(&file, "r");
+    bool copied = box && copy_tags(box, tiff, metadata->placement);
+    if (box) TIFFClose(box);
+    fclose(file.file);
+    return copied;
+}

@@ -1,0 +1,63 @@
+#include "picture/tiff_file.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+static void keep_error(thandle_t handle, const char *module, const char *format, va_list arguments)
+{
+    (void)module;
+    TiffFile *file = handle;
+    if (file && !*file->message) vsnprintf(file->message, sizeof file->message, format, arguments);
+}
+
+static void install_handlers(void)
+{
+    TIFFSetWarningHandler(NULL);
+    TIFFSetErrorHandler(NULL);
+    TIFFSetErrorHandlerExt(keep_error);
+}
+
+static void note_write_error(TiffFile *file)
+{
+    if (ferror(file->file) && !file->write_error) file->write_error = errno;
+}
+
+static tmsize_t read_bytes(thandle_t handle, void *data, tmsize_t size)
+{
+    return (tmsize_t)fread(data, 1, (size_t)size, ((TiffFile *)handle)->file);
+}
+
+static tmsize_t write_bytes(thandle_t handle, void *data, tmsize_t size)
+{
+    size_t written = fwrite(data, 1, (size_t)size, ((TiffFile *)handle)->file);
+    note_write_error(handle);
+    return (tmsize_t)written;
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int whence)
+{
+    FILE *file = ((TiffFile *)handle)->file;
+    off_t position = fseeko(file, (off_t)offset, whence) == 0 ? ftello(file) : -1;
+    note_write_error(handle); /* seeking writes what was buffered */
+    return (toff_t)position;
+}
+
+static toff_t size_of(thandle_t handle)
+{
+    toff_t position = seek(handle, 0, SEEK_CUR), size = seek(handle, 0, SEEK_END);
+    seek(handle, position, SEEK_SET);
+    return size;
+}
+
+static int leave_open(thandle_t handle)
+{
+    (void)handle;
+    return 0;
+}
+
+TIFF *tiff_open(TiffFile *file, const char *mode)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+    return TIFFClientOpen("TIFF", mode, file, read_bytes, write_bytes, seek, leave_open, size_of, NULL, NULL);
+}

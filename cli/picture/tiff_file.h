@@ -1,0 +1,22 @@
+/* libtiff on a stdio stream, with its errors kept rather than printed. */
+#ifndef CLI_TIFF_FILE_H
+#define CLI_TIFF_FILE_H
+
+#include "picture/picture.h"
+
+#include <stdio.h>
+#include <tiffio.h>
+
+typedef struct TiffFile {
+    FILE *file;
+    int write_error;   /* the first errno */
+    char message[160]; /* libtiff's first error */
+} TiffFile;
+
+/* TIFFClose leaves the stream open. */
+TIFF *tiff_open(TiffFile *file, const char *mode);
+
+/* Copies the tags of the picture's GeoJP2 box, moved and scaled to its placement. False if it has none. */
+bool tiff_set_georeferencing(TIFF *tiff, const Metadata *metadata);
+
+#endif
