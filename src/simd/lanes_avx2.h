@@ -1,11 +1,18 @@
 /* Byte lanes on AVX2. Include simd/lanes.h instead. */
 #include <immintrin.h>
 
+INLINE Vec lanes_constant(int x)
+{
+    Vec v = splat8(x);
+    __asm__("" : "+x"(v));
+    return v;
+}
+
 typedef Vec Where;
 
 INLINE Vec lanes_merge(Vec bits, Vec set, Vec clear) { return (bits & set) | (~bits & clear); }
 INLINE Vec lanes_pick(Vec mask, Vec set, Vec clear) { return _mm256_blendv_epi8(clear, set, mask); }
-INLINE Vec lanes_negative(Vec v) { return _mm256_cmpgt_epi8(zeros(), v); }
+INLINE Vec lanes_not_negative(Vec v) { return _mm256_cmpgt_epi8(v, splat8(-1)); }
 INLINE Vec lanes_by_sign(Vec v, Vec negative, Vec other) { return lanes_pick(v, negative, other); }
 INLINE uint64_t lanes_signs(Vec v) { return (uint32_t)_mm256_movemask_epi8(v); }
 INLINE bool lanes_any_negative(Vec v) { return lanes_signs(v) != 0; }
@@ -14,6 +21,7 @@ INLINE bool lanes_any(Vec v) { return !_mm256_testz_si256(v, v); }
 INLINE Where where_equal(Vec a, Vec b) { return _mm256_cmpeq_epi8(a, b); }
 INLINE Where where_bit(Vec v, Vec bit) { return where_equal(v & bit, bit); }
 INLINE bool where_any(Where where) { return lanes_any_negative(where); }
+INLINE int where_count(Where where) { return __builtin_popcountll(lanes_signs(where)); }
 INLINE Vec where_pick(Where where, Vec chosen, Vec other) { return lanes_pick(where, chosen, other); }
 INLINE Vec where_keep(Where where, Vec v) { return where & v; }
 INLINE Vec where_add(Where where, Vec v, Vec addend) { return add8(v, where & addend); }
@@ -37,10 +45,10 @@ INLINE Table48 lanes_table48(const uint8_t *entries)
 
 INLINE Vec lanes_lookup48(const Table48 *table, Vec index)
 {
-    index &= splat8(63);
+    index &= lanes_constant(63);
     return lanes_lookup16(table->thirds[0], index) ^
-           lanes_lookup16(table->thirds[1], sub8(index, splat8(16))) ^
-           lanes_lookup16(table->thirds[2], sub8(index, splat8(32)));
+           lanes_lookup16(table->thirds[1], sub8(index, lanes_constant(16))) ^
+           lanes_lookup16(table->thirds[2], sub8(index, lanes_constant(32)));
 }
 
 INLINE Vec lanes_interleave(Vec even, Vec odd, int size, int half)

@@ -1,6 +1,15 @@
 /* Byte lanes on AVX-512. A "mask" is a vector whose bytes are 0 or 0xFF. Include simd/lanes.h instead. */
 #include <immintrin.h>
 
+/* splat8 for the constants of a loop that has more of them than registers. Hiding the value makes gcc keep it
+ * on the stack; it would otherwise broadcast it from a general register at every use. */
+INLINE Vec lanes_constant(int x)
+{
+    Vec v = splat8(x);
+    __asm__("" : "+v"(v));
+    return v;
+}
+
 /* ---- Choosing lanes ---- */
 
 /* A set of lanes, in the form that predicates an instruction. */
@@ -10,6 +19,7 @@ typedef __mmask64 Where;
 INLINE Where where_bit(Vec v, Vec bit) { return _mm512_test_epi8_mask(v, bit); }
 INLINE Where where_equal(Vec a, Vec b) { return _mm512_cmpeq_epi8_mask(a, b); }
 INLINE bool where_any(Where where) { return !_kortestz_mask64_u8(where, where); }
+INLINE int where_count(Where where) { return __builtin_popcountll(where); }
 INLINE Vec where_pick(Where where, Vec chosen, Vec other)
 {
     return _mm512_mask_blend_epi8(where, other, chosen);
@@ -25,9 +35,8 @@ INLINE Vec lanes_merge(Vec bits, Vec set, Vec clear)
 /* The same for a mask. */
 INLINE Vec lanes_pick(Vec mask, Vec set, Vec clear) { return lanes_merge(mask, set, clear); }
 
-/* The mask of the lanes whose top bit is set, or clear. A shuffle is much quicker than a comparison. */
-INLINE Vec lanes_not_negative(Vec v) { return _mm512_shuffle_epi8(splat8(-1), v); }
-INLINE Vec lanes_negative(Vec v) { return lanes_not_negative(~v); }
+/* The mask of the lanes whose top bit is clear. A shuffle is much quicker than a comparison. */
+INLINE Vec lanes_not_negative(Vec v) { return _mm512_shuffle_epi8(lanes_constant(-1), v); }
 INLINE Vec lanes_by_sign(Vec v, Vec negative, Vec other)
 {
     return lanes_pick(lanes_not_negative(v), other, negative);

@@ -1,4 +1,5 @@
-/* Estimates, in nanoseconds, of how long blocks take to decode. Only their ratios matter. */
+/* Estimates, in nanoseconds, of how long blocks take to decode. Only their ratios matter.
+ * The constants were fitted on Zen 5 to groups from real pictures, and the mean error is about a tenth. */
 #ifndef JK_CLASSIC_COST_H
 #define JK_CLASSIC_COST_H
 
@@ -6,7 +7,8 @@
 
 /* Sums over the blocks of a group. Start with clear_estimate. */
 typedef struct {
-    float scalar;
+    float count, bytes;
+    float visits;   /* samples times passes */
     uint32_t swept; /* the sample positions that lanes walk, over all planes */
     int planes;
     struct {
@@ -14,10 +16,7 @@ typedef struct {
     } extent[MAX_PLANES + 1]; /* by plane, from 1 for the lowest, up to `planes` */
 } Estimate;
 
-static inline void clear_estimate(Estimate *estimate)
-{
-    estimate->scalar = 0, estimate->swept = 0, estimate->planes = 0;
-}
+static inline void clear_estimate(Estimate *estimate) { memset(estimate, 0, offsetof(Estimate, extent)); }
 
 static inline uint32_t swept_area(uint32_t width, uint32_t height)
 {
@@ -26,8 +25,9 @@ static inline uint32_t swept_area(uint32_t width, uint32_t height)
 
 static inline void add_to_estimate(Estimate *estimate, const CodedBlock *block)
 {
-    float area = (float)(block->width * block->height), passes = block->passes;
-    estimate->scalar += 60 + 70 * (float)block->size + passes * (20 + 0.1f * area) + 0.1f * area;
+    estimate->count++;
+    estimate->bytes += (float)block->size;
+    estimate->visits += (float)(block->width * block->height * block->passes);
 
     int planes = classic_coded_planes(block);
     while (estimate->planes < planes)
@@ -42,24 +42,28 @@ static inline void add_to_estimate(Estimate *estimate, const CodedBlock *block)
     }
 }
 
+static inline float scalar_cost(const Estimate *estimate)
+{
+    return 16 * estimate->count + 54 * estimate->bytes + 0.2f * estimate->visits;
+}
+
 /* A step serves every lane that has a decision at that sample. So a few sparse blocks cost what their
  * decisions do, and ever more of them approach the cost of a step at every sample. */
-static inline float lanes_cost(const ClassicKernels *kernels, const Estimate *estimate)
+static inline float lanes_cost(const Estimate *estimate)
 {
-    float swept = (float)estimate->swept, apart = 2.0f * estimate->scalar,
-          saturated = kernels->plane_cost * swept;
-    float room = (float)swept_area(estimate->extent[1].width, estimate->extent[1].height);
-    return 1000 + 8 * room + 3 * swept + apart * saturated / (apart + saturated);
+    float swept = (float)estimate->swept, apart = 180 * estimate->bytes, saturated = 50 * swept;
+    return 800 + 10 * estimate->count + 4 * swept + apart * saturated / (apart + saturated);
 }
 
 static inline bool lanes_are_faster(const ClassicKernels *kernels, const Estimate *estimate)
 {
-    return kernels->lanes && lanes_cost(kernels, estimate) < estimate->scalar;
+    return kernels->lanes && lanes_cost(estimate) < scalar_cost(estimate);
 }
 
 static inline float best_cost(const ClassicKernels *kernels, const Estimate *estimate)
 {
-    return kernels->lanes ? MIN(lanes_cost(kernels, estimate), estimate->scalar) : estimate->scalar;
+    float scalar = scalar_cost(estimate), lanes = kernels->lanes ? lanes_cost(estimate) : scalar;
+    return MIN(lanes, scalar);
 }
 
 #endif

@@ -8,7 +8,6 @@ const ClassicKernels FOR_THIS_ISA(jk_classic_kernels) = {
 #if HAVE_LANES
     .lanes = &FOR_THIS_ISA(jk_classic_lanes),
     .group_blocks = LANES,
-    .plane_cost = 60,
 #else
     .group_blocks = 16,
 #endif

@@ -1,4 +1,4 @@
-/* One MQ decoder in each lane. A context is a byte: MPS << 7 | state.
+/* One MQ decoder in each lane. A context is a byte: the LPS in its top bit, over the state.
  *
  * A step is one long chain of dependent instructions, so it stays in vector registers: a trip through a
  * mask register costs as much as three instructions, and through a general register eight. */
@@ -8,7 +8,8 @@
 #include "block/classic/lane_streams.h"
 
 /* One more state, which never adapts and halves the interval, turns the decoder into a reader of raw bits. */
-enum { RAW_STATE = MQ_STATE_COUNT, RAW_CONTEXT = 0x80 | RAW_STATE };
+enum { RAW_STATE = MQ_STATE_COUNT };
+enum { MPS_IS_0 = 0x80, RAW_CONTEXT = RAW_STATE };
 #define LANE_STATES(X) MQ_STATES(X) X(RAW_STATE, 0x4000, RAW_STATE, RAW_STATE, 0)
 
 typedef struct {
@@ -48,18 +49,18 @@ typedef struct {
 INLINE void take_next(LaneCoder *coder)
 {
     EACH_HALF coder->next[half] = coder->streams->window[half][0];
-    coder->spent = splat8(NOTHING_SPENT);
+    coder->spent = lanes_constant(NOTHING_SPENT);
 }
 
 INLINE void top_up(LaneCoder *coder)
 {
-    advance_windows(coder->streams, sub8(coder->spent, splat8(NOTHING_SPENT)));
+    advance_windows(coder->streams, sub8(coder->spent, lanes_constant(NOTHING_SPENT)));
     take_next(coder);
 }
 
 INLINE void renormalise(LaneCoder *coder, Vec bits)
 {
-    if (UNLIKELY(lanes_any_negative(add8(coder->spent, bits)))) top_up(coder);
+    if (RARELY(lanes_any_negative(add8(coder->spent, bits)))) top_up(coder);
     coder->spent = add8(coder->spent, bits);
     EACH_HALF
     {
@@ -82,12 +83,12 @@ static inline void restart_coders(LaneCoder *coder, Vec mask)
         coder->a[half] = lanes_pick(words, splat16(1), coder->a[half]);
         coder->c[half] &= ~words;
     }
-    renormalise(coder, mask & splat8(15));
+    renormalise(coder, mask & lanes_constant(15));
 }
 
 typedef struct {
-    Vec decision; /* in the top bit */
-    Vec change;   /* to add to the context */
+    Vec outcome; /* negative for a 0 */
+    Vec change;  /* to add to the context */
 } Step;
 
 INLINE Vec shift_words_right(Vec v, int bits) { return (Vec)((VecU16)v >> bits); }
@@ -96,13 +97,15 @@ INLINE Vec shift_words_left(Vec v, int bits) { return (Vec)((VecU16)v << bits); 
 /* A lane with Qe = 0 stays as it is, and its change is 0. */
 INLINE Step step_with(LaneCoder *coder, Vec context, Vec qe_low, Vec qe_high, Vec qe_shift)
 {
-    Vec lower[2], exchanged[2], rest_top[2];
+    Vec lower[2], is_lps[2], rest_top[2];
     EACH_HALF
     {
         Vec qe = lanes_interleave(qe_low, qe_high, 1, half), a = coder->a[half], c = coder->c[half];
         Vec rest = sub16(a, qe), reduced = sub16(c, qe);
-        lower[half] = (Vec)((VecI16)(reduced & ~c) >> 15);    /* C < Qe */
-        exchanged[half] = sub16(shift_words_right(a, 1), qe); /* negative if A - Qe < Qe */
+        Vec under = reduced & ~c,
+            exchanged = sub16(rest, qe) & ~rest; /* negative if C < Qe, and A - Qe < Qe */
+        lower[half] = (Vec)((VecI16)under >> 15);
+        is_lps[half] = under ^ exchanged;
         rest_top[half] = shift_words_right(rest, 13);
         coder->a[half] = lanes_pick(lower[half], qe, rest);
         coder->c[half] = lanes_min_words(c, reduced);
@@ -110,7 +113,7 @@ INLINE Step step_with(LaneCoder *coder, Vec context, Vec qe_low, Vec qe_high, Ve
 
     /* A - Qe is at least 0x29FF, so its top three bits say whether it renormalises, and how far. */
     static const uint8_t rest_shifts[16] = {0, 2, 1, 1}, adapts[16] = {0, 0xFF, 0xFF, 0xFF};
-    Vec top = lanes_pack(rest_top), took_qe = lanes_pack(lower), lps = took_qe ^ lanes_pack(exchanged);
+    Vec top = lanes_pack(rest_top), took_qe = lanes_pack(lower), lps = lanes_pack(is_lps);
     Vec after_mps =
         lanes_lookup48(&coder->tables->mps_change, context) & lanes_lookup16(lanes_table16(adapts), top);
     Step step = {lps ^ context,
@@ -140,9 +143,10 @@ INLINE Step step_masked(LaneCoder *coder, Vec context, Vec active)
 /* Returns the mask of the ones. */
 INLINE Vec decide_uniform(LaneCoder *coder, Vec active)
 {
-    return lanes_negative(step_with(coder, zeros(), active & splat8(MQ_UNIFORM_QE % 256),
-                                    active & splat8(MQ_UNIFORM_QE / 256), splat8(1))
-                              .decision);
+    return lanes_not_negative(step_with(coder, lanes_constant(MPS_IS_0),
+                                        active & lanes_constant(MQ_UNIFORM_QE % 256),
+                                        active & lanes_constant(MQ_UNIFORM_QE / 256), lanes_constant(1))
+                                  .outcome);
 }
 
 #endif

@@ -54,7 +54,7 @@ INLINE void assemble_column(const LaneGrid *grid, ptrdiff_t i, int arrays, Vec u
 {
     Vec negative[4];
     UNROLL for (int row = 0; row < 4; row++) negative[row] =
-        lanes_negative(shift_words_left(grid->signs[i], 6 - 2 * row));
+        ~lanes_not_negative(shift_words_left(grid->signs[i], 6 - 2 * row));
     UNROLL for (int byte = 0; byte < size; byte++)
     {
         Vec v[4] = {0};

@@ -44,8 +44,8 @@ typedef struct {
     int width, stripes;
 } LanePass;
 
-INLINE Vec row_pair(int row) { return splat8(3 << 2 * row); }
-INLINE Vec row_bit(int row) { return splat8(1 << 2 * row); }
+INLINE Vec row_pair(int row) { return lanes_constant(3 << 2 * row); }
+INLINE Vec row_bit(int row) { return lanes_constant(1 << 2 * row); }
 
 /* ---- Neighbourhoods ---- */
 
@@ -56,11 +56,11 @@ typedef struct {
 
 INLINE Vec moved_down(Vec column, Vec upper)
 {
-    return lanes_merge(splat8(0xFC), shift_words_left(column, 2), shift_words_right(upper, 6));
+    return lanes_merge(lanes_constant(0xFC), shift_words_left(column, 2), shift_words_right(upper, 6));
 }
 INLINE Vec moved_up(Vec column, Vec lower)
 {
-    return lanes_merge(splat8(0x3F), shift_words_right(column, 2), shift_words_left(lower, 6));
+    return lanes_merge(lanes_constant(0x3F), shift_words_right(column, 2), shift_words_left(lower, 6));
 }
 
 INLINE Column load_column(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
@@ -104,7 +104,7 @@ INLINE ZeroChoice choose_zero_contexts(const Lanes *lanes, const Neighbourhood *
 {
     /* A digit says "at least this many": x across, y up and down, d diagonal. */
     Column left = around->left, right = around->right;
-    Vec above = around->middle.above | splat8(HIGH_BITS), below = around->middle.below;
+    Vec above = around->middle.above | lanes_constant(HIGH_BITS), below = around->middle.below;
     Vec x1 = left.self | right.self, x2 = left.self & right.self, y1 = above | below, y2 = above & below;
     Vec left1 = left.above | left.below, left2 = left.above & left.below;
     Vec right1 = right.above | right.below, right2 = right.above & right.below;
@@ -135,7 +135,7 @@ INLINE Vec decode_zero(LaneCoder *coder, Vec *contexts, const ZeroChoice *choice
         active);
     UNROLL for (int i = 0; i < ZERO_CONTEXTS; i++) contexts[i] =
         where_add(row[i / 3], contexts[i], where_keep(column[i % 3], step.change));
-    return where_keep(active, lanes_negative(step.decision));
+    return where_keep(active, lanes_not_negative(step.outcome));
 }
 
 /* ---- Sign coding ---- */
@@ -149,7 +149,7 @@ typedef struct {
 INLINE SignKeys sign_keys(const Lanes *lanes, const Vec *at, Vec left, ptrdiff_t pitch)
 {
     Column middle = load_column(lanes, at, pitch);
-    Vec sides = left | at[1], vertical = middle.above | middle.below, even = splat8(0x33);
+    Vec sides = left | at[1], vertical = middle.above | middle.below, even = lanes_constant(0x33);
     return (SignKeys){{lanes_merge(even, sides, shift_words_left(vertical, 2)),
                        lanes_merge(even, shift_words_right(sides, 2), vertical)}};
 }
@@ -168,18 +168,21 @@ INLINE Vec decode_sign(LaneCoder *coder, Vec *contexts, const LanePass *pass, co
 {
     static const uint8_t choices[16] = {FOUR_SIGN_CHOICES(0), FOUR_SIGN_CHOICES(4), FOUR_SIGN_CHOICES(8),
                                         FOUR_SIGN_CHOICES(12)};
-    Vec key = (shift_words_right(keys->by_parity[row % 2], row / 2 * 4) & splat8(15)) | (above & splat8(12));
+    Vec key = (shift_words_right(keys->by_parity[row % 2], row / 2 * 4) & lanes_constant(15)) |
+              (above & lanes_constant(12));
     Vec choice = lanes_lookup16(lanes_table16(choices), key);
     Where in[SIGN_CONTEXTS];
-    UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) in[i] = where_bit(choice, splat8(1 << i));
+    UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) in[i] = where_bit(choice, lanes_constant(1 << i));
     Vec context = where_pick(in[2], contexts[2], where_pick(in[1], contexts[1], contexts[0]));
     context = where_pick(in[4], contexts[4], where_pick(in[3], contexts[3], context));
     Step step = step_masked(coder, context, found);
     UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) contexts[i] = where_add(in[i], contexts[i], step.change);
-    return (lanes_negative(step.decision ^ (choice & pass->flip_bit)) ^ splat8(LOW_BITS)) & found;
+    return (lanes_not_negative(step.outcome ^ (choice & pass->flip_bit)) ^ lanes_constant(LOW_BITS)) & found;
 }
 
 /* ---- Passes ---- */
+
+enum { MANY_IN_PROPAGATION = 3, MANY_IN_CLEANUP = 9 };
 
 /* What the passes that find significant samples keep in registers. */
 typedef struct {
@@ -202,14 +205,17 @@ INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, co
     {
         Vec bit = add8(row_bit(row), found & row_bit(row));
         Where active = where_bit(todo, bit);
-        found = cleanup ? where_keep(where_bit(known, row_bit(row)), splat8(-1)) : zeros();
+        Vec above = signs;
+        found = cleanup ? where_keep(where_bit(known, row_bit(row)), lanes_constant(-1)) : zeros();
+        signs = zeros();
         if (where_any(active))
             found |= decode_zero(&finder->coder, finder->zero_contexts, &choice, bit, active);
-        else if (!cleanup) {
-            signs = zeros();
+        else if (!cleanup)
             continue;
-        }
-        signs = decode_sign(&finder->coder, lanes->contexts.sign, pass, &keys, row, signs, found);
+        /* Among many lanes one usually finds something, and an idle step costs less than a wrong guess. */
+        bool many = where_count(active) > (cleanup ? MANY_IN_CLEANUP : MANY_IN_PROPAGATION);
+        if (!(lanes_signs(found) | many)) continue;
+        signs = decode_sign(&finder->coder, lanes->contexts.sign, pass, &keys, row, above, found);
         all_found |= found & row_pair(row);
         all_signs |= signs & row_pair(row);
     }
@@ -233,8 +239,8 @@ INLINE Vec propagate_column(Lanes *lanes, Finder *finder, const LanePass *pass, 
 {
     Vec todo = open & crowded(&finder->around), signs = grid->signs[i];
     if (lanes_any(todo)) {
-        signs =
-            find_in_column(lanes, finder, pass, grid, i, todo | (open & splat8(HIGH_BITS)), zeros(), false);
+        signs = find_in_column(lanes, finder, pass, grid, i, todo | (open & lanes_constant(HIGH_BITS)),
+                               zeros(), false);
         todo |= open & finder->around.middle.above;
     }
     grid->visited[i] = todo;
@@ -245,17 +251,18 @@ INLINE Vec clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, c
                            ptrdiff_t i, Vec open)
 {
     Vec todo = open & ~grid->visited[i], known = zeros();
-    Where in_run = where_equal(todo & ~crowded(&finder->around), splat8(-1));
+    Where in_run = where_equal(todo & ~crowded(&finder->around), lanes_constant(-1));
     if (where_any(in_run)) {
         Step step = step_where(&finder->coder, lanes->contexts.run, in_run);
         lanes->contexts.run = add8(lanes->contexts.run, step.change);
-        Vec interrupted = where_keep(in_run, lanes_negative(step.decision));
+        Vec interrupted = where_keep(in_run, lanes_not_negative(step.outcome));
         todo = where_pick(in_run, zeros(), todo);
         if (lanes_any_negative(interrupted)) {
             Vec high = decide_uniform(&finder->coder, interrupted),
                 low = decide_uniform(&finder->coder, interrupted);
-            known = interrupted & (high ^ splat8(0x0F)) & (low ^ splat8(0x33));
-            todo |= interrupted & lanes_pick(high, ~low & splat8(0xC0), (~low & splat8(0x0C)) | splat8(0xF0));
+            known = interrupted & (high ^ lanes_constant(0x0F)) & (low ^ lanes_constant(0x33));
+            todo |= interrupted & lanes_pick(high, ~low & lanes_constant(0xC0),
+                                             (~low & lanes_constant(0x0C)) | lanes_constant(0xF0));
         }
     }
     return lanes_any(todo | known) ? find_in_column(lanes, finder, pass, grid, i, todo, known, true)
@@ -314,7 +321,7 @@ static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
                     active);
                 UNROLL for (int k = 0; k < REFINEMENT_CONTEXTS; k++) contexts[k] =
                     where_add(in[k], contexts[k], step.change);
-                ones |= lanes_negative(step.decision) & row_pair(row);
+                ones |= lanes_not_negative(step.outcome) & row_pair(row);
             }
             pass->bits[i] |= ones & todo & pass->plane_bits;
         }

@@ -7,6 +7,7 @@
 #include "simd/lanes.h"
 
 #define EACH_HALF UNROLL for (int half = 0; half < 2; half++)
+#define RARELY(x) __builtin_expect_with_probability(!!(x), 0, 0.999)
 
 enum { WINDOW_WORDS = 4, WINDOW_SLACK = 16 * (WINDOW_WORDS - 1) };
 
@@ -32,7 +33,7 @@ static NOINLINE void refetch_windows(LaneStreams *streams)
     for (int lane = 0; lane < LANES; lane++)
         position[lane] = MIN(streams->position[lane] + used[lane] / 8, streams->tail[lane]);
     memcpy(streams->position, position, sizeof position);
-    streams->used &= splat8(7);
+    streams->used &= lanes_constant(7);
 
     /* Each 16 bytes of pairs[i] get lanes 2i and 2i + 1 of their sixteen. `volatile` keeps the copies
      * scalar, which is faster than the inserts that a compiler would make of them. */
@@ -58,7 +59,7 @@ static NOINLINE void refetch_windows(LaneStreams *streams)
 INLINE void advance_windows(LaneStreams *streams, Vec bits)
 {
     streams->used = add8(streams->used, bits);
-    if (UNLIKELY(lanes_any_negative(sub8(splat8(WINDOW_SLACK), streams->used))))
+    if (RARELY(lanes_any_negative(sub8(lanes_constant(WINDOW_SLACK), streams->used))))
         refetch_windows(streams);
     else
         EACH_HALF shift_window(streams->window[half], streams->window[half], lanes_shift_count(bits, half));

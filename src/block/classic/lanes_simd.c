@@ -139,7 +139,11 @@ static void replace_contexts(LaneContexts *contexts, Vec mask, const LaneContext
 
 static LaneContexts fresh_contexts(void)
 {
-    return (LaneContexts){.zero = {splat8(MQ_START_ISOLATED)}, .run = splat8(MQ_START_RUN)};
+    LaneContexts contexts;
+    memset(&contexts, MPS_IS_0, sizeof contexts);
+    contexts.zero[0] = splat8(MPS_IS_0 | MQ_START_ISOLATED);
+    contexts.run = splat8(MPS_IS_0 | MQ_START_RUN);
+    return contexts;
 }
 
 /* Restarts the lanes whose next pass opens a segment other than their first. Returns the mask of raw lanes.

@@ -4,12 +4,12 @@
 
 #include "block/classic/streams.h"
 
-/* A context: Qe << 16 | state << 1 | MPS, so that a decision can start without a table lookup. */
+/* A context: state << 17 | MPS << 16 | Qe, so that a decision can start without a table lookup. */
 typedef uint32_t Context;
 
 #define NAME_QE(state, qe, after_mps, after_lps, swap) QE_OF_##state = (qe),
 enum { MQ_STATES(NAME_QE) };
-#define CONTEXT(state, mps) ((Context)QE_OF_##state << 16 | (state) << 1 | (mps))
+#define CONTEXT(state, mps) ((state) << 17 | (mps) << 16 | QE_OF_##state)
 
 #define SUCCESSORS(state, qe, after_mps, after_lps, swap) \
     {CONTEXT(after_mps, 0), CONTEXT(after_lps, (swap))},  \
@@ -69,19 +69,20 @@ INLINE uint64_t select_bits(uint64_t mask, uint64_t set, uint64_t clear)
 INLINE unsigned decide(Coder *coder, Context *context)
 {
     Context now = *context;
-    uint64_t qe = (uint64_t)(now >> 16) << REGISTER_SHIFT, rest = coder->a - qe;
+    uint64_t qe = (uint64_t)now << REGISTER_SHIFT, rest = coder->a - qe;
+    unsigned state = now >> 16;
     uint64_t lower = -(uint64_t)(coder->c < qe), lps = lower ^ -(uint64_t)(rest < qe);
     uint64_t a = select_bits(lower, qe, rest);
-    coder->c -= qe & ~lower;
 
     /* An MPS renormalises, and so adapts, exactly when A - Qe has lost its top bit. */
-    uint64_t after_mps = select_bits((uint64_t)((int64_t)rest >> 63), now, successors[now & 0xFF].after_mps);
-    *context = (Context)select_bits(lps, successors[now & 0xFF].after_lps, after_mps);
+    uint64_t after_mps = select_bits((uint64_t)((int64_t)rest >> 63), now, successors[state].after_mps);
+    *context = (Context)select_bits(lps, successors[state].after_lps, after_mps);
 
+    coder->c = MIN(coder->c, coder->c - qe);
     int shift = __builtin_clzll(a);
     coder->a = a << shift;
     consume(coder, shift);
-    return (now ^ (unsigned)lps) & 1;
+    return (state ^ (unsigned)lps) & 1;
 }
 
 INLINE unsigned decide_uniform(Coder *coder, int bits)
@@ -97,9 +98,9 @@ INLINE unsigned decide_uniform(Coder *coder, int bits)
 /* Takes up to `limit` decisions at once, as long as they are zeros that do not renormalise. */
 INLINE unsigned skip_zeros(Coder *coder, Context context, unsigned limit)
 {
-    uint32_t qe = context >> 16;
+    uint32_t qe = context & 0xFFFF;
     uint32_t room = (uint32_t)(MIN(coder->a & INT64_MAX, coder->c) >> REGISTER_SHIFT);
-    unsigned count = context & 1 ? 0 : MIN(room / qe, limit);
+    unsigned count = context >> 16 & 1 ? 0 : MIN(room / qe, limit);
     coder->a -= (uint64_t)(count * qe) << REGISTER_SHIFT;
     coder->c -= (uint64_t)(count * qe) << REGISTER_SHIFT;
     return count;

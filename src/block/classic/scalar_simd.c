@@ -2,6 +2,11 @@
  *
  * A stripe is cut into patches of 16 columns, whose 64 samples are the bits of a word in coding order. A pass
  * works out a patch's members with word logic and then visits only those, so idle samples cost nothing. */
+
+#if defined __x86_64__ && !defined __clang__
+#pragma GCC target("tune=generic") /* tuned for Zen, gcc spills to vector registers, which costs a fifth */
+#endif
+
 #include "block/classic/contexts.h"
 #include "block/classic/kernels.h"
 #include "block/classic/scalar_mq.h"
