@@ -49,20 +49,21 @@ static inline float scalar_cost(const Estimate *estimate)
 
 /* A step serves every lane that has a decision at that sample. So a few sparse blocks cost what their
  * decisions do, and ever more of them approach the cost of a step at every sample. */
-static inline float lanes_cost(const Estimate *estimate)
+static inline float lanes_cost(const ClassicKernels *kernels, const Estimate *estimate)
 {
-    float swept = (float)estimate->swept, apart = 180 * estimate->bytes, saturated = 50 * swept;
-    return 800 + 10 * estimate->count + 4 * swept + apart * saturated / (apart + saturated);
+    float swept = (float)estimate->swept, apart = 150 * estimate->bytes, saturated = 43 * swept;
+    float steps = 3 * swept + apart * saturated / (apart + saturated);
+    return 800 + 10 * estimate->count + kernels->step_cost * steps;
 }
 
 static inline bool lanes_are_faster(const ClassicKernels *kernels, const Estimate *estimate)
 {
-    return kernels->lanes && lanes_cost(estimate) < scalar_cost(estimate);
+    return kernels->lanes && lanes_cost(kernels, estimate) < scalar_cost(estimate);
 }
 
 static inline float best_cost(const ClassicKernels *kernels, const Estimate *estimate)
 {
-    float scalar = scalar_cost(estimate), lanes = kernels->lanes ? lanes_cost(estimate) : scalar;
+    float scalar = scalar_cost(estimate), lanes = kernels->lanes ? lanes_cost(kernels, estimate) : scalar;
     return MIN(lanes, scalar);
 }
 

@@ -1,6 +1,8 @@
 /* Sorts blocks so that neighbours work alike, and cuts them into groups. */
 #include "block/classic/cost.h"
 
+#include <stdlib.h>
+
 /* ---- Sorting ---- */
 
 enum { KEY_SHIFT = 40, KEY_LIMIT = (1 << 24) - 1 }; /* an item is its key above what it stands for */
@@ -46,11 +48,15 @@ static uint32_t logarithm(uint32_t x, int precision)
     return (bits >> (23 - precision)) - (127u << precision);
 }
 
-/* First the sample positions that the block makes lanes walk, then how busy it keeps them. */
+/* First the sample positions that the block makes lanes walk, then how busy it keeps them. A block at the
+ * edge of a band counts as a whole one unless it is a sliver. Very wide and very tall blocks stay apart. */
 static uint32_t block_key(const CodedBlock *block)
 {
-    int side = bit_length(MAX(block->width, block->height) - 1u);
-    return logarithm((block->passes + 2u) << 2 * side, 5) << 8 | MIN(logarithm(block->size, 4), 255);
+    int across = bit_length(block->width - 1u), down = bit_length(block->height - 1u);
+    int area_bits = abs(across - down) < 2 ? 2 * MAX(across, down) : across + down;
+    uint32_t elongated = (block->width > 64) * 2 + (block->height > 64);
+    return elongated << 20 | logarithm((block->passes + 2u) << area_bits, 5) << 8 |
+           MIN(logarithm(block->size, 4), 255);
 }
 
 /* ---- Cutting ---- */
@@ -62,7 +68,7 @@ typedef struct {
 } Pool;
 
 /* A group is an item: its cost, the position of its first block, and its size. */
-enum { COST_UNIT = 64 };
+enum { COST_UNIT = 64, WORTH_CUTTING = 20000 };
 
 static uint64_t make_group(float cost, size_t first, int size)
 {
@@ -73,60 +79,52 @@ static float group_cost(uint64_t group) { return (float)(group >> KEY_SHIFT) * C
 static size_t group_first(uint64_t group) { return (uint32_t)(group >> 8); }
 static int group_size(uint64_t group) { return (uint8_t)group; }
 
-/* costs[n] is that of n blocks, taken from `start` in the direction of `step`. */
-static void accumulate_costs(const Pool *pool, size_t start, int step, int count, float *costs)
+static uint64_t whole_group(const Pool *pool, size_t first, int count)
 {
     Estimate estimate;
     clear_estimate(&estimate);
-    costs[0] = 0;
+    for (int i = 0; i < count; i++) add_to_estimate(&estimate, &pool->blocks[pool->indices[first + i]]);
+    return make_group(best_cost(pool->kernels, &estimate), first, count);
+}
+
+/* costs[n] is that of n blocks, taken from `start` in the direction of `step`. */
+static void accumulate_costs(const Pool *pool, const uint32_t *start, ptrdiff_t step, int count, float *costs)
+{
+    Estimate estimate;
+    clear_estimate(&estimate);
     for (int n = 0; n < count; n++) {
-        add_to_estimate(&estimate, &pool->blocks[pool->indices[start + (size_t)(n * step)]]);
+        add_to_estimate(&estimate, &pool->blocks[start[n * step]]);
         costs[n + 1] = best_cost(pool->kernels, &estimate);
     }
 }
 
-typedef struct {
-    float head[GROUP_BLOCKS + 1], tail[GROUP_BLOCKS + 1]; /* of the first n blocks, and of the last n */
-} Cuts;
+typedef enum { ONE_AFTER_THE_OTHER, SIDE_BY_SIDE } Running;
 
-static void price_cuts(const Pool *pool, size_t first, int count, Cuts *cuts)
+/* Cuts a group where its two parts finish soonest, and returns the second. Returns 0 and leaves the group
+ * whole if the gain is within the error of the estimates. */
+static uint64_t cut_group(const Pool *pool, uint64_t *group, Running running)
 {
-    accumulate_costs(pool, first, 1, count, cuts->head);
-    accumulate_costs(pool, first + count - 1, -1, count, cuts->tail);
+    size_t first = group_first(*group);
+    int count = group_size(*group), size = 0;
+    float head[GROUP_BLOCKS], tail[GROUP_BLOCKS];
+    accumulate_costs(pool, pool->indices + first, 1, count - 1, head);
+    accumulate_costs(pool, pool->indices + first + count - 1, -1, count - 1, tail);
+    float least = group_cost(*group) * (running == SIDE_BY_SIDE ? 0.95f : 0.85f);
+    for (int n = 1; n < count; n++) {
+        float cost = running == SIDE_BY_SIDE ? MAX(head[n], tail[count - n]) : head[n] + tail[count - n];
+        if (cost < least) least = cost, size = n;
+    }
+    if (!size) return 0;
+    *group = make_group(head[size], first, size);
+    return make_group(tail[count - size], first + size, count - size);
 }
 
 /* Takes a full group, unless its first blocks would hold up the others by more than they cost alone. */
 static uint64_t take_group(const Pool *pool, size_t first, size_t left)
 {
-    int count = (int)MIN(left, (size_t)pool->kernels->group_blocks), size = count;
-    Cuts cuts;
-    price_cuts(pool, first, count, &cuts);
-    float least = 0.98f * cuts.head[count];
-    for (int n = 1; n < count; n++) {
-        /* Later blocks fill the lanes that are freed, and then pay their share. */
-        size_t later = MIN(left - count, (size_t)n);
-        float cost = cuts.head[n] + cuts.tail[count - n] * (float)(count - n) / (float)(count - n + later);
-        if (cost < least) least = cost, size = n;
-    }
-    return make_group(cuts.head[size], first, size);
-}
-
-/* Cuts a group where its slower part is quickest. Returns false if that gains too little. */
-static bool halve_group(const Pool *pool, uint64_t *group, uint64_t *second)
-{
-    size_t first = group_first(*group);
-    int count = group_size(*group), size = 0;
-    Cuts cuts;
-    price_cuts(pool, first, count, &cuts);
-    float least = 0.95f * cuts.head[count];
-    for (int n = 1; n < count; n++) {
-        float cost = MAX(cuts.head[n], cuts.tail[count - n]);
-        if (cost < least) least = cost, size = n;
-    }
-    if (!size) return false;
-    *group = make_group(cuts.head[size], first, size);
-    *second = make_group(cuts.tail[count - size], first + size, count - size);
-    return true;
+    uint64_t group = whole_group(pool, first, (int)MIN(left, (size_t)pool->kernels->group_blocks));
+    if (group_cost(group) > WORTH_CUTTING) cut_group(pool, &group, ONE_AFTER_THE_OTHER);
+    return group;
 }
 
 /* Halves the slowest group for as long as it would keep the other threads waiting. Returns the new count. */
@@ -142,7 +140,9 @@ static size_t balance(const Pool *pool, uint64_t *groups, size_t count, unsigned
         /* Halves cost more than the whole, up to twice as much, so there must be room for one more. */
         float cost = group_cost(groups[slowest]);
         if (cost * (float)parallelism <= total + 0.5f * cost) return count;
-        if (!halve_group(pool, &groups[slowest], &groups[count])) return count;
+        uint64_t second = cost > WORTH_CUTTING ? cut_group(pool, &groups[slowest], SIDE_BY_SIDE) : 0;
+        if (!second) return count;
+        groups[count] = second;
     }
 }
 

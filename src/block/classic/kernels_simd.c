@@ -8,6 +8,7 @@ const ClassicKernels FOR_THIS_ISA(jk_classic_kernels) = {
 #if HAVE_LANES
     .lanes = &FOR_THIS_ISA(jk_classic_lanes),
     .group_blocks = LANES,
+    .step_cost = LANES == 64 ? 1.0f : 1.25f,
 #else
     .group_blocks = 16,
 #endif
