@@ -79,14 +79,6 @@ static float group_cost(uint64_t group) { return (float)(group >> KEY_SHIFT) * C
 static size_t group_first(uint64_t group) { return (uint32_t)(group >> 8); }
 static int group_size(uint64_t group) { return (uint8_t)group; }
 
-static uint64_t whole_group(const Pool *pool, size_t first, int count)
-{
-    Estimate estimate;
-    clear_estimate(&estimate);
-    for (int i = 0; i < count; i++) add_to_estimate(&estimate, &pool->blocks[pool->indices[first + i]]);
-    return make_group(best_cost(pool->kernels, &estimate), first, count);
-}
-
 /* costs[n] is that of n blocks, taken from `start` in the direction of `step`. */
 static void accumulate_costs(const Pool *pool, const uint32_t *start, ptrdiff_t step, int count, float *costs)
 {
@@ -101,15 +93,15 @@ static void accumulate_costs(const Pool *pool, const uint32_t *start, ptrdiff_t 
 typedef enum { ONE_AFTER_THE_OTHER, SIDE_BY_SIDE } Running;
 
 /* Cuts a group where its two parts finish soonest, and returns the second. Returns 0 and leaves the group
- * whole if the gain is within the error of the estimates. */
-static uint64_t cut_group(const Pool *pool, uint64_t *group, Running running)
+ * whole unless they take under `share` of its time. */
+static uint64_t cut_group(const Pool *pool, uint64_t *group, Running running, float share)
 {
     size_t first = group_first(*group);
     int count = group_size(*group), size = 0;
     float head[GROUP_BLOCKS], tail[GROUP_BLOCKS];
     accumulate_costs(pool, pool->indices + first, 1, count - 1, head);
     accumulate_costs(pool, pool->indices + first + count - 1, -1, count - 1, tail);
-    float least = group_cost(*group) * (running == SIDE_BY_SIDE ? 0.95f : 0.85f);
+    float least = group_cost(*group) * share;
     for (int n = 1; n < count; n++) {
         float cost = running == SIDE_BY_SIDE ? MAX(head[n], tail[count - n]) : head[n] + tail[count - n];
         if (cost < least) least = cost, size = n;
@@ -122,8 +114,15 @@ static uint64_t cut_group(const Pool *pool, uint64_t *group, Running running)
 /* Takes a full group, unless its first blocks would hold up the others by more than they cost alone. */
 static uint64_t take_group(const Pool *pool, size_t first, size_t left)
 {
-    uint64_t group = whole_group(pool, first, (int)MIN(left, (size_t)pool->kernels->group_blocks));
-    if (group_cost(group) > WORTH_CUTTING) cut_group(pool, &group, ONE_AFTER_THE_OTHER);
+    int count = (int)MIN(left, (size_t)pool->kernels->group_blocks);
+    Estimate estimate;
+    clear_estimate(&estimate);
+    for (int i = 0; i < count; i++) add_to_estimate(&estimate, &pool->blocks[pool->indices[first + i]]);
+    uint64_t group = make_group(best_cost(pool->kernels, &estimate), first, count);
+
+    /* Lanes share more steps than the estimate says, so breaking them up must promise a clear gain. */
+    float share = lanes_are_faster(pool->kernels, &estimate) ? 0.85f : 0.99f;
+    if (group_cost(group) > WORTH_CUTTING) cut_group(pool, &group, ONE_AFTER_THE_OTHER, share);
     return group;
 }
 
@@ -140,7 +139,7 @@ static size_t balance(const Pool *pool, uint64_t *groups, size_t count, unsigned
         /* Halves cost more than the whole, up to twice as much, so there must be room for one more. */
         float cost = group_cost(groups[slowest]);
         if (cost * (float)parallelism <= total + 0.5f * cost) return count;
-        uint64_t second = cost > WORTH_CUTTING ? cut_group(pool, &groups[slowest], SIDE_BY_SIDE) : 0;
+        uint64_t second = cost > WORTH_CUTTING ? cut_group(pool, &groups[slowest], SIDE_BY_SIDE, 0.95f) : 0;
         if (!second) return count;
         groups[count] = second;
     }
