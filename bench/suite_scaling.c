@@ -9,6 +9,9 @@
 /* Decodes in each of a pair's runs: enough to hide the start of a thread. */
 enum { PAIR_REPEATS = 4 };
 
+/* On two free cores, a pair takes about half of one thread's time for each picture. */
+static const double BUSY_SHARE = 0.7;
+
 /* Fills in the row's times. */
 typedef void Measure(Bench *bench, const Input *photograph, Row *row);
 
@@ -62,10 +65,14 @@ static void measure_threads(Bench *bench, const Input *photograph, Row *row)
                            {create_context(instruction_set, 1), photograph, &second}};
         check_contexts(bench, row->name, photograph, &shared.context, 1);
 
-        Contender contenders[] = {{.run = run_pair, .job = pair}, {.run = run_shared, .job = &shared}};
-        race(contenders, 2, CLOCK_MONOTONIC, bench->seconds);
+        Contender contenders[] = {{.run = run_pair, .job = pair},
+                                  {.run = run_shared, .job = &shared},
+                                  {.run = run_whole, .job = pair}};
+        race(contenders, 3, CLOCK_MONOTONIC, bench->seconds);
         row->baseline[set] = contenders[0].best / (2 * PAIR_REPEATS);
         row->ours[set] = contenders[1].best / (2 * PAIR_REPEATS);
+        if (row->baseline[set] > BUSY_SHARE * contenders[2].best)
+            row->note = "UNRELIABLE: two cores were not free, so the pair gained little on one thread";
         jet2k_context_destroy(shared.context);
         jet2k_context_destroy(pair[1].context);
     }
