@@ -19,9 +19,10 @@ static const struct {
     {"lbl ", "label"}, {"jp2i", "intellectual property"},
 };
 
-static void warn_cannot_hold(const Picture *picture, const Format *format, const char *what)
+static void warn_unless_held(const Picture *picture, const Format *format, Trait trait, const char *what)
 {
-    job_warn(picture->job, "%s cannot hold the %s; TIFF can", format->name, what);
+    if (!(format->traits & trait))
+        job_warn(picture->job, "%s cannot hold the %s; TIFF can", format->name, what);
 }
 
 /* Where the first sample lies, in the file's pixels from its corner. Edges round up on the reference grid. */
@@ -39,22 +40,17 @@ static Placement placement_of(const Picture *picture, const jet2k_info *info,
                        first_sample(info->origin_y, request->region.y, step_y), step_x, step_y};
 }
 
-/* Returns whether the box was dealt with, if only by a warning. */
-static bool gather_uuid_box(Picture *picture, const Format *format, const Input *input, const jet2k_box *box)
+/* Returns whether the box is of a known kind, and the first such. */
+static bool gather_uuid_box(Metadata *metadata, const Input *input, const jet2k_box *box)
 {
     uint8_t uuid[UUID_SIZE];
     if (box->size <= UUID_SIZE || box->size > MAX_METADATA_SIZE ||
         !input_read(input, box->offset, uuid, UUID_SIZE))
         return false;
-    bool is_xmp = memcmp(uuid, xmp_uuid, UUID_SIZE) == 0;
-    if (!is_xmp && memcmp(uuid, geojp2_uuid, UUID_SIZE) != 0) return false;
-    if (!(format->traits & (is_xmp ? HOLDS_METADATA : HOLDS_GEOREFERENCING))) {
-        warn_cannot_hold(picture, format, is_xmp ? "XMP metadata" : "georeferencing");
-        return true;
-    }
-
-    Bytes *place = is_xmp ? &picture->metadata.xmp : &picture->metadata.geotiff;
-    if (place->data) return false;
+    Bytes *place = memcmp(uuid, xmp_uuid, UUID_SIZE) == 0      ? &metadata->xmp
+                   : memcmp(uuid, geojp2_uuid, UUID_SIZE) == 0 ? &metadata->geotiff
+                                                               : NULL;
+    if (!place || place->data) return false;
     Bytes contents = {allocated(calloc(box->size - UUID_SIZE + 1, 1)), box->size - UUID_SIZE};
     if (!input_read(input, box->offset + UUID_SIZE, contents.data, contents.size)) {
         free(contents.data);
@@ -71,8 +67,6 @@ void metadata_gather(Picture *picture, const Format *format, const Input *input,
     metadata->placement = placement_of(picture, info, request);
     metadata->pixels_per_metre_x = info->pixels_per_metre_x / metadata->placement.step_x;
     metadata->pixels_per_metre_y = info->pixels_per_metre_y / metadata->placement.step_y;
-    if (info->pixels_per_metre_x > 0 && !(format->traits & HOLDS_METADATA))
-        warn_cannot_hold(picture, format, "resolution");
 
     metadata->lab_range = info->lab_range;
     metadata->lab_offset = info->lab_offset;
@@ -88,12 +82,16 @@ void metadata_gather(Picture *picture, const Format *format, const Input *input,
         for (uint32_t i = 0; i < info->box_count; i++) {
             const jet2k_box *box = &info->boxes[i];
             if (box->depth > 0 || strcmp(box->type, user_boxes[kind].type) != 0) continue;
-            left_out += strcmp(box->type, "uuid") != 0 || !gather_uuid_box(picture, format, input, box);
+            left_out += strcmp(box->type, "uuid") != 0 || !gather_uuid_box(metadata, input, box);
         }
         if (left_out)
             job_warn(picture->job, "%s has no place for %u %s box%s", format->name, left_out,
                      user_boxes[kind].description, left_out == 1 ? "" : "es");
     }
+
+    if (info->pixels_per_metre_x > 0) warn_unless_held(picture, format, HOLDS_METADATA, "resolution");
+    if (metadata->xmp.data) warn_unless_held(picture, format, HOLDS_METADATA, "XMP metadata");
+    if (metadata->geotiff.data) warn_unless_held(picture, format, HOLDS_GEOREFERENCING, "georeferencing");
 }
 
 void metadata_free(Metadata *metadata)

@@ -15,6 +15,11 @@ static void verify_image(Job *job, const Input *input, jet2k_image *image)
     (void)input;
     jet2k_decode_options request = {.strict = true, .threads = job->threads};
     jet2k_report report;
+    /* Missing data is the news; a strict decode would stop at the first irregularity that comes with it. */
+    if (jet2k_inspect(image, NULL, &report) != JET2K_OK) {
+        job_fail(job, "%s", report.message);
+        return;
+    }
     /* The boxes must describe a picture; but that may leave components out, so those are what is decoded. */
     if (jet2k_get_shape(image, &request, &(jet2k_shape){0}, &report) == JET2K_OK) {
         request.view = JET2K_VIEW_COMPONENTS;

@@ -82,16 +82,27 @@ static bool stream_converted(const Picture *picture, RowConsumer consume, void *
     return ok;
 }
 
+/* By default lcms2 interpolates in a coarse table, which misses by many levels near black and at the edge of
+ * the gamut. It has an accurate short cut for 8-bit RGB, and CMYK profiles are tables to begin with. */
+static cmsUInt32Number accuracy_flags(uint32_t colours, bool direct)
+{
+    if (colours == 1) return cmsFLAGS_GRIDPOINTS(255);
+    return colours == 3 && !direct ? cmsFLAGS_NOOPTIMIZE : 0;
+}
+
 static cmsHTRANSFORM transform_to_srgb(const Conversion *conversion, cmsHPROFILE profile)
 {
+    const jet2k_shape *shape = &conversion->source->shape;
     bool direct = conversion->transform_is_direct;
     cmsUInt32Number from = cmsFormatterForColorspaceOfProfile(profile, direct ? 1 : 2, false);
-    if (T_CHANNELS(from) != colour_channel_count(&conversion->source->shape)) return NULL;
-    cmsUInt32Number flags = cmsFLAGS_BLACKPOINTCOMPENSATION;
+    if (T_CHANNELS(from) != colour_channel_count(shape)) return NULL;
+    cmsUInt32Number layout = direct ? EXTRA_SH(shape->has_alpha) : PLANAR_SH(1);
+    cmsUInt32Number flags =
+        cmsFLAGS_BLACKPOINTCOMPENSATION | cmsFLAGS_COPY_ALPHA | accuracy_flags(T_CHANNELS(from), direct);
     cmsHPROFILE srgb = allocated(cmsCreate_sRGBProfile());
     cmsHTRANSFORM transform =
-        cmsCreateTransform(profile, direct ? from : from | PLANAR_SH(1), srgb,
-                           direct ? TYPE_RGB_8 : TYPE_RGB_16_PLANAR, INTENT_RELATIVE_COLORIMETRIC, flags);
+        cmsCreateTransform(profile, from | layout, srgb, (direct ? TYPE_RGB_8 : TYPE_RGB_16) | layout,
+                           INTENT_RELATIVE_COLORIMETRIC, flags);
     cmsCloseProfile(srgb);
     return transform;
 }
@@ -100,7 +111,7 @@ static bool apply_profile(Conversion *conversion)
 {
     Metadata *metadata = &conversion->result.metadata;
     conversion->transform_is_direct =
-        has_only_bytes(conversion->source) && !conversion->source->shape.has_alpha;
+        has_only_bytes(conversion->source) && !conversion->source->shape.premultiplied;
     cmsHPROFILE profile =
         cmsOpenProfileFromMem(metadata->icc_profile, (cmsUInt32Number)metadata->icc_profile_size);
     if (profile) {
