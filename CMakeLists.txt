@@ -21,7 +21,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wvla)
 
 add_subdirectory(src)
-if(JET2K_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(JET2K_CLI)
   add_subdirectory(cli)
 endif()
 if(JET2K_TESTS)

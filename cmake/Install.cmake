@@ -14,9 +14,3 @@ install(FILES cmake/jet2k-config.cmake ${PROJECT_BINARY_DIR}/jet2k-config-versio
 file(RELATIVE_PATH headers_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/jet2k.pc.in jet2k.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/jet2k.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-
-if(TARGET jet2k_cli)
-  file(RELATIVE_PATH libraries_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(jet2k_cli PROPERTIES INSTALL_RPATH $ORIGIN/${libraries_from_command})
-  install(TARGETS jet2k_cli)
-endif()
