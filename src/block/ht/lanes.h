@@ -31,12 +31,21 @@ INLINE size_t longest_mel(const Cleanup *block)
     return MIN(events * 3 / 14 + 3, MEL_LONGEST);
 }
 
+INLINE void prefetch_suffix(const Cleanup *block)
+{
+    for (size_t at = 0; at < block->suffix_size; at += CACHE_LINE)
+        __builtin_prefetch(block->data + block->magsgn_size + at);
+}
+
 INLINE void unstuff_lanes(LaneInput *input, const Cleanup *blocks, int count)
 {
+    enum { PREFETCH_BLOCKS = 4 };
     memset(input->vlc_end, 0, sizeof input->vlc_end);
     memset(input->mel_end, 0, sizeof input->mel_end);
     memset(input->quad_columns, 0, sizeof input->quad_columns);
+    for (int i = 0; i < MIN(count, PREFETCH_BLOCKS); i++) prefetch_suffix(&blocks[i]);
     for (int i = 0; i < count; i++) {
+        if (i + PREFETCH_BLOCKS < count) prefetch_suffix(&blocks[i + PREFETCH_BLOCKS]);
         const uint8_t *suffix = blocks[i].data + blocks[i].magsgn_size;
         size_t size = blocks[i].suffix_size, mel_size = MIN(size, longest_mel(&blocks[i]));
         input->vlc_end[i] =
@@ -52,33 +61,6 @@ INLINE int blocks_left(const Cleanup *blocks, int count, int y)
 {
     while (count && blocks[count - 1].quad_rows <= y) count--;
     return count;
-}
-
-/* Fetches the blocks' MagSgn bytes, which are wanted next, a few cache lines in each step of the lanes. */
-typedef struct Prefetcher {
-    const Cleanup *next, *end;
-    const uint8_t *at, *stop;
-    size_t stride; /* bytes a step */
-} Prefetcher;
-
-INLINE Prefetcher start_prefetching(const Cleanup *blocks, int count, RecordLayout layout)
-{
-    size_t bytes = 0, steps = layout.stride / RECORD_STEP * layout.quad_rows;
-    for (int i = 0; i < count; i++) bytes += blocks[i].magsgn_size + CACHE_LINE;
-    return (Prefetcher){blocks, blocks + count, NULL, NULL, bytes / steps};
-}
-
-INLINE void prefetch_step(Prefetcher *fetch)
-{
-    for (size_t done = 0; done <= fetch->stride; done += CACHE_LINE) {
-        if (fetch->at == fetch->stop) {
-            if (fetch->next == fetch->end) return;
-            fetch->at = fetch->next->data;
-            fetch->stop = fetch->at + (fetch->next++->magsgn_size / CACHE_LINE + 1) * CACHE_LINE;
-        }
-        __builtin_prefetch(fetch->at, 0, 2);
-        fetch->at += CACHE_LINE;
-    }
 }
 
 #endif

@@ -283,15 +283,11 @@ void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, u
             store(input->mel[i] + at, backward_bits(load(input->mel[i] + at)));
     for (int i = 0; i < count; i += SET_LANES) start_set(&sets[i / SET_LANES], input, i);
 
-    Prefetcher magsgn = start_prefetching(blocks, count, layout);
     for (int y = 0; y < layout.quad_rows; y++, records += layout.pitch) {
         count = blocks_left(blocks, count, y);
         Set *end = sets + ceil_div(count, SET_LANES);
         for (Set *set = sets; set < end; set++) set->latest = zeros();
         for (int x = 0; x < quads; x += STEP_QUADS) {
-            prefetch_step(&magsgn);
-            UNROLL for (int i = 0; i < 16; i++)
-                __builtin_prefetch(records + layout.pitch + x * 128 + i * CACHE_LINE, 1);
             if (y)
                 read_step(sets, end, false, x);
             else

@@ -213,8 +213,8 @@ INLINE Quad read_codeword(Lanes *lanes, bool first_row, Vec bits, LaneMask activ
     Vec states =
         only(coded, either(bit1, lookup_in_context(tables.states[!first_row] + 2, 4, bits, bit0, bit2),
                            lookup_in_context(tables.states[!first_row], 4, bits, bit0, bit2)));
-    corners[0] = lanes_with((lanes->left & constant8(0xF0)) | (states & ~constant8(0xF0)),
-                            STATE_BOTTOM_LEFT | STATE_BOTTOM_RIGHT);
+    Vec beside_corner = _mm512_ternarylogic_epi32(constant8(0xF0), lanes->left, states, 0xCA); /* a ? b : c */
+    corners[0] = lanes_with(beside_corner, STATE_BOTTOM_LEFT | STATE_BOTTOM_RIGHT);
     lanes->left = states;
     return (Quad){states, only(coded, length & constant8(7)),
                   _mm512_mask_test_epi8_mask(coded, length, constant8(8))};
@@ -303,6 +303,19 @@ typedef struct Scratch {
 } Scratch;
 _Static_assert(sizeof(Scratch) <= SCRATCH_SIZE, "the lanes live in the scratch");
 
+INLINE void read_row(Lanes *lanes, Scratch *scratch, bool first_row, int count, RecordLayout layout,
+                     uint8_t *records)
+{
+    size_t quads = layout.stride / 2;
+    lanes->left = zeros();
+    for (size_t x = 0; x < quads; x += STEP_QUADS) {
+        Vec step[RECORD_STEP];
+        read_step(lanes, &scratch->input, first_row, scratch->active + x, scratch->corners + x, step);
+        store_step(step, count, records + 2 * x, layout.stride);
+    }
+    scratch->corners[quads] = lanes_with(lanes->left, STATE_BOTTOM_RIGHT);
+}
+
 void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, uint8_t *records, void *memory)
 {
     Scratch *scratch = memory;
@@ -322,21 +335,9 @@ void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, u
     take_zeros(&lanes, ~(LaneMask)0);
     advance_mel(&lanes);
 
-    Prefetcher magsgn = start_prefetching(blocks, count, layout);
-    for (int y = 0; y < layout.quad_rows; y++, records += layout.pitch) {
+    read_row(&lanes, scratch, true, count, layout, records);
+    for (int y = 1; y < layout.quad_rows; y++) {
         count = blocks_left(blocks, count, y);
-        lanes.left = zeros();
-        for (int x = 0; x < quads; x += STEP_QUADS) {
-            Vec step[RECORD_STEP];
-            prefetch_step(&magsgn);
-            UNROLL for (int i = 0; i < 16; i++)
-                __builtin_prefetch(records + layout.pitch + x * 128 + i * CACHE_LINE, 1);
-            if (y)
-                read_step(&lanes, input, false, scratch->active + x, scratch->corners + x, step);
-            else
-                read_step(&lanes, input, true, scratch->active + x, scratch->corners + x, step);
-            store_step(step, count, records + 2 * x, layout.stride);
-        }
-        scratch->corners[quads] = lanes_with(lanes.left, STATE_BOTTOM_RIGHT);
+        read_row(&lanes, scratch, false, count, layout, records + y * layout.pitch);
     }
 }

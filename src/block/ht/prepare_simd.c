@@ -4,9 +4,9 @@
 #include <pthread.h>
 
 #if defined JK_ISA_AVX512
-enum { LANES = 64, BREAK_EVEN = 4 };
+enum { LANES = 64, BREAK_EVEN = 3 };
 #elif defined JK_ISA_AVX2
-enum { LANES = 16, BREAK_EVEN = 4 };
+enum { LANES = 16, BREAK_EVEN = 5 };
 #else
 enum { LANES = GROUP_BLOCKS, BREAK_EVEN = GROUP_BLOCKS };
 #endif

@@ -79,6 +79,12 @@ INLINE size_t read_row(Mel *mel, const uint8_t *vlc, size_t position, bool first
     for (int x = 0; x < quads; x += 2, corners += 2, records += 4) {
         unsigned above[2] = {0, 0}, second = 0, u[2];
         if (!first_row) above[0] = corners[0] | corners[1] << 2, above[1] = corners[1] | corners[2] << 2;
+        if (!first_row && !(above[0] | above[1] | context_after(left)) && mel->run >= 4 && x + 1 < quads) {
+            mel->run -= 4; /* two empty quads, within a run */
+            memset(records, 0, 4);
+            corners[0] = corners[1] = left = 0;
+            continue;
+        }
         uint64_t bits = bits_at(vlc, position);
         unsigned first = read_codeword(mel, first_row, above[0] | context_after(left), bits);
         bits >>= length_of(first);

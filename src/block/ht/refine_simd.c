@@ -97,29 +97,33 @@ INLINE void find_members(Stripe *stripe, const Refiner *refiner, const HtPrepare
     }
 }
 
-/* The neighbours of one sample that come after it, some of them maybe outside the stripe's rows. */
-INLINE uint64_t later_neighbours(uint64_t sample) { return sample * (2 | 7 << 7); }
+/* The neighbours that come after these samples, and some bits outside the stripe's rows. */
+INLINE uint64_t later_neighbours(uint64_t samples)
+{
+    return samples << 1 | samples << 7 | samples << 8 | samples << 9;
+}
 
-INLINE void read_sigprop(Stripe *stripe, Refiner *refiner, int width)
+static NOINLINE void read_sigprop(Stripe *stripe, Refiner *refiner, int width)
 {
     size_t position = refiner->sigprop_position;
-    uint64_t reached = 0; /* by new samples: the next group's first column is in the high half */
+    uint64_t reached = 0; /* by new samples; the next group's first column is in the high half */
     for (int x = 0; x < width; x += GROUP_COLUMNS) {
-        uint32_t vacant = load_group(stripe->vacant + x), found = 0;
-        reached >>= 32;
-        uint32_t members = load_group(stripe->members + x) | ((uint32_t)reached & vacant);
-        if (!members) continue;
+        uint32_t vacant = load_group(stripe->vacant + x);
+        uint32_t certain = load_group(stripe->members + x) | ((uint32_t)(reached >> 32) & vacant);
+        reached = 0;
+        if (!certain) continue;
 
-        /* Until a member reads a one, no others join, so that one can be found at once. */
-        uint64_t bits = bits_at(refiner->sigprop, position), pending = bits;
-        for (uint32_t ones, waiting = members; (ones = (uint32_t)deposit(pending, waiting));) {
-            uint32_t sample = ones & -ones, later = ones ^ -ones;
-            pending >>= count_samples(waiting & ~later);
-            found |= sample;
-            reached |= later_neighbours(sample);
-            members |= (uint32_t)later_neighbours(sample) & vacant;
-            waiting = members & later;
-        }
+        /* New samples make more members, which moves the bits of later ones. Each round gets at least one
+         * more member right, and the first usually has them all. */
+        uint64_t bits = bits_at(refiner->sigprop, position);
+        uint32_t members, found, implied = certain;
+        do {
+            members = implied;
+            found = (uint32_t)deposit(bits, members);
+            reached = later_neighbours(found);
+            implied = certain | ((uint32_t)reached & vacant);
+        } while (implied != members);
+
         uint32_t coded = found | (uint32_t)deposit(bits >> count_samples(members), found) << SIGN_SHIFT;
         memcpy(stripe->coded + x, &coded, sizeof coded);
         position += count_samples(members) + count_samples(found);

@@ -96,7 +96,8 @@ INLINE size_t read_bytes(const Span *span, const uint8_t *magsgn, size_t positio
                                 _mm512_test_epi8_mask(counts, counts), v, format);
         at = add8(at, counts);
     }
-    store(target->kappas, lookup_v((Vec)kappa_table(low_v), (Vec)kappa_table(high_v), UINT64_MAX, v, format));
+    store(target->kappas,
+          lookup_v((Vec)kappa_table(low_v), constant8(kappa_table(high_v)[0]), UINT64_MAX, v, format));
     UNROLL for (int row = 0; row < 2; row++) store_byte_half(target, format, row, 0, samples[row]);
     if (!target->narrow) {
         UNROLL for (int row = 0; row < 2; row++) store_byte_half(target, format, row, 1, samples[row]);

@@ -8,9 +8,16 @@
 /* The last lane only looks ahead, to finish the byte that the next step starts in. */
 enum { UNSTUFF_STEP = VECTOR_BYTES - 8 };
 
+enum { PREFETCH_DISTANCE = 2048 };
+
 #ifdef JK_ISA_AVX512
 
-INLINE uint64_t flagged_bytes(Vec flags) { return _mm512_test_epi8_mask(flags, flags); }
+INLINE uint64_t flagged_bytes(Vec flags)
+{
+    uint64_t flagged = _mm512_movepi8_mask(flags);
+    __asm__("" : "+r"(flagged)); /* or Clang 14 broadcasts it a byte at a time */
+    return flagged;
+}
 INLINE bool any_bit_left(Vec v) { return _mm512_test_epi64_mask(v, v); }
 INLINE Vec following_lanes(Vec v) { return _mm512_alignr_epi64(v, v, 1); }
 INLINE Vec backward_bytes(Vec v) { return _mm512_permutexvar_epi8((Vec)~byte_numbers(), v); }
@@ -80,6 +87,7 @@ INLINE size_t unstuff_steps(uint8_t *out, const uint8_t *in, size_t size, uint8_
 {
     size_t position = 0, i = 0;
     for (Vec started = ~first_bytes(1); i < size; i += UNSTUFF_STEP, started = splat8(-1)) {
+        if (!mel) __builtin_prefetch(in + i + PREFETCH_DISTANCE); /* blocks mostly follow each other */
         Vec bytes = load(in + i), stuffed = (Vec)((VecU8)load(in + i - 1) == 0xFF) & started;
         if (size - i <= VECTOR_BYTES) {
             Vec inside = first_bytes(size - i);
