@@ -212,6 +212,10 @@ typedef struct jet2k_info {
 /* Valid until the image is closed. */
 JET2K_API const jet2k_info *jet2k_get_info(const jet2k_image *image);
 
+/* Copies bytes of the file, such as a box's contents. */
+JET2K_API jet2k_status jet2k_read_bytes(const jet2k_image *image, uint64_t offset, void *buffer, size_t size,
+                                        jet2k_report *report);
+
 /* What only a walk through every packet header can tell. */
 typedef struct jet2k_structure {
     uint64_t tile_parts, packets, classic_blocks, ht_blocks;
@@ -381,6 +385,162 @@ typedef struct jet2k_tensor {
 /* As jet2k_decode_batch, ignoring the items' surfaces. A failed item's place is filled with zeros. */
 JET2K_API jet2k_status jet2k_decode_tensor(jet2k_context *context, jet2k_batch_item *items, size_t count,
                                            const jet2k_tensor *tensor);
+
+/* ---- Encoding --------------------------------------------------------------------------------------- */
+
+/* A box to be written as it is, such as a "uuid" box with XMP or GeoJP2. */
+typedef struct jet2k_metadata {
+    char type[5];
+    const void *data;
+    size_t size;
+} jet2k_metadata;
+
+/* What is to be encoded. A bare codestream has no place for `colour` or anything after it. */
+typedef struct jet2k_picture {
+    uint32_t width, height;
+    uint32_t channel_count;
+    uint32_t bits; /* 1 to 31; a sample outside that range is an error */
+    bool is_signed;
+    /* If not NULL, each channel's own depth, sign and subsampling (0 means 1). Their width and height are
+     * ignored: they are the picture's, divided by the step and rounded up. */
+    const jet2k_channel *channels;
+
+    jet2k_colour colour; /* JET2K_COLOUR_UNKNOWN: RGB for three or four like channels, else gray */
+    bool has_alpha;      /* the channel after the colour channels is opacity */
+    bool premultiplied;
+    const void *icc_profile;
+    size_t icc_profile_size;
+    uint32_t lab_range[3], lab_offset[3]; /* as in jet2k_info; all zero: the default of JPX */
+    double pixels_per_metre_x, pixels_per_metre_y;
+    uint32_t metadata_count;
+    const jet2k_metadata *metadata;
+    uint64_t reserved[8];
+} jet2k_picture;
+
+typedef enum jet2k_format {
+    JET2K_FORMAT_JPH, /* HT blocks, in boxes */
+    JET2K_FORMAT_JHC, /* HT blocks, bare */
+    JET2K_FORMAT_JP2, /* classic blocks, in boxes; with the JPX brand if the colour needs it */
+    JET2K_FORMAT_J2K, /* classic blocks, bare */
+} jet2k_format;
+
+/* A preset fills in the options that are left zero, and refuses a picture or an option against its rules. */
+typedef enum jet2k_preset {
+    JET2K_PRESET_NONE,
+    JET2K_PRESET_DICOM_RPCL, /* transfer syntax 1.2.840.10008.1.2.4.202; needs JET2K_FORMAT_JHC */
+    JET2K_PRESET_CINEMA_2K,  /* these two take three 12-bit channels, and need JET2K_FORMAT_J2K */
+    JET2K_PRESET_CINEMA_4K,
+} jet2k_preset;
+
+typedef enum jet2k_switch { JET2K_AUTO, JET2K_ON, JET2K_OFF } jet2k_switch;
+
+/* HT blocks take only JET2K_STYLE_CAUSAL. */
+typedef enum jet2k_block_style {
+    JET2K_STYLE_BYPASS = 0x01,
+    JET2K_STYLE_RESET = 0x02,
+    JET2K_STYLE_TERMINATE_ALL = 0x04,
+    JET2K_STYLE_CAUSAL = 0x08,
+    JET2K_STYLE_PREDICTABLE = 0x10,
+    JET2K_STYLE_SEGMENTATION_SYMBOLS = 0x20,
+} jet2k_block_style;
+
+/* Where a tile is cut into tile-parts: wherever one of these changes from one packet to the next. */
+typedef enum jet2k_division {
+    JET2K_BY_RESOLUTION = 1,
+    JET2K_BY_COMPONENT = 2,
+    JET2K_BY_LAYER = 4,
+} jet2k_division;
+
+typedef struct jet2k_size {
+    uint32_t width, height;
+} jet2k_size;
+
+/* An option that cannot be honoured is an error. The same picture and options give the same bytes on every
+ * instruction set, thread count and kind of input and output. */
+typedef struct jet2k_encode_options {
+    jet2k_format format;
+    jet2k_preset preset;
+    uint32_t frame_rate; /* for the cinema presets: 24 (the default) or 48 */
+
+    /* Lossless unless one of these six is set. The last three are a hard cap on the whole file. */
+    uint32_t quality; /* 1 to 100, like JPEG's, with visual weights */
+    double qstep;     /* the base step, as a fraction of the samples' range */
+    double psnr;      /* in dB, over all channels; estimated from the wavelet coefficients */
+    uint64_t size;    /* bytes */
+    double ratio;     /* the samples' bits over the file's */
+    double bpp;       /* bits for each pixel */
+
+    /* Classic only. Each layer doubles the size, unless `layer_ratios` has the falling ratios of all but
+     * the last. */
+    uint32_t layers;
+    const double *layer_ratios;
+    jet2k_region region_of_interest; /* coded before all else, by the max-shift method; all zero: none */
+
+    jet2k_size tile;  /* zero: one tile */
+    jet2k_size block; /* zero: 64x64 */
+    bool has_levels, has_progression;
+    uint32_t levels;               /* by default 5, fewer for a tiny picture, and more for a huge one */
+    jet2k_progression progression; /* by default RPCL, or LRCP if there are layers */
+    /* Powers of two, from the finest resolution down; the last one repeats. Pictures of over 4096x4096
+     * pixels get precincts by default, and both kinds of length marker, so that windows are fast. */
+    uint32_t precinct_count;
+    const jet2k_size *precincts;
+    jet2k_switch tile_part_lengths, packet_lengths; /* TLM, PLT */
+    jet2k_switch component_transform;               /* by default, for RGB */
+    uint32_t block_style;                           /* jet2k_block_style bits */
+    uint32_t tile_parts;                            /* jet2k_division bits */
+    bool start_of_packet_markers, end_of_header_markers;
+    const char *comment; /* Latin-1 */
+
+    uint32_t threads; /* at most this many of the context's; 0: all */
+    uint64_t reserved[12];
+} jet2k_encode_options;
+
+/* Takes the next bytes of the file and returns 0, or returns non-zero on failure. */
+typedef int (*jet2k_write_callback)(void *user, const void *data, size_t size);
+
+/* Set `write` and `user`; or `data` and `capacity`; or nothing, and the call sets `data` to memory that you
+ * release with free(). Nothing is written before the whole file is known. */
+typedef struct jet2k_output {
+    void *data;
+    size_t capacity;
+    uint64_t size; /* set by the call, also when it fails because `capacity` is less */
+    jet2k_write_callback write;
+    void *user;
+    uint64_t reserved[3];
+} jet2k_output;
+
+/* The surface is only read. JET2K_SAMPLE_AUTO is the smallest type that holds every channel. */
+JET2K_API jet2k_status jet2k_encode(jet2k_context *context, const jet2k_picture *picture,
+                                    const jet2k_surface *surface, const jet2k_encode_options *options,
+                                    jet2k_output *output, jet2k_report *report);
+
+/* Encodes rows as they arrive, for one thread at a time. Memory follows the picture's width: beyond a few
+ * megabytes, what is coded waits in an unlinked file in $TMPDIR. After a failure, every call repeats it. */
+typedef struct jet2k_encoder jet2k_encoder;
+
+/* Copies what it needs of the picture and the options. */
+JET2K_API jet2k_status jet2k_encoder_create(jet2k_context *context, const jet2k_picture *picture,
+                                            const jet2k_encode_options *options, jet2k_encoder **encoder,
+                                            jet2k_report *report);
+/* The surface holds the next `row_count` rows, in the same type and layout each time. A subsampled plane has
+ * those of its rows whose number, times its step, is among them. */
+JET2K_API jet2k_status jet2k_encoder_push(jet2k_encoder *encoder, const jet2k_surface *rows,
+                                          uint32_t row_count, jet2k_report *report);
+JET2K_API jet2k_status jet2k_encoder_finish(jet2k_encoder *encoder, jet2k_output *output,
+                                            jet2k_report *report);
+JET2K_API void jet2k_encoder_destroy(jet2k_encoder *encoder); /* NULL is ignored */
+
+typedef struct jet2k_encode_item {
+    jet2k_picture picture;
+    jet2k_surface surface;
+    jet2k_encode_options options;
+    jet2k_output output; /* its callback may run on any thread */
+    jet2k_report report; /* written by the call */
+} jet2k_encode_item;
+
+/* Spreads the items over the threads. Failures and threads are as for jet2k_decode_batch. */
+JET2K_API jet2k_status jet2k_encode_batch(jet2k_context *context, jet2k_encode_item *items, size_t count);
 
 /* ---- Profiling -------------------------------------------------------------------------------------- */
 

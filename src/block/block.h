@@ -1,4 +1,4 @@
-/* What both block decoders take and give. */
+/* What the block coders take and give. */
 #ifndef JK_BLOCK_H
 #define JK_BLOCK_H
 
@@ -37,5 +37,17 @@ enum { DECODED_BLOCK_SLACK = 64 };
 
 /* The narrowest sample_size for a block whose passes reach `planes` bit-planes. */
 static inline int decoded_sample_size(int planes) { return planes <= 14 ? 2 : planes <= 30 ? 4 : 8; }
+
+/* A block to be encoded: quantised coefficients whose magnitudes are under 2^(8 * sample_size - 1) and
+ * 2^MAX_PLANES. They are never written. SAMPLES_SLACK bytes of any value can be read past the end of each
+ * row; neither the address nor the pitch is aligned beyond the sample size. */
+typedef struct BlockSamples {
+    const void *samples;
+    uint32_t pitch; /* in bytes */
+    uint16_t width, height;
+    uint8_t sample_size; /* 2, 4 or 8 */
+} BlockSamples;
+
+enum { SAMPLES_SLACK = 256 };
 
 #endif
