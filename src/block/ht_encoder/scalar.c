@@ -1,0 +1,163 @@
+/* The cleanup pass a quad at a time, for any block. */
+#include "block/ht_encoder/codes.h"
+#include "block/ht_encoder/segment.h"
+
+/* Two rows in coding order: top and bottom of each column in turn. Zeros fill the last pair of quads, and
+ * the exponents have a column of them on either side. */
+typedef struct QuadRow {
+    uint64_t values[2 * MAX_BLOCK_SIDE];
+    uint8_t exponents[2 + 2 * MAX_BLOCK_SIDE + 2];
+} QuadRow;
+
+typedef struct Scratch {
+    Streams streams;
+    QuadRow rows[2];
+} Scratch;
+_Static_assert(sizeof(Scratch) <= HT_ENCODER_SCRATCH, "the scratch is too small");
+
+typedef struct Coder {
+    BitWriter magsgn, vlc;
+    uint16_t *next_one;
+    size_t events;
+    unsigned left_rho;
+} Coder;
+
+/* Returns the OR of the magnitudes. */
+INLINE uint64_t read_row(const void *samples, int width, int size, uint64_t *values, uint8_t *exponents)
+{
+    uint64_t all = 0;
+    for (int x = 0; x < width; x++) {
+        int64_t sample = load_integer(samples, x, size);
+        uint64_t negative = sample < 0, magnitude = ((uint64_t)sample ^ -negative) + negative;
+        uint64_t significant = sample != 0;
+        all |= magnitude;
+        values[2 * x] = 2 * magnitude - 2 + negative;
+        exponents[2 * x] = 63 - __builtin_clzll(4 * magnitude - 2 * significant + 1); /* of 2 mu - 1 */
+    }
+    return all;
+}
+
+static uint64_t read_quad_row(const BlockSamples *block, int y, QuadRow *row)
+{
+    uint64_t all = 0;
+    memset(row->exponents, 0, 2 + 2 * align_up(block->width, 4) + 2);
+    for (int i = 0; i < 2 && y + i < block->height; i++) {
+        const uint8_t *samples = (const uint8_t *)block->samples + (size_t)(y + i) * block->pitch;
+        uint64_t *values = row->values + i;
+        uint8_t *exponents = row->exponents + 2 + i;
+        all |= block->sample_size == 2   ? read_row(samples, block->width, 2, values, exponents)
+               : block->sample_size == 4 ? read_row(samples, block->width, 4, values, exponents)
+                                         : read_row(samples, block->width, 8, values, exponents);
+    }
+    return all;
+}
+
+INLINE void put_event(Coder *coder, bool present, bool one)
+{
+    *coder->next_one = (uint16_t)coder->events;
+    coder->next_one += present & one;
+    coder->events += present;
+}
+
+INLINE uint64_t low_bits(uint64_t x, unsigned count) { return x & (((uint64_t)1 << count) - 1); }
+
+INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, unsigned known, unsigned bound)
+{
+    unsigned lengths[4];
+    UNROLL for (int n = 0; n < 4; n++) lengths[n] = (bound - (known >> n & 1)) & -(rho >> n & 1);
+    if (LIKELY(4 * bound <= LONGEST_FIELD)) {
+        uint64_t bits = 0;
+        UNROLL for (int n = 3; n >= 0; n--) bits = bits << lengths[n] | low_bits(values[n], lengths[n]);
+        put_bits(&coder->magsgn, bits, lengths[0] + lengths[1] + lengths[2] + lengths[3]);
+        return;
+    }
+    for (int n = 0; n < 4; n++) {
+        unsigned first = MIN(lengths[n], LONGEST_FIELD), rest = lengths[n] - first;
+        put_bits(&coder->magsgn, low_bits(values[n], first), first);
+        put_bits(&coder->magsgn, low_bits(values[n] >> first, rest), rest);
+    }
+}
+
+/* Sends all of a quad but its residual, which it returns. `above` is NULL in the first row. */
+INLINE unsigned code_quad(Coder *coder, const QuadRow *row, const QuadRow *above, int quad)
+{
+    const uint8_t *e = row->exponents + 2 + 4 * quad;
+    unsigned rho = (e[0] != 0) | (e[1] != 0) << 1 | (e[2] != 0) << 2 | (e[3] != 0) << 3;
+    unsigned left = coder->left_rho, context = (left & 1) | left >> 1, kappa = 1;
+    coder->left_rho = rho;
+    if (above) {
+        const uint8_t *up = above->exponents + 2 + 4 * quad + 1;
+        unsigned west = MAX(up[-2], up[0]), east = MAX(up[2], up[4]), largest = MAX(west, east);
+        context = (west != 0) | (left > 3) << 1 | (east != 0) << 2;
+        largest &= -(unsigned)((rho & (rho - 1)) != 0);
+        kappa = MAX(largest, 2) - 1;
+    }
+    put_event(coder, !context, rho);
+    if (!(context | rho)) return 0;
+
+    unsigned top = MAX(MAX(e[0], e[1]), MAX(e[2], e[3])), bound = MAX(top, kappa), at_bound = 0;
+    UNROLL for (int n = 0; n < 4; n++) at_bound |= (unsigned)(e[n] == MAX(top, kappa + 1)) << n;
+    unsigned entry = jk_ht_encoder_codes.codewords[codeword_index(!above, context, at_bound, rho)];
+    put_bits(&coder->vlc, entry & 0xFF, entry >> CODEWORD_LENGTH_SHIFT);
+    put_samples(coder, row->values + 4 * quad, rho, entry >> CODEWORD_KNOWN_SHIFT, bound);
+    return bound - kappa;
+}
+
+INLINE void put_residuals(Coder *coder, unsigned a, unsigned b, bool first_row)
+{
+    if (first_row && a && b) {
+        bool large = a > 2 && b > 2;
+        put_event(coder, true, large);
+        b = large ? b - 2 : a > 2 ? U_ONE_BIT + b : b;
+        a = large ? a - 2 : a;
+    }
+    const EncoderCodes *codes = &jk_ht_encoder_codes;
+    uint64_t bits = codes->suffix[a] | codes->suffix[b] << codes->suffix_length[a];
+    bits = (bits << codes->prefix_length[b] | codes->prefix[b]) << codes->prefix_length[a] | codes->prefix[a];
+    put_bits(&coder->vlc, bits,
+             codes->prefix_length[a] + codes->prefix_length[b] + codes->suffix_length[a] +
+                 codes->suffix_length[b]);
+    if (UNLIKELY(a >= U_FIRST_EXTENDED)) put_bits(&coder->vlc, (a - U_FIRST_EXTENDED) / 4, U_EXTENSION_BITS);
+    if (UNLIKELY(b >= U_FIRST_EXTENDED && b <= U_ONE_BIT))
+        put_bits(&coder->vlc, (b - U_FIRST_EXTENDED) / 4, U_EXTENSION_BITS);
+}
+
+INLINE void code_quad_row(Coder *coder, const QuadRow *row, const QuadRow *above, int quads)
+{
+    coder->left_rho = 0;
+    for (int quad = 0; quad < quads; quad += 2) {
+        unsigned a = code_quad(coder, row, above, quad);
+        unsigned b = quad + 1 < quads ? code_quad(coder, row, above, quad + 1) : 0;
+        put_residuals(coder, a, b, !above);
+    }
+}
+
+size_t jk_ht_encode_scalar(const BlockSamples *block, uint8_t *out, int *planes, void *scratch)
+{
+    Streams *streams = &((Scratch *)scratch)->streams;
+    QuadRow *rows = ((Scratch *)scratch)->rows;
+    Coder coder = {.magsgn = {.next = streams->magsgn},
+                   .vlc = {streams->vlc, VLC_START, VLC_START_BITS},
+                   .next_one = streams->mel_ones};
+    int quads = (block->width + 1) / 2;
+    uint64_t all = 0, in_row_above = 0;
+    for (int y = 0; y < block->height; y += 2) {
+        QuadRow *row = rows + y / 2 % 2;
+        uint64_t in_row = read_quad_row(block, y, row);
+        if (!(in_row | in_row_above))
+            coder.events += quads;
+        else if (!y)
+            code_quad_row(&coder, row, NULL, quads);
+        else
+            code_quad_row(&coder, row, rows + (y / 2 - 1) % 2, quads);
+        in_row_above = in_row;
+        all |= in_row;
+    }
+    *planes = bit_length(all);
+    if (!all) return 0;
+    streams->magsgn_bits = close_bits(&coder.magsgn, streams->magsgn);
+    streams->vlc_bits = close_bits(&coder.vlc, streams->vlc);
+    streams->mel_events = coder.events;
+    streams->mel_one_count = (size_t)(coder.next_one - streams->mel_ones);
+    return jk_ht_write_segment_portable(streams, out);
+}

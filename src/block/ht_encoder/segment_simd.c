@@ -1,0 +1,110 @@
+/* Codes MEL, stuffs the three streams and joins them. */
+#include "block/ht_encoder/segment.h"
+
+#include "block/ht_encoder/codes.h"
+#include "simd/simd.h"
+
+typedef enum { MAGSGN, MEL, VLC } Stream;
+
+#ifdef JK_ISA_PORTABLE
+#include "block/ht_encoder/window_portable.h"
+#else
+#include "block/ht_encoder/window_portable.h"
+#endif
+
+/* One lookup for each one event. Returns the number of bits. */
+INLINE size_t code_mel(Streams *streams)
+{
+    BitWriter writer = {.next = streams->mel};
+    size_t state = 0, run_start = 0, count = streams->mel_one_count;
+    for (size_t i = 0; i < count; i++) {
+        size_t zeros = streams->mel_ones[i] - run_start;
+        run_start += zeros + 1;
+        if (UNLIKELY(zeros >= MEL_TABLE_RUNS)) {
+            size_t whole_runs = (zeros - MEL_TABLE_RUNS) / MEL_LONGEST_RUN + 1;
+            put_bits(&writer, ((uint64_t)1 << whole_runs) - 1, whole_runs);
+            zeros -= whole_runs * MEL_LONGEST_RUN;
+        }
+        const MelRun *run = jk_ht_encoder_codes.mel + zeros;
+        put_bits(&writer, run->bits[state], run->length[state]);
+        state = run->next_state[state];
+    }
+    /* The last run is rounded up to whole ones. */
+    int left = (int)(streams->mel_events - run_start), ones = 0;
+    for (; left > 0 && state < MEL_LAST_STATE; ones++) left -= 1 << mel_exponent((int)state++);
+    ones += (left + MEL_LONGEST_RUN - 1) / MEL_LONGEST_RUN;
+    put_bits(&writer, ((uint64_t)1 << ones) - 1, ones);
+    return close_bits(&writer, streams->mel);
+}
+
+typedef struct Stuffed {
+    size_t size;
+    unsigned spare; /* unused bits of the last byte */
+} Stuffed;
+
+/* Copies a window from any bit position, and starts again after the first byte that calls for stuffing. */
+INLINE Stuffed stuff(Stream stream, const uint8_t *raw, size_t bits, uint8_t *out)
+{
+    size_t at = 0, size = 0;
+    uint64_t after_high = 1; /* VLC: the byte before is above 0x8F */
+    while (at < bits) {
+        Window window = copy_window(raw, at, out + size, stream == VLC ? 0x80 : 0);
+        uint64_t hits = stream == VLC ? window.full & (window.high << FLAG_BITS | after_high) : window.full;
+        if (!hits) {
+            size += WINDOW_BYTES;
+            at += 8 * WINDOW_BYTES;
+            after_high = window.high >> (WINDOW_BYTES - 1) * FLAG_BITS;
+            continue;
+        }
+        size_t hit = (size_t)__builtin_ctzll(hits) / FLAG_BITS;
+        if (stream == VLC) {
+            out[size + hit] = 0x7F;
+            size += hit + 1;
+            at += 8 * hit + 7;
+            after_high = 0;
+        } else {
+            /* MEL's bytes are yet to be mirrored. */
+            out[size + hit + 1] = (load_le64(raw + at / 8 + hit + 1) >> at % 8 & 0x7F) << (stream == MEL);
+            size += hit + 2;
+            at += 8 * hit + 15;
+        }
+    }
+    return (Stuffed){size - (at - bits) / 8, (at - bits) % 8};
+}
+
+/* Decoders read ones past the end, so the last byte is filled with them, and dropped if that is all it has.
+ */
+INLINE size_t write_magsgn(const Streams *streams, uint8_t *out)
+{
+    Stuffed magsgn = stuff(MAGSGN, streams->magsgn, streams->magsgn_bits, out);
+    uint8_t *last = out + magsgn.size - 1;
+    bool seven_bits = magsgn.size > 1 && last[-1] == 0xFF;
+    *last |= (0xFF00 >> magsgn.spare & 0xFF) >> seven_bits;
+    return magsgn.size - (seven_bits && magsgn.spare == 7 ? 2 : *last == 0xFF);
+}
+
+size_t FOR_THIS_ISA(jk_ht_write_segment)(Streams *streams, uint8_t *out)
+{
+    size_t mel_bits = code_mel(streams);
+    uint8_t *vlc_bytes = streams->stuffed + CACHE_LINE;
+    Stuffed vlc = stuff(VLC, streams->vlc, streams->vlc_bits, vlc_bytes);
+    uint8_t *suffix = out + write_magsgn(streams, out);
+    Stuffed mel = stuff(MEL, streams->mel, mel_bits, suffix);
+    for (size_t i = 0; i < mel.size; i += WINDOW_BYTES) mirror_bits(suffix + i);
+
+    uint8_t *end = suffix + mel.size;
+    if (mel.spare && vlc.spare && vlc.size > 1) { /* the two last bytes may be one */
+        unsigned last_mel = end[-1], last_vlc = vlc_bytes[vlc.size - 1], both = last_mel | last_vlc;
+        bool agree = !((both ^ last_mel) >> mel.spare | ((both ^ last_vlc) & 0xFF >> vlc.spare));
+        bool shared = agree && both != 0xFF;
+        end[-1] = shared ? both : last_mel;
+        vlc.size -= shared;
+    }
+    for (size_t i = 0; i < vlc.size; i += WINDOW_BYTES) copy_reversed(vlc_bytes + vlc.size - i, end + i);
+    end += vlc.size + 1;
+
+    size_t suffix_size = (size_t)(end - suffix);
+    end[-1] = (uint8_t)(suffix_size >> 4);
+    end[-2] = (end[-2] & 0xF0) | (suffix_size & 15);
+    return (size_t)(end - out);
+}
