@@ -18,7 +18,7 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -Wshadow -Wvla)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers)
 
 add_subdirectory(src)
 if(JET2K_CLI)
