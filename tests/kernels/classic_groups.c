@@ -147,6 +147,20 @@ static void idle_threads_get_a_share(void **state)
     for_each_table_with_lanes(check_idle_threads);
 }
 
+static void mixed_shapes_need_little_scratch(void **state)
+{
+    (void)state;
+    pool.count = 0;
+    for (int i = 0; i < GROUP_BLOCKS / 2; i++) {
+        add_blocks(1, 4, MAX_BLOCK_SIDE, 100, 2000000);
+        add_blocks(1, MAX_BLOCK_SIDE, 4, 100, 2000000);
+    }
+    for (int isa = 0; isa < ISA_COUNT; isa++)
+        if (jk_isa_usable(isa))
+            assert_in_range(jk_classic_scratch_size(kernel_tables[isa], pool.blocks, GROUP_BLOCKS), 1,
+                            4 << 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +168,7 @@ int main(void)
         cmocka_unit_test(like_blocks_fill_groups_together),
         cmocka_unit_test(a_straggler_goes_to_the_scalar_decoder),
         cmocka_unit_test(idle_threads_get_a_share),
+        cmocka_unit_test(mixed_shapes_need_little_scratch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

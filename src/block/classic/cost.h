@@ -5,6 +5,8 @@
 
 #include "block/classic/kernels.h"
 
+#include <float.h>
+
 /* Sums over the blocks of a group. Start with clear_estimate. */
 typedef struct {
     float count, bytes;
@@ -51,6 +53,9 @@ static inline float scalar_cost(const Estimate *estimate)
  * decisions do, and ever more of them approach the cost of a step at every sample. */
 static inline float lanes_cost(const ClassicKernels *kernels, const Estimate *estimate)
 {
+    /* Scratch follows the rectangle that covers all blocks, which a wide and a tall one make huge. */
+    if (swept_area(estimate->extent[1].width, estimate->extent[1].height) > 4 * MAX_BLOCK_AREA)
+        return FLT_MAX;
     float swept = (float)estimate->swept, apart = 150 * estimate->bytes, saturated = 43 * swept;
     float steps = 3 * swept + apart * saturated / (apart + saturated);
     return 800 + 10 * estimate->count + kernels->step_cost * steps;

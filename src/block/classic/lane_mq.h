@@ -60,7 +60,7 @@ INLINE void top_up(LaneCoder *coder)
 
 INLINE void renormalise(LaneCoder *coder, Vec bits)
 {
-    if (RARELY(lanes_any_negative(add8(coder->spent, bits)))) top_up(coder);
+    if (UNLIKELY(lanes_any_negative(add8(coder->spent, bits)))) top_up(coder);
     coder->spent = add8(coder->spent, bits);
     EACH_HALF
     {

@@ -68,27 +68,13 @@ INLINE Column load_column(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
     return (Column){*at, moved_down(*at, at[-pitch]), moved_up(*at, at[pitch]) & lanes->sees_below};
 }
 
-/* Significance around the current column, carried along a stripe. */
-typedef struct {
-    Column left, middle, right;
-} Neighbourhood;
-
-INLINE Neighbourhood before_stripe(const Lanes *lanes, const Vec *first, ptrdiff_t pitch)
+/* The samples of a column that have a significant neighbour. */
+INLINE Vec crowded(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
 {
-    return (Neighbourhood){.right = load_column(lanes, first, pitch)};
-}
-
-INLINE void move_to(const Lanes *lanes, Neighbourhood *around, const Vec *at, ptrdiff_t pitch)
-{
-    *around = (Neighbourhood){around->middle, around->right, load_column(lanes, at + 1, pitch)};
-}
-
-/* The samples that have a significant neighbour. */
-INLINE Vec crowded(const Neighbourhood *around)
-{
-    Column left = around->left, right = around->right;
-    return (right.self | right.above | right.below) | (around->middle.above | around->middle.below) |
-           (left.self | left.above | left.below);
+    const Vec *upper = at - pitch, *lower = at + pitch;
+    Vec sides = at[-1] | at[1], all = sides | at[0];
+    return sides | moved_down(all, upper[-1] | upper[0] | upper[1]) |
+           (moved_up(all, lower[-1] | lower[0] | lower[1]) & lanes->sees_below);
 }
 
 /* ---- Zero coding ---- */
@@ -100,11 +86,12 @@ typedef struct {
     Vec row[3], column[3];
 } ZeroChoice;
 
-INLINE ZeroChoice choose_zero_contexts(const Lanes *lanes, const Neighbourhood *around)
+INLINE ZeroChoice choose_zero_contexts(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
 {
     /* A digit says "at least this many": x across, y up and down, d diagonal. */
-    Column left = around->left, right = around->right;
-    Vec above = around->middle.above | lanes_constant(HIGH_BITS), below = around->middle.below;
+    Column left = load_column(lanes, at - 1, pitch), right = load_column(lanes, at + 1, pitch);
+    Column middle = load_column(lanes, at, pitch);
+    Vec above = middle.above | lanes_constant(HIGH_BITS), below = middle.below;
     Vec x1 = left.self | right.self, x2 = left.self & right.self, y1 = above | below, y2 = above & below;
     Vec left1 = left.above | left.below, left2 = left.above & left.below;
     Vec right1 = right.above | right.below, right2 = right.above & right.below;
@@ -146,10 +133,10 @@ typedef struct {
     Vec by_parity[2];
 } SignKeys;
 
-INLINE SignKeys sign_keys(const Lanes *lanes, const Vec *at, Vec left, ptrdiff_t pitch)
+INLINE SignKeys sign_keys(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
 {
     Column middle = load_column(lanes, at, pitch);
-    Vec sides = left | at[1], vertical = middle.above | middle.below, even = lanes_constant(0x33);
+    Vec sides = at[-1] | at[1], vertical = middle.above | middle.below, even = lanes_constant(0x33);
     return (SignKeys){{lanes_merge(even, sides, shift_words_left(vertical, 2)),
                        lanes_merge(even, shift_words_right(sides, 2), vertical)}};
 }
@@ -188,8 +175,6 @@ enum { MANY_IN_PROPAGATION = 3, MANY_IN_CLEANUP = 9 };
 typedef struct {
     LaneCoder coder;
     Vec zero_contexts[ZERO_CONTEXTS];
-    Neighbourhood around;
-    Vec left_signs;
 } Finder;
 
 /* Zero coding for the samples of `todo`, whose pairs are as in ZeroChoice; then signs for those that turn out
@@ -197,8 +182,8 @@ typedef struct {
 INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
                           ptrdiff_t i, Vec todo, Vec known, bool cleanup)
 {
-    ZeroChoice choice = choose_zero_contexts(lanes, &finder->around);
-    SignKeys keys = sign_keys(lanes, &grid->signs[i], finder->left_signs, grid->pitch);
+    ZeroChoice choice = choose_zero_contexts(lanes, &grid->significant[i], grid->pitch);
+    SignKeys keys = sign_keys(lanes, &grid->signs[i], grid->pitch);
     Vec all_found = known, all_signs = grid->signs[i], found = zeros(), signs = zeros();
     top_up(&finder->coder);
     UNROLL for (int row = 0; row < 4; row++)
@@ -220,13 +205,10 @@ INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, co
         all_signs |= signs & row_pair(row);
     }
 
-    Column *middle = &finder->around.middle;
-    grid->significant[i] = middle->self |= all_found;
-    middle->above |= moved_down(all_found, zeros());
-    middle->below |= moved_up(all_found, zeros());
+    grid->significant[i] |= all_found;
     grid->signs[i] = all_signs;
     pass->bits[i] |= all_found & pass->plane_bits;
-    return all_signs;
+    return all_found;
 }
 
 INLINE void copy_vectors(Vec *to, const Vec *from, int count)
@@ -234,24 +216,24 @@ INLINE void copy_vectors(Vec *to, const Vec *from, int count)
     UNROLL for (int i = 0; i < count; i++) to[i] = from[i];
 }
 
-INLINE Vec propagate_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
-                            ptrdiff_t i, Vec open)
+INLINE void propagate_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
+                             ptrdiff_t i, Vec open)
 {
-    Vec todo = open & crowded(&finder->around), signs = grid->signs[i];
+    Vec todo = open & crowded(lanes, &grid->significant[i], grid->pitch);
     if (lanes_any(todo)) {
-        signs = find_in_column(lanes, finder, pass, grid, i, todo | (open & lanes_constant(HIGH_BITS)),
-                               zeros(), false);
-        todo |= open & finder->around.middle.above;
+        Vec found = find_in_column(lanes, finder, pass, grid, i, todo | (open & lanes_constant(HIGH_BITS)),
+                                   zeros(), false);
+        todo |= open & moved_down(found, zeros());
     }
     grid->visited[i] = todo;
-    return signs;
 }
 
-INLINE Vec clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
-                           ptrdiff_t i, Vec open)
+INLINE void clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
+                            ptrdiff_t i, Vec open)
 {
     Vec todo = open & ~grid->visited[i], known = zeros();
-    Where in_run = where_equal(todo & ~crowded(&finder->around), lanes_constant(-1));
+    Where in_run =
+        where_equal(todo & ~crowded(lanes, &grid->significant[i], grid->pitch), lanes_constant(-1));
     if (where_any(in_run)) {
         Step step = step_where(&finder->coder, lanes->contexts.run, in_run);
         lanes->contexts.run = add8(lanes->contexts.run, step.change);
@@ -265,8 +247,7 @@ INLINE Vec clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, c
                                              (~low & lanes_constant(0x0C)) | lanes_constant(0xF0));
         }
     }
-    return lanes_any(todo | known) ? find_in_column(lanes, finder, pass, grid, i, todo, known, true)
-                                   : grid->signs[i];
+    if (lanes_any(todo | known)) find_in_column(lanes, finder, pass, grid, i, todo, known, true);
 }
 
 INLINE void find_significant(Lanes *lanes, const LanePass *pass, bool cleanup)
@@ -277,13 +258,12 @@ INLINE void find_significant(Lanes *lanes, const LanePass *pass, bool cleanup)
     for (int stripe = 0; stripe < pass->stripes; stripe++) {
         ptrdiff_t i = stripe * grid.pitch;
         Vec rows = lanes->has_rows[stripe] & pass->live;
-        finder.around = before_stripe(lanes, &grid.significant[i], grid.pitch);
-        finder.left_signs = zeros();
         for (int x = 0; x < pass->width; x++, i++) {
-            move_to(lanes, &finder.around, &grid.significant[i], grid.pitch);
-            Vec open = rows & lanes->has_column[x] & ~finder.around.middle.self;
-            finder.left_signs = cleanup ? clean_up_column(lanes, &finder, pass, &grid, i, open)
-                                        : propagate_column(lanes, &finder, pass, &grid, i, open);
+            Vec open = rows & lanes->has_column[x] & ~grid.significant[i];
+            if (cleanup)
+                clean_up_column(lanes, &finder, pass, &grid, i, open);
+            else
+                propagate_column(lanes, &finder, pass, &grid, i, open);
         }
     }
     copy_vectors(lanes->contexts.zero, finder.zero_contexts, ZERO_CONTEXTS);
@@ -301,12 +281,11 @@ static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
     const LaneGrid grid = lanes->grid;
     for (int stripe = 0; stripe < pass->stripes; stripe++) {
         ptrdiff_t i = stripe * grid.pitch;
-        Neighbourhood around = before_stripe(lanes, &grid.significant[i], grid.pitch);
         for (int x = 0; x < pass->width; x++, i++) {
-            move_to(lanes, &around, &grid.significant[i], grid.pitch);
-            Vec todo = around.middle.self & ~grid.visited[i] & pass->live;
+            Vec todo = grid.significant[i] & ~grid.visited[i] & pass->live;
             if (!lanes_any(todo)) continue;
-            Vec again = grid.refined[i], near = crowded(&around), ones = zeros();
+            Vec again = grid.refined[i], near = crowded(lanes, &grid.significant[i], grid.pitch),
+                ones = zeros();
             Vec choice[REFINEMENT_CONTEXTS] = {~(again | near), near & ~again, again};
             grid.refined[i] = todo;
             top_up(&coder);

@@ -7,7 +7,6 @@
 #include "simd/lanes.h"
 
 #define EACH_HALF UNROLL for (int half = 0; half < 2; half++)
-#define RARELY(x) __builtin_expect_with_probability(!!(x), 0, 0.999)
 
 enum { WINDOW_WORDS = 4, WINDOW_SLACK = 16 * (WINDOW_WORDS - 1) };
 
@@ -59,7 +58,7 @@ static NOINLINE void refetch_windows(LaneStreams *streams)
 INLINE void advance_windows(LaneStreams *streams, Vec bits)
 {
     streams->used = add8(streams->used, bits);
-    if (RARELY(lanes_any_negative(sub8(lanes_constant(WINDOW_SLACK), streams->used))))
+    if (UNLIKELY(lanes_any_negative(sub8(lanes_constant(WINDOW_SLACK), streams->used))))
         refetch_windows(streams);
     else
         EACH_HALF shift_window(streams->window[half], streams->window[half], lanes_shift_count(bits, half));

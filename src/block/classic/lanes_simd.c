@@ -31,7 +31,7 @@ static Layout lay_out(const CodedBlock *blocks, int count)
     Layout layout = {.width = width, .stripes = (height + 3) / 4, .planes = planes};
     layout.array_size = (size_t)(layout.stripes + 1) * (width + 1);
     layout.vectors =
-        width + layout.stripes + (width + 1) + (STATE_ARRAYS + plane_arrays(planes)) * layout.array_size;
+        width + layout.stripes + (width + 2) + (STATE_ARRAYS + plane_arrays(planes)) * layout.array_size;
     layout.size = layout.vectors * sizeof(Vec) + stream_size;
     return layout;
 }
@@ -42,7 +42,7 @@ static void place_arrays(Lanes *lanes, const Layout *layout, Vec *scratch)
     lanes->has_column = scratch;
     lanes->has_rows = lanes->has_column + layout->width;
     ptrdiff_t pitch = layout->width + 1, size = (ptrdiff_t)layout->array_size;
-    Vec *first = lanes->has_rows + layout->stripes + pitch;
+    Vec *first = lanes->has_rows + layout->stripes + pitch + 1;
     lanes->grid = (LaneGrid){
         pitch, first, first + size, first + 2 * size, first + 3 * size, first + STATE_ARRAYS * size, size};
     lanes->streams.bytes = (uint8_t *)(scratch + layout->vectors);
