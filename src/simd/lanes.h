@@ -7,6 +7,10 @@
 
 enum { LANES = VECTOR_BYTES };
 
+/* Bytes have no shifts of their own, so these let bits in from a neighbour. */
+INLINE Vec shift_words_right(Vec v, int bits) { return (Vec)((VecU16)v >> bits); }
+INLINE Vec shift_words_left(Vec v, int bits) { return (Vec)((VecU16)v << bits); }
+
 #if defined JK_ISA_AVX512
 #define HAVE_LANES 1
 #include "simd/lanes_avx512.h"

@@ -163,7 +163,7 @@ static int64_t decoded_sample(const CodedBlock *block, const DecodedBlock *out, 
 static void check_group(const Group *group, uint64_t damaged)
 {
     for (int variant = 0; variant < ISA_COUNT * WAYS; variant++) {
-        DecodedBlock out[GROUP_BLOCKS];
+        DecodedBlock out[GROUP_BLOCKS] = {0};
         if (!decode_group(group, variant / WAYS, variant % WAYS, out)) continue;
         for (int i = 0; i < group->count; i++) {
             const CodedBlock *block = &group->blocks[i];
@@ -224,7 +224,7 @@ static void every_depth(void **state)
 /* Makes the portable scalar decoder's answer the expected one, and returns which blocks it found damaged. */
 static uint64_t expect_best_guess(Group *group)
 {
-    DecodedBlock out[GROUP_BLOCKS];
+    DecodedBlock out[GROUP_BLOCKS] = {0};
     uint64_t damaged = 0;
     assert_true(decode_group(group, ISA_PORTABLE, BY_SCALAR, out));
     for (int i = 0; i < group->count; i++) {

@@ -84,7 +84,7 @@ static void any_pool_is_covered(void **state)
 static void for_each_table_with_lanes(void (*check)(const ClassicKernels *))
 {
     if (!kernel_tables[ISA_AVX2]) skip();
-    for (int isa = ISA_AVX2; isa < ISA_COUNT; isa++) {
+    for (int isa = ISA_AVX2; isa < ISA_COUNT && kernel_tables[isa]; isa++) {
         pool.count = 0;
         check(kernel_tables[isa]);
     }

@@ -98,7 +98,7 @@ static uint64_t cut_group(const Pool *pool, uint64_t *group, Running running, fl
 {
     size_t first = group_first(*group);
     int count = group_size(*group), size = 0;
-    float head[GROUP_BLOCKS], tail[GROUP_BLOCKS];
+    float head[GROUP_BLOCKS] = {0}, tail[GROUP_BLOCKS] = {0};
     accumulate_costs(pool, pool->indices + first, 1, count - 1, head);
     accumulate_costs(pool, pool->indices + first + count - 1, -1, count - 1, tail);
     float least = group_cost(*group) * share;

@@ -91,9 +91,6 @@ typedef struct {
     Vec change;  /* to add to the context */
 } Step;
 
-INLINE Vec shift_words_right(Vec v, int bits) { return (Vec)((VecU16)v >> bits); }
-INLINE Vec shift_words_left(Vec v, int bits) { return (Vec)((VecU16)v << bits); }
-
 /* A lane with Qe = 0 stays as it is, and its change is 0. */
 INLINE Step step_with(LaneCoder *coder, Vec context, Vec qe_low, Vec qe_high, Vec qe_shift)
 {
@@ -102,8 +99,8 @@ INLINE Step step_with(LaneCoder *coder, Vec context, Vec qe_low, Vec qe_high, Ve
     {
         Vec qe = lanes_interleave(qe_low, qe_high, 1, half), a = coder->a[half], c = coder->c[half];
         Vec rest = sub16(a, qe), reduced = sub16(c, qe);
-        Vec under = reduced & ~c,
-            exchanged = sub16(rest, qe) & ~rest; /* negative if C < Qe, and A - Qe < Qe */
+        Vec under = reduced & ~c;                /* negative if C < Qe */
+        Vec exchanged = sub16(rest, qe) & ~rest; /* negative if A - Qe < Qe */
         lower[half] = (Vec)((VecI16)under >> 15);
         is_lps[half] = under ^ exchanged;
         rest_top[half] = shift_words_right(rest, 13);
@@ -143,10 +140,10 @@ INLINE Step step_masked(LaneCoder *coder, Vec context, Vec active)
 /* Returns the mask of the ones. */
 INLINE Vec decide_uniform(LaneCoder *coder, Vec active)
 {
-    return lanes_not_negative(step_with(coder, lanes_constant(MPS_IS_0),
-                                        active & lanes_constant(MQ_UNIFORM_QE % 256),
-                                        active & lanes_constant(MQ_UNIFORM_QE / 256), lanes_constant(1))
-                                  .outcome);
+    Vec qe_low = active & lanes_constant(MQ_UNIFORM_QE % 256),
+        qe_high = active & lanes_constant(MQ_UNIFORM_QE / 256);
+    Step step = step_with(coder, lanes_constant(MPS_IS_0), qe_low, qe_high, lanes_constant(1));
+    return lanes_not_negative(step.outcome);
 }
 
 #endif

@@ -10,14 +10,17 @@ enum {
     PIECES = 8,          /* those gathered before a block is visited, so that it gets whole cache lines */
 };
 
+typedef struct {
+    uint8_t *samples;
+    uint32_t pitch, row_size;
+    uint16_t height;
+    uint16_t offset; /* of its lane's piece in a transposition */
+} Target;
+
 /* The blocks that take samples of one size. */
 typedef struct {
     int count, width, height;
-    struct {
-        uint8_t *samples;
-        uint32_t pitch, row_size;
-        uint16_t height, offset; /* of its lane's piece in a transposition */
-    } blocks[LANES];
+    Target blocks[LANES];
 } Targets;
 
 /* Transposes the 4x4 matrix of bit pairs that each lane has in four vectors. */
@@ -52,22 +55,27 @@ INLINE void transpose_bytes(Vec *v)
 INLINE void assemble_column(const LaneGrid *grid, ptrdiff_t i, int arrays, Vec unrefined, int size,
                             Vec (*rows)[PIECE], int first)
 {
-    Vec negative[4];
-    UNROLL for (int row = 0; row < 4; row++) negative[row] =
-        ~lanes_not_negative(shift_words_left(grid->signs[i], 6 - 2 * row));
+    Vec signs = grid->signs[i];
     UNROLL for (int byte = 0; byte < size; byte++)
     {
         Vec v[4] = {0};
-        if (ARRAYS_PER_BYTE * byte < arrays) {
-            UNROLL for (int k = 0; k < 4; k++) if (ARRAYS_PER_BYTE * byte + k < arrays) v[k] =
-                grid->planes[(ARRAYS_PER_BYTE * byte + k) * grid->array_size + i];
+        int lowest = ARRAYS_PER_BYTE * byte;
+        if (lowest < arrays) {
+            const Vec *planes = grid->planes + lowest * grid->array_size + i;
+            UNROLL for (int k = 0; k < 4; k++)
+            {
+                if (lowest + k < arrays) v[k] = planes[k * grid->array_size];
+            }
             if (byte == 0)
                 v[0] |= grid->significant[i] & ((unrefined & ~grid->visited[i]) ^ splat8(LOW_BITS));
             transpose_pairs(v);
         }
-        /* The half bit stops the carry of a negation in the first byte. */
-        UNROLL for (int row = 0; row < 4; row++) rows[row][first + byte] =
-            sub8(v[row] ^ negative[row], byte ? zeros() : negative[row]);
+        UNROLL for (int row = 0; row < 4; row++)
+        {
+            /* The half bit stops the carry of a negation in the first byte. */
+            Vec negative = ~lanes_not_negative(shift_words_left(signs, 6 - 2 * row));
+            rows[row][first + byte] = sub8(v[row] ^ negative, byte ? zeros() : negative);
+        }
     }
 }
 
@@ -75,7 +83,7 @@ INLINE void assemble_column(const LaneGrid *grid, ptrdiff_t i, int arrays, Vec u
 INLINE void write_pieces(const Targets *targets, int y, uint32_t start, Vec (*pieces)[4][PIECE])
 {
     for (int k = 0; k < targets->count; k++) {
-        __typeof__(*targets->blocks) to = targets->blocks[k];
+        Target to = targets->blocks[k];
         if (start >= to.row_size) continue;
         uint32_t left = to.row_size - start;
         for (int row = 0; row < MIN(to.height - y, 4); row++) {
@@ -118,8 +126,8 @@ static NOINLINE void write_blocks(const LaneGrid *shared_grid, int arrays, Vec u
             targets.width = MAX(targets.width, blocks[lane].width);
             targets.height = MAX(targets.height, blocks[lane].height);
             targets.blocks[targets.count++] =
-                (__typeof__(*targets.blocks)){out[lane].samples, out[lane].pitch, blocks[lane].width * size,
-                                              blocks[lane].height, lane % 16 * LANES + lane / 16 * PIECE};
+                (Target){out[lane].samples, out[lane].pitch, blocks[lane].width * size, blocks[lane].height,
+                         lane % 16 * LANES + lane / 16 * PIECE};
         }
         left -= targets.count;
         if (size == 2)

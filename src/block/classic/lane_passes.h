@@ -77,6 +77,29 @@ INLINE Vec crowded(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
            (moved_up(all, lower[-1] | lower[0] | lower[1]) & lanes->sees_below);
 }
 
+/* ---- Choosing among contexts: in[k] holds the lanes that use contexts[k * stride] ---- */
+
+INLINE void sort_in_three(Where *in, const Vec *choice, Vec bit)
+{
+    UNROLL for (int k = 0; k < 3; k++) in[k] = where_bit(choice[k], bit);
+}
+
+INLINE Vec pick_context(const Where *in, const Vec *contexts, int count, int stride)
+{
+    Vec context = contexts[0];
+    UNROLL for (int k = 1; k < count; k++) context = where_pick(in[k], contexts[k * stride], context);
+    return context;
+}
+
+INLINE void adapt(const Where *in, Vec *contexts, int count, int stride, Vec change)
+{
+    UNROLL for (int k = 0; k < count; k++)
+    {
+        Vec *context = &contexts[k * stride];
+        *context = where_add(in[k], *context, change);
+    }
+}
+
 /* ---- Zero coding ---- */
 
 /* The nine contexts of table D.1 stand in a 3x3 grid, so that six sets of lanes address them. Its rows are
@@ -113,15 +136,11 @@ INLINE Vec decode_zero(LaneCoder *coder, Vec *contexts, const ZeroChoice *choice
 {
     Where row[3], column[3];
     Vec in_column[3];
-    UNROLL for (int i = 0; i < 3; i++) row[i] = where_bit(choice->row[i], bit),
-                                       column[i] = where_bit(choice->column[i], bit);
-    UNROLL for (int i = 0; i < 3; i++) in_column[i] =
-        where_pick(row[2], contexts[6 + i], where_pick(row[1], contexts[3 + i], contexts[i]));
-    Step step = step_where(
-        coder, where_pick(column[2], in_column[2], where_pick(column[1], in_column[1], in_column[0])),
-        active);
-    UNROLL for (int i = 0; i < ZERO_CONTEXTS; i++) contexts[i] =
-        where_add(row[i / 3], contexts[i], where_keep(column[i % 3], step.change));
+    sort_in_three(row, choice->row, bit);
+    sort_in_three(column, choice->column, bit);
+    UNROLL for (int k = 0; k < 3; k++) in_column[k] = pick_context(row, contexts + k, 3, 3);
+    Step step = step_where(coder, pick_context(column, in_column, 3, 1), active);
+    UNROLL for (int k = 0; k < 3; k++) adapt(row, contexts + k, 3, 3, where_keep(column[k], step.change));
     return where_keep(active, lanes_not_negative(step.outcome));
 }
 
@@ -141,8 +160,7 @@ INLINE SignKeys sign_keys(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
                        lanes_merge(even, shift_words_right(sides, 2), vertical)}};
 }
 
-/* Tables D.2 and D.3: one bit for the context, and the top bit if the decision is the opposite of the sign.
- */
+/* Tables D.2 and D.3: a bit for the context, and the top bit if the decision opposes the sign. */
 #define LEANING(pair) (((pair) == 1) - ((pair) == 2))
 #define FOLDED(x) ((x) < 0 ? 0x80 | 1 << (-(x)&7) : 1 << ((x)&7))
 #define SIGN_CHOICE(key) FOLDED(3 * LEANING((key) % 4) + LEANING((key) / 4))
@@ -160,10 +178,8 @@ INLINE Vec decode_sign(LaneCoder *coder, Vec *contexts, const LanePass *pass, co
     Vec choice = lanes_lookup16(lanes_table16(choices), key);
     Where in[SIGN_CONTEXTS];
     UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) in[i] = where_bit(choice, lanes_constant(1 << i));
-    Vec context = where_pick(in[2], contexts[2], where_pick(in[1], contexts[1], contexts[0]));
-    context = where_pick(in[4], contexts[4], where_pick(in[3], contexts[3], context));
-    Step step = step_masked(coder, context, found);
-    UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) contexts[i] = where_add(in[i], contexts[i], step.change);
+    Step step = step_masked(coder, pick_context(in, contexts, SIGN_CONTEXTS, 1), found);
+    adapt(in, contexts, SIGN_CONTEXTS, 1, step.change);
     return (lanes_not_negative(step.outcome ^ (choice & pass->flip_bit)) ^ lanes_constant(LOW_BITS)) & found;
 }
 
@@ -188,9 +204,9 @@ INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, co
     top_up(&finder->coder);
     UNROLL for (int row = 0; row < 4; row++)
     {
-        Vec bit = add8(row_bit(row), found & row_bit(row));
+        /* `found` and `signs` are still those of the row above. */
+        Vec bit = add8(row_bit(row), found & row_bit(row)), above = signs;
         Where active = where_bit(todo, bit);
-        Vec above = signs;
         found = cleanup ? where_keep(where_bit(known, row_bit(row)), lanes_constant(-1)) : zeros();
         signs = zeros();
         if (where_any(active))
@@ -240,8 +256,9 @@ INLINE void clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, 
         Vec interrupted = where_keep(in_run, lanes_not_negative(step.outcome));
         todo = where_pick(in_run, zeros(), todo);
         if (lanes_any_negative(interrupted)) {
-            Vec high = decide_uniform(&finder->coder, interrupted),
-                low = decide_uniform(&finder->coder, interrupted);
+            /* Two bits give the first significant row. The rows after it are coded as usual. */
+            Vec high = decide_uniform(&finder->coder, interrupted);
+            Vec low = decide_uniform(&finder->coder, interrupted);
             known = interrupted & (high ^ lanes_constant(0x0F)) & (low ^ lanes_constant(0x33));
             todo |= interrupted & lanes_pick(high, ~low & lanes_constant(0xC0),
                                              (~low & lanes_constant(0x0C)) | lanes_constant(0xF0));
@@ -284,8 +301,8 @@ static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
         for (int x = 0; x < pass->width; x++, i++) {
             Vec todo = grid.significant[i] & ~grid.visited[i] & pass->live;
             if (!lanes_any(todo)) continue;
-            Vec again = grid.refined[i], near = crowded(lanes, &grid.significant[i], grid.pitch),
-                ones = zeros();
+            Vec again = grid.refined[i], ones = zeros();
+            Vec near = crowded(lanes, &grid.significant[i], grid.pitch);
             Vec choice[REFINEMENT_CONTEXTS] = {~(again | near), near & ~again, again};
             grid.refined[i] = todo;
             top_up(&coder);
@@ -293,13 +310,9 @@ static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
             {
                 Where active = where_bit(todo, row_bit(row)), in[REFINEMENT_CONTEXTS];
                 if (!where_any(active)) continue;
-                UNROLL for (int k = 0; k < REFINEMENT_CONTEXTS; k++) in[k] =
-                    where_bit(choice[k], row_bit(row));
-                Step step = step_where(
-                    &coder, where_pick(in[2], contexts[2], where_pick(in[1], contexts[1], contexts[0])),
-                    active);
-                UNROLL for (int k = 0; k < REFINEMENT_CONTEXTS; k++) contexts[k] =
-                    where_add(in[k], contexts[k], step.change);
+                sort_in_three(in, choice, row_bit(row));
+                Step step = step_where(&coder, pick_context(in, contexts, REFINEMENT_CONTEXTS, 1), active);
+                adapt(in, contexts, REFINEMENT_CONTEXTS, 1, step.change);
                 ones |= lanes_not_negative(step.outcome) & row_pair(row);
             }
             pass->bits[i] |= ones & todo & pass->plane_bits;

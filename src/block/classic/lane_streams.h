@@ -19,9 +19,9 @@ typedef struct {
 
 INLINE void shift_window(Vec *window, const Vec *words, Vec count)
 {
-    UNROLL for (int i = 0; i + 1 < WINDOW_WORDS; i++) window[i] =
-        lanes_shift_in(words[i], words[i + 1], count);
-    window[WINDOW_WORDS - 1] = lanes_shift(words[WINDOW_WORDS - 1], count);
+    enum { LAST = WINDOW_WORDS - 1 };
+    UNROLL for (int i = 0; i < LAST; i++) window[i] = lanes_shift_in(words[i], words[i + 1], count);
+    window[LAST] = lanes_shift(words[LAST], count);
 }
 
 static NOINLINE void refetch_windows(LaneStreams *streams)
@@ -38,18 +38,23 @@ static NOINLINE void refetch_windows(LaneStreams *streams)
      * scalar, which is faster than the inserts that a compiler would make of them. */
     volatile uint64_t pairs[8][LANES / 16][2] __attribute__((aligned(LANES)));
     const uint8_t *bytes = streams->bytes;
-    for (int sixteen = 0; sixteen < LANES / 16; sixteen++)
-        UNROLL for (int i = 0; i < 16; i++) pairs[i / 2][sixteen][i % 2] =
-            load_le64(bytes + streams->position[16 * sixteen + i]);
+    for (int part = 0; part < LANES / 16; part++) {
+        const uint32_t *from = streams->position + 16 * part;
+        UNROLL for (int i = 0; i < 16; i++) pairs[i / 2][part][i % 2] = load_le64(bytes + from[i]);
+    }
 
-    static const uint8_t big_endian_words[16] = {1, 0, 9, 8, 3, 2, 11, 10, 5, 4, 13, 12, 7, 6, 15, 14};
+    /* Transposes them, so that each vector has one big-endian word of every lane of a half. */
+    static const uint8_t word_order[16] = {1, 0, 9, 8, 3, 2, 11, 10, 5, 4, 13, 12, 7, 6, 15, 14};
     EACH_HALF
     {
+        const volatile Vec *fetched = (const volatile Vec *)pairs + 4 * half;
         Vec two[4], words[WINDOW_WORDS];
-        UNROLL for (int i = 0; i < 4; i++) two[i] =
-            lanes_lookup16(*(volatile Vec *)pairs[4 * half + i], lanes_table16(big_endian_words));
-        UNROLL for (int i = 0; i < WINDOW_WORDS; i++) words[i] = lanes_interleave(
-            lanes_interleave(two[0], two[1], 4, i / 2), lanes_interleave(two[2], two[3], 4, i / 2), 8, i % 2);
+        UNROLL for (int i = 0; i < 4; i++) two[i] = lanes_lookup16(fetched[i], lanes_table16(word_order));
+        UNROLL for (int i = 0; i < WINDOW_WORDS; i++)
+        {
+            Vec first_four = lanes_interleave(two[0], two[1], 4, i / 2);
+            words[i] = lanes_interleave(first_four, lanes_interleave(two[2], two[3], 4, i / 2), 8, i % 2);
+        }
         shift_window(streams->window[half], words, lanes_shift_count(streams->used, half));
     }
 }
