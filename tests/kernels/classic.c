@@ -123,14 +123,15 @@ static void free_group(Group *group)
 
 typedef enum { BY_SCALAR, BY_LANES, BY_CHOICE, WAYS } Way;
 
-/* Returns false if the instruction set cannot decode in that way. */
-static bool decode_group(const Group *group, Isa isa, Way way, DecodedBlock *out)
+static bool can_decode(Isa isa, Way way)
 {
-    if (!jk_isa_usable(isa)) return false;
+    return jk_isa_usable(isa) && (way != BY_LANES || kernel_tables[isa]->lanes);
+}
+
+static void decode_group(const Group *group, Isa isa, Way way, DecodedBlock *out)
+{
     const ClassicKernels *kernels = kernel_tables[isa];
     const ClassicDecoder *decoder = way == BY_SCALAR ? kernels->scalar : kernels->lanes;
-    if (way == BY_LANES && !decoder) return false;
-
     for (int i = 0; i < group->count; i++) {
         const CodedBlock *block = &group->blocks[i];
         int size = decoded_sample_size(classic_coded_planes(block));
@@ -150,7 +151,6 @@ static bool decode_group(const Group *group, Isa isa, Way way, DecodedBlock *out
             decoder->decode(blocks, count, out + first, scratch);
         free(scratch);
     }
-    return true;
 }
 
 static int64_t decoded_sample(const CodedBlock *block, const DecodedBlock *out, int i)
@@ -164,7 +164,8 @@ static void check_group(const Group *group, uint64_t damaged)
 {
     for (int variant = 0; variant < ISA_COUNT * WAYS; variant++) {
         DecodedBlock out[GROUP_BLOCKS] = {0};
-        if (!decode_group(group, variant / WAYS, variant % WAYS, out)) continue;
+        if (!can_decode(variant / WAYS, variant % WAYS)) continue;
+        decode_group(group, variant / WAYS, variant % WAYS, out);
         for (int i = 0; i < group->count; i++) {
             const CodedBlock *block = &group->blocks[i];
             for (int k = 0; k < block->width * block->height; k++)
@@ -226,7 +227,7 @@ static uint64_t expect_best_guess(Group *group)
 {
     DecodedBlock out[GROUP_BLOCKS] = {0};
     uint64_t damaged = 0;
-    assert_true(decode_group(group, ISA_PORTABLE, BY_SCALAR, out));
+    decode_group(group, ISA_PORTABLE, BY_SCALAR, out);
     for (int i = 0; i < group->count; i++) {
         const CodedBlock *block = &group->blocks[i];
         for (int k = 0; k < block->width * block->height; k++) {
