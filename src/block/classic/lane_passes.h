@@ -68,27 +68,36 @@ INLINE Column load_column(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
     return (Column){*at, moved_down(*at, at[-pitch]), moved_up(*at, at[pitch]) & lanes->sees_below};
 }
 
-/* Significance around the current column, carried along a stripe. */
-typedef struct {
-    Column left, middle, right;
-} Neighbourhood;
-
-INLINE Neighbourhood before_stripe(const Lanes *lanes, const Vec *first, ptrdiff_t pitch)
+/* The samples of a column that have a significant neighbour. */
+INLINE Vec crowded(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
 {
-    return (Neighbourhood){.right = load_column(lanes, first, pitch)};
+    const Vec *upper = at - pitch, *lower = at + pitch;
+    Vec sides = at[-1] | at[1], all = sides | at[0];
+    return sides | moved_down(all, upper[-1] | upper[0] | upper[1]) |
+           (moved_up(all, lower[-1] | lower[0] | lower[1]) & lanes->sees_below);
 }
 
-INLINE void move_to(const Lanes *lanes, Neighbourhood *around, const Vec *at, ptrdiff_t pitch)
+/* ---- Choosing among contexts: in[k] holds the lanes that use contexts[k * stride] ---- */
+
+INLINE void sort_in_three(Where *in, const Vec *choice, Vec bit)
 {
-    *around = (Neighbourhood){around->middle, around->right, load_column(lanes, at + 1, pitch)};
+    UNROLL for (int k = 0; k < 3; k++) in[k] = where_bit(choice[k], bit);
 }
 
-/* The samples that have a significant neighbour. */
-INLINE Vec crowded(const Neighbourhood *around)
+INLINE Vec pick_context(const Where *in, const Vec *contexts, int count, int stride)
 {
-    Column left = around->left, right = around->right;
-    return (right.self | right.above | right.below) | (around->middle.above | around->middle.below) |
-           (left.self | left.above | left.below);
+    Vec context = contexts[0];
+    UNROLL for (int k = 1; k < count; k++) context = where_pick(in[k], contexts[k * stride], context);
+    return context;
+}
+
+INLINE void adapt(const Where *in, Vec *contexts, int count, int stride, Vec change)
+{
+    UNROLL for (int k = 0; k < count; k++)
+    {
+        Vec *context = &contexts[k * stride];
+        *context = where_add(in[k], *context, change);
+    }
 }
 
 /* ---- Zero coding ---- */
@@ -100,11 +109,12 @@ typedef struct {
     Vec row[3], column[3];
 } ZeroChoice;
 
-INLINE ZeroChoice choose_zero_contexts(const Lanes *lanes, const Neighbourhood *around)
+INLINE ZeroChoice choose_zero_contexts(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
 {
     /* A digit says "at least this many": x across, y up and down, d diagonal. */
-    Column left = around->left, right = around->right;
-    Vec above = around->middle.above | lanes_constant(HIGH_BITS), below = around->middle.below;
+    Column left = load_column(lanes, at - 1, pitch), right = load_column(lanes, at + 1, pitch);
+    Column middle = load_column(lanes, at, pitch);
+    Vec above = middle.above | lanes_constant(HIGH_BITS), below = middle.below;
     Vec x1 = left.self | right.self, x2 = left.self & right.self, y1 = above | below, y2 = above & below;
     Vec left1 = left.above | left.below, left2 = left.above & left.below;
     Vec right1 = right.above | right.below, right2 = right.above & right.below;
@@ -126,15 +136,11 @@ INLINE Vec decode_zero(LaneCoder *coder, Vec *contexts, const ZeroChoice *choice
 {
     Where row[3], column[3];
     Vec in_column[3];
-    UNROLL for (int i = 0; i < 3; i++) row[i] = where_bit(choice->row[i], bit),
-                                       column[i] = where_bit(choice->column[i], bit);
-    UNROLL for (int i = 0; i < 3; i++) in_column[i] =
-        where_pick(row[2], contexts[6 + i], where_pick(row[1], contexts[3 + i], contexts[i]));
-    Step step = step_where(
-        coder, where_pick(column[2], in_column[2], where_pick(column[1], in_column[1], in_column[0])),
-        active);
-    UNROLL for (int i = 0; i < ZERO_CONTEXTS; i++) contexts[i] =
-        where_add(row[i / 3], contexts[i], where_keep(column[i % 3], step.change));
+    sort_in_three(row, choice->row, bit);
+    sort_in_three(column, choice->column, bit);
+    UNROLL for (int k = 0; k < 3; k++) in_column[k] = pick_context(row, contexts + k, 3, 3);
+    Step step = step_where(coder, pick_context(column, in_column, 3, 1), active);
+    UNROLL for (int k = 0; k < 3; k++) adapt(row, contexts + k, 3, 3, where_keep(column[k], step.change));
     return where_keep(active, lanes_not_negative(step.outcome));
 }
 
@@ -146,16 +152,15 @@ typedef struct {
     Vec by_parity[2];
 } SignKeys;
 
-INLINE SignKeys sign_keys(const Lanes *lanes, const Vec *at, Vec left, ptrdiff_t pitch)
+INLINE SignKeys sign_keys(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
 {
     Column middle = load_column(lanes, at, pitch);
-    Vec sides = left | at[1], vertical = middle.above | middle.below, even = lanes_constant(0x33);
+    Vec sides = at[-1] | at[1], vertical = middle.above | middle.below, even = lanes_constant(0x33);
     return (SignKeys){{lanes_merge(even, sides, shift_words_left(vertical, 2)),
                        lanes_merge(even, shift_words_right(sides, 2), vertical)}};
 }
 
-/* Tables D.2 and D.3: one bit for the context, and the top bit if the decision is the opposite of the sign.
- */
+/* Tables D.2 and D.3: a bit for the context, and the top bit if the decision opposes the sign. */
 #define LEANING(pair) (((pair) == 1) - ((pair) == 2))
 #define FOLDED(x) ((x) < 0 ? 0x80 | 1 << (-(x)&7) : 1 << ((x)&7))
 #define SIGN_CHOICE(key) FOLDED(3 * LEANING((key) % 4) + LEANING((key) / 4))
@@ -173,10 +178,8 @@ INLINE Vec decode_sign(LaneCoder *coder, Vec *contexts, const LanePass *pass, co
     Vec choice = lanes_lookup16(lanes_table16(choices), key);
     Where in[SIGN_CONTEXTS];
     UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) in[i] = where_bit(choice, lanes_constant(1 << i));
-    Vec context = where_pick(in[2], contexts[2], where_pick(in[1], contexts[1], contexts[0]));
-    context = where_pick(in[4], contexts[4], where_pick(in[3], contexts[3], context));
-    Step step = step_masked(coder, context, found);
-    UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) contexts[i] = where_add(in[i], contexts[i], step.change);
+    Step step = step_masked(coder, pick_context(in, contexts, SIGN_CONTEXTS, 1), found);
+    adapt(in, contexts, SIGN_CONTEXTS, 1, step.change);
     return (lanes_not_negative(step.outcome ^ (choice & pass->flip_bit)) ^ lanes_constant(LOW_BITS)) & found;
 }
 
@@ -188,8 +191,6 @@ enum { MANY_IN_PROPAGATION = 3, MANY_IN_CLEANUP = 9 };
 typedef struct {
     LaneCoder coder;
     Vec zero_contexts[ZERO_CONTEXTS];
-    Neighbourhood around;
-    Vec left_signs;
 } Finder;
 
 /* Zero coding for the samples of `todo`, whose pairs are as in ZeroChoice; then signs for those that turn out
@@ -197,15 +198,15 @@ typedef struct {
 INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
                           ptrdiff_t i, Vec todo, Vec known, bool cleanup)
 {
-    ZeroChoice choice = choose_zero_contexts(lanes, &finder->around);
-    SignKeys keys = sign_keys(lanes, &grid->signs[i], finder->left_signs, grid->pitch);
+    ZeroChoice choice = choose_zero_contexts(lanes, &grid->significant[i], grid->pitch);
+    SignKeys keys = sign_keys(lanes, &grid->signs[i], grid->pitch);
     Vec all_found = known, all_signs = grid->signs[i], found = zeros(), signs = zeros();
     top_up(&finder->coder);
     UNROLL for (int row = 0; row < 4; row++)
     {
-        Vec bit = add8(row_bit(row), found & row_bit(row));
+        /* `found` and `signs` are still those of the row above. */
+        Vec bit = add8(row_bit(row), found & row_bit(row)), above = signs;
         Where active = where_bit(todo, bit);
-        Vec above = signs;
         found = cleanup ? where_keep(where_bit(known, row_bit(row)), lanes_constant(-1)) : zeros();
         signs = zeros();
         if (where_any(active))
@@ -220,13 +221,10 @@ INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, co
         all_signs |= signs & row_pair(row);
     }
 
-    Column *middle = &finder->around.middle;
-    grid->significant[i] = middle->self |= all_found;
-    middle->above |= moved_down(all_found, zeros());
-    middle->below |= moved_up(all_found, zeros());
+    grid->significant[i] |= all_found;
     grid->signs[i] = all_signs;
     pass->bits[i] |= all_found & pass->plane_bits;
-    return all_signs;
+    return all_found;
 }
 
 INLINE void copy_vectors(Vec *to, const Vec *from, int count)
@@ -234,39 +232,39 @@ INLINE void copy_vectors(Vec *to, const Vec *from, int count)
     UNROLL for (int i = 0; i < count; i++) to[i] = from[i];
 }
 
-INLINE Vec propagate_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
-                            ptrdiff_t i, Vec open)
+INLINE void propagate_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
+                             ptrdiff_t i, Vec open)
 {
-    Vec todo = open & crowded(&finder->around), signs = grid->signs[i];
+    Vec todo = open & crowded(lanes, &grid->significant[i], grid->pitch);
     if (lanes_any(todo)) {
-        signs = find_in_column(lanes, finder, pass, grid, i, todo | (open & lanes_constant(HIGH_BITS)),
-                               zeros(), false);
-        todo |= open & finder->around.middle.above;
+        Vec found = find_in_column(lanes, finder, pass, grid, i, todo | (open & lanes_constant(HIGH_BITS)),
+                                   zeros(), false);
+        todo |= open & moved_down(found, zeros());
     }
     grid->visited[i] = todo;
-    return signs;
 }
 
-INLINE Vec clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
-                           ptrdiff_t i, Vec open)
+INLINE void clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
+                            ptrdiff_t i, Vec open)
 {
     Vec todo = open & ~grid->visited[i], known = zeros();
-    Where in_run = where_equal(todo & ~crowded(&finder->around), lanes_constant(-1));
+    Where in_run =
+        where_equal(todo & ~crowded(lanes, &grid->significant[i], grid->pitch), lanes_constant(-1));
     if (where_any(in_run)) {
         Step step = step_where(&finder->coder, lanes->contexts.run, in_run);
         lanes->contexts.run = add8(lanes->contexts.run, step.change);
         Vec interrupted = where_keep(in_run, lanes_not_negative(step.outcome));
         todo = where_pick(in_run, zeros(), todo);
         if (lanes_any_negative(interrupted)) {
-            Vec high = decide_uniform(&finder->coder, interrupted),
-                low = decide_uniform(&finder->coder, interrupted);
+            /* Two bits give the first significant row. The rows after it are coded as usual. */
+            Vec high = decide_uniform(&finder->coder, interrupted);
+            Vec low = decide_uniform(&finder->coder, interrupted);
             known = interrupted & (high ^ lanes_constant(0x0F)) & (low ^ lanes_constant(0x33));
             todo |= interrupted & lanes_pick(high, ~low & lanes_constant(0xC0),
                                              (~low & lanes_constant(0x0C)) | lanes_constant(0xF0));
         }
     }
-    return lanes_any(todo | known) ? find_in_column(lanes, finder, pass, grid, i, todo, known, true)
-                                   : grid->signs[i];
+    if (lanes_any(todo | known)) find_in_column(lanes, finder, pass, grid, i, todo, known, true);
 }
 
 INLINE void find_significant(Lanes *lanes, const LanePass *pass, bool cleanup)
@@ -277,13 +275,12 @@ INLINE void find_significant(Lanes *lanes, const LanePass *pass, bool cleanup)
     for (int stripe = 0; stripe < pass->stripes; stripe++) {
         ptrdiff_t i = stripe * grid.pitch;
         Vec rows = lanes->has_rows[stripe] & pass->live;
-        finder.around = before_stripe(lanes, &grid.significant[i], grid.pitch);
-        finder.left_signs = zeros();
         for (int x = 0; x < pass->width; x++, i++) {
-            move_to(lanes, &finder.around, &grid.significant[i], grid.pitch);
-            Vec open = rows & lanes->has_column[x] & ~finder.around.middle.self;
-            finder.left_signs = cleanup ? clean_up_column(lanes, &finder, pass, &grid, i, open)
-                                        : propagate_column(lanes, &finder, pass, &grid, i, open);
+            Vec open = rows & lanes->has_column[x] & ~grid.significant[i];
+            if (cleanup)
+                clean_up_column(lanes, &finder, pass, &grid, i, open);
+            else
+                propagate_column(lanes, &finder, pass, &grid, i, open);
         }
     }
     copy_vectors(lanes->contexts.zero, finder.zero_contexts, ZERO_CONTEXTS);
@@ -301,12 +298,11 @@ static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
     const LaneGrid grid = lanes->grid;
     for (int stripe = 0; stripe < pass->stripes; stripe++) {
         ptrdiff_t i = stripe * grid.pitch;
-        Neighbourhood around = before_stripe(lanes, &grid.significant[i], grid.pitch);
         for (int x = 0; x < pass->width; x++, i++) {
-            move_to(lanes, &around, &grid.significant[i], grid.pitch);
-            Vec todo = around.middle.self & ~grid.visited[i] & pass->live;
+            Vec todo = grid.significant[i] & ~grid.visited[i] & pass->live;
             if (!lanes_any(todo)) continue;
-            Vec again = grid.refined[i], near = crowded(&around), ones = zeros();
+            Vec again = grid.refined[i], ones = zeros();
+            Vec near = crowded(lanes, &grid.significant[i], grid.pitch);
             Vec choice[REFINEMENT_CONTEXTS] = {~(again | near), near & ~again, again};
             grid.refined[i] = todo;
             top_up(&coder);
@@ -314,13 +310,9 @@ static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
             {
                 Where active = where_bit(todo, row_bit(row)), in[REFINEMENT_CONTEXTS];
                 if (!where_any(active)) continue;
-                UNROLL for (int k = 0; k < REFINEMENT_CONTEXTS; k++) in[k] =
-                    where_bit(choice[k], row_bit(row));
-                Step step = step_where(
-                    &coder, where_pick(in[2], contexts[2], where_pick(in[1], contexts[1], contexts[0])),
-                    active);
-                UNROLL for (int k = 0; k < REFINEMENT_CONTEXTS; k++) contexts[k] =
-                    where_add(in[k], contexts[k], step.change);
+                sort_in_three(in, choice, row_bit(row));
+                Step step = step_where(&coder, pick_context(in, contexts, REFINEMENT_CONTEXTS, 1), active);
+                adapt(in, contexts, REFINEMENT_CONTEXTS, 1, step.change);
                 ones |= lanes_not_negative(step.outcome) & row_pair(row);
             }
             pass->bits[i] |= ones & todo & pass->plane_bits;
