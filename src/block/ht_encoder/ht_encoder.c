@@ -3,10 +3,6 @@
 
 #include <pthread.h>
 
-const HtEncoderKernels jk_ht_encoder_kernels_portable = {.encode = jk_ht_encode_scalar};
-const HtEncoderKernels jk_ht_encoder_kernels_avx2 = {.encode = jk_ht_encode_scalar};
-const HtEncoderKernels jk_ht_encoder_kernels_avx512 = {.encode = jk_ht_encode_scalar};
-
 void jk_ht_encoder_initialise(const HtEncoderKernels *kernels)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -71,11 +71,7 @@ INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, unsi
         put_bits(&coder->magsgn, bits, lengths[0] + lengths[1] + lengths[2] + lengths[3]);
         return;
     }
-    for (int n = 0; n < 4; n++) {
-        unsigned first = MIN(lengths[n], LONGEST_FIELD), rest = lengths[n] - first;
-        put_bits(&coder->magsgn, low_bits(values[n], first), first);
-        put_bits(&coder->magsgn, low_bits(values[n] >> first, rest), rest);
-    }
+    for (int n = 0; n < 4; n++) put_long_bits(&coder->magsgn, low_bits(values[n], lengths[n]), lengths[n]);
 }
 
 /* Sends all of a quad but its residual, which it returns. `above` is NULL in the first row. */

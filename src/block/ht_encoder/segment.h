@@ -47,6 +47,13 @@ INLINE void put_bits(BitWriter *writer, uint64_t bits, uint64_t count)
     writer->used &= 7;
 }
 
+/* For fields of up to 64 bits. */
+INLINE void put_long_bits(BitWriter *writer, uint64_t bits, uint64_t count)
+{
+    put_bits(writer, (uint32_t)bits, MIN(count, 32));
+    put_bits(writer, bits >> 32, count - MIN(count, 32));
+}
+
 /* Returns the number of bits written. */
 INLINE size_t close_bits(BitWriter *writer, const uint8_t *start)
 {

@@ -9,7 +9,7 @@ typedef enum { MAGSGN, MEL, VLC } Stream;
 #ifdef JK_ISA_PORTABLE
 #include "block/ht_encoder/window_portable.h"
 #else
-#include "block/ht_encoder/window_portable.h"
+#include "block/ht_encoder/window_x86.h"
 #endif
 
 /* One lookup for each one event. Returns the number of bits. */

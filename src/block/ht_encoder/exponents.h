@@ -1,0 +1,111 @@
+/* The exponents of a step's samples, from coding order into a vector for each corner of the quads. */
+#ifndef JK_HT_ENCODER_EXPONENTS_H
+#define JK_HT_ENCODER_EXPONENTS_H
+
+#include "block/ht_encoder/steps.h"
+
+/* A table of the bit lengths of `x`, for constants. */
+INLINE VecU8 bit_lengths(VecU8 x)
+{
+    VecU8 length = {0};
+    UNROLL for (int bit = 0; bit < 8; bit++) length -= (VecU8)(x >= (uint8_t)(1 << bit));
+    return length;
+}
+
+#ifdef JK_ISA_AVX512
+/* Looks up base + the bit length of the index's low seven bits, less `offset`; 0 if they are all 0. */
+INLINE Vec lookup_length(Vec index, int offset, int base, int at_zero)
+{
+    VecU8 n = byte_numbers(), zero = (VecU8)(n == 0);
+    VecU8 low = bit_lengths(n - (uint8_t)offset) + (uint8_t)base;
+    VecU8 high = bit_lengths(n + (uint8_t)(64 - offset)) + (uint8_t)base;
+    return _mm512_permutex2var_epi8((Vec)((low & ~zero) | (zero & (uint8_t)at_zero)), index, (Vec)high);
+}
+
+INLINE Vec alternate_bytes(Vec a, Vec b, int odd)
+{
+    return _mm512_permutex2var_epi8(a, (Vec)(byte_numbers() * 2 + (uint8_t)odd), b);
+}
+
+INLINE Vec byte_exponents(Vec x) { return lookup_length(_mm512_abs_epi8(x), 1, 1, 0); }
+
+INLINE Vec word_exponents(Vec a, Vec b)
+{
+    Vec low = _mm512_srli_epi16(alternate_bytes(a, b, 0), 1), high = alternate_bytes(a, b, 1);
+    return _mm512_maskz_max_epu8(_mm512_testn_epi8_mask(high, constant8(0x80)), lookup_length(low, 0, 1, 1),
+                                 lookup_length(high, 0, 8, 0));
+}
+
+INLINE void split_corners(Vec e[4])
+{
+    Vec rows[2][2];
+    UNROLL for (int i = 0; i < 4; i++) rows[i % 2][i / 2] = alternate_bytes(e[i & 2], e[i | 1], i % 2);
+    UNROLL for (int n = 0; n < 4; n++) e[n] = alternate_bytes(rows[n % 2][0], rows[n % 2][1], n / 2);
+}
+#else
+INLINE Vec byte_lengths(Vec x)
+{
+    VecU8 n = nibble_numbers();
+    return max8(lookup_nibble(bit_lengths(n), x),
+                lookup_nibble(bit_lengths(n * 16), _mm256_srli_epi16(x, 4) & constant8(15)));
+}
+
+INLINE Vec byte_exponents(Vec x)
+{
+    Vec magnitude = _mm256_abs_epi8(x);
+    return byte_lengths(excess8(add8(magnitude, magnitude), constant8(1)));
+}
+
+/* Both packs turn the -1 of a zero into 0. */
+INLINE Vec word_exponents(Vec a, Vec b)
+{
+    Vec high = _mm256_packus_epi16(_mm256_srai_epi16(a, 8), _mm256_srai_epi16(b, 8));
+    Vec low = _mm256_packus_epi16(a | constant16(1), b | constant16(1));
+    Vec top = high | (low & _mm256_cmpeq_epi8(high, zeros()));
+    return packed_in_order(add_if(high, byte_lengths(top), 8));
+}
+
+INLINE void split_corners(Vec e[4])
+{
+    VecU8 n = nibble_numbers();
+    Vec pairs[4];
+    UNROLL for (int i = 0; i < 4; i++) e[i] = _mm256_shuffle_epi8(e[i], (Vec)(n / 4 + n % 4 * 4));
+    UNROLL for (int i = 0; i < 4; i += 2)
+    {
+        pairs[i] = _mm256_unpacklo_epi32(e[i], e[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_epi32(e[i], e[i + 1]);
+    }
+    UNROLL for (int i = 0; i < 4; i++)
+    {
+        Vec a = pairs[i / 2], b = pairs[2 + i / 2];
+        e[i] = _mm256_permutevar8x32_epi32(i % 2 ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b),
+                                           (Vec)(VecI32){0, 4, 1, 5, 2, 6, 3, 7});
+    }
+}
+#endif
+
+/* From the exponent of a float. The bit below the top one is cleared so that it cannot round up. */
+INLINE Vec dword_exponents(const Vec values[4])
+{
+    Vec biased[4];
+    UNROLL for (int i = 0; i < 4; i++)
+    {
+        VecI32 v = (VecI32)values[i];
+        biased[i] = (Vec)((VecU32)X86(cvtepi32_ps)((Vec)((v | 1) & ~(v >> 1))) >> 23);
+        biased[i] = X86(subs_epu16)(biased[i], constant32(126));
+    }
+    return narrow32_to_8(biased);
+}
+
+INLINE void corner_exponents(const Vec *samples, int size, Vec e[4])
+{
+    UNROLL for (int i = 0; i < 4; i++, samples += size)
+    {
+        e[i] = size == 1   ? byte_exponents(samples[0])
+               : size == 2 ? word_exponents(samples[0], samples[1])
+                           : dword_exponents(samples);
+    }
+    split_corners(e);
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* Each instruction set's encoder. steps.h describes the one that uses vectors. */
+#include "block/ht_encoder/kernels.h"
+
+#ifdef JK_ISA_PORTABLE
+const HtEncoderKernels jk_ht_encoder_kernels_portable = {.encode = jk_ht_encode_scalar};
+#else
+#include "block/ht_encoder/quads.h"
+
+#include <pthread.h>
+
+typedef struct Scratch {
+    Quads quads;
+    Steps steps;
+    FieldSpace fields;
+    Streams streams;
+} Scratch;
+_Static_assert(sizeof(Scratch) <= HT_ENCODER_SCRATCH, "the scratch is too small");
+
+/* Returns the planes, as copy_samples does. */
+INLINE int read_at_size(const BlockSamples *block, Layout layout, int size, Scratch *scratch)
+{
+    Steps *steps = &scratch->steps;
+    int planes = block->sample_size == 2 ? copy_samples(block, layout, 2, size, steps->samples)
+                                         : copy_samples(block, layout, 4, size, steps->samples);
+    if (planes <= 0) return planes;
+    steps->sample_size = size;
+    mark_edges(&scratch->quads, layout);
+    sum_up_quads(steps, layout, size, &scratch->quads);
+    return planes;
+}
+
+static NOINLINE int read_block(const BlockSamples *block, Scratch *scratch)
+{
+    if (block->sample_size == 8) return TOO_LARGE;
+    Layout layout = layout_of(block);
+    int planes = read_at_size(block, layout, 1, scratch);
+    if (planes == TOO_LARGE) planes = read_at_size(block, layout, 2, scratch);
+    if (planes == TOO_LARGE) planes = read_at_size(block, layout, 4, scratch);
+    return planes;
+}
+
+static size_t encode(const BlockSamples *block, uint8_t *out, int *planes, void *memory)
+{
+    Scratch *scratch = memory;
+    *planes = read_block(block, scratch);
+    if (*planes == TOO_LARGE) return jk_ht_encode_scalar(block, out, planes, memory);
+    if (!*planes) return 0;
+    bound_quads(&scratch->steps, &scratch->quads, layout_of(block), &scratch->streams);
+    jk_ht_find_codewords(&scratch->steps);
+    jk_ht_pack_fields(&scratch->steps, &scratch->fields, &scratch->streams);
+    return FOR_THIS_ISA(jk_ht_write_segment)(&scratch->streams, out);
+}
+
+static void initialise(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, jk_ht_build_step_tables);
+}
+
+const HtEncoderKernels FOR_THIS_ISA(jk_ht_encoder_kernels) = {initialise, encode};
+#endif

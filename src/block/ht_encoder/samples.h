@@ -1,0 +1,110 @@
+/* Copies a block into coding order, without what lies around it. */
+#ifndef JK_HT_ENCODER_SAMPLES_H
+#define JK_HT_ENCODER_SAMPLES_H
+
+#include "block/ht_encoder/steps.h"
+
+typedef struct Layout {
+    unsigned quad_columns;
+    unsigned row_shift, row_quads; /* with padding, so at least a pair; and its logarithm */
+    unsigned quads;                /* with padding */
+} Layout;
+
+INLINE Layout layout_of(const BlockSamples *block)
+{
+    unsigned columns = (block->width + 1U) / 2, shift = bit_length((columns - 1) | 1);
+    return (Layout){columns, shift, 1U << shift, (block->height + 1U) / 2 << shift};
+}
+
+/* The magnitudes that samples of 1, 2 or 4 bytes stay under. A byte of 127 may have been saturated. */
+INLINE uint32_t magnitude_limit(int size) { return size == 1 ? 127 : 1U << (8 * size - 2); }
+
+/* Saturates to words. Those from 32 bits come in the order of a pack. */
+INLINE Vec load_words(const uint8_t *row, int source_size)
+{
+    return source_size == 2 ? load(row) : X86(packs_epi32)(load(row), load(row + VECTOR_BYTES));
+}
+
+/* Interleaves two rows into one vector of bytes, or two of larger samples. */
+INLINE void load_quads(const uint8_t *top, const uint8_t *bottom, int source_size, int size, Vec quads[2])
+{
+    if (size == 4) {
+        zip(source_size == 2 ? load_widened(top) : load(top),
+            source_size == 2 ? load_widened(bottom) : load(bottom), 4, quads);
+        return;
+    }
+    Vec a = load_words(top, source_size), b = load_words(bottom, source_size);
+    if (size == 1) {
+        VecU8 n = nibble_numbers();
+        Vec mixed = X86(shuffle_epi8)(X86(packs_epi16)(a, b), (Vec)(n / 2 + n % 2 * 8));
+        quads[0] = source_size == 2 ? mixed : packed_in_order(mixed);
+    } else if (source_size == 2) {
+        zip(a, b, 2, quads);
+    } else {
+        quads[0] = X86(unpacklo_epi16)(a, b);
+        quads[1] = X86(unpackhi_epi16)(a, b);
+    }
+}
+
+/* 2 (|x| - 1) + sign is the larger of 2 x - 2 and -2 x - 1. */
+INLINE Vec stored_form(Vec x, int size)
+{
+    if (size == 1) return x;
+    Vec twice = size == 2 ? add16(x, x) : add32(x, x);
+    return size == 2 ? X86(max_epi16)(sub16(twice, constant16(2)), ~twice)
+                     : X86(max_epi32)(sub32(twice, constant32(2)), ~twice);
+}
+
+/* An OR has the bit length of the maximum, but would take the bytes 64 and 63 for a saturated one. */
+INLINE Vec take_magnitudes(Vec largest, Vec x, int size)
+{
+    if (size == 1) return max8(largest, X86(abs_epi8)(x));
+    return largest | (size == 2 ? X86(abs_epi16)(x) : X86(abs_epi32)(x));
+}
+
+INLINE uint32_t or_of_lanes(Vec x, int size)
+{
+    uint64_t all = 0;
+    UNROLL for (int i = 0; i < VECTOR_BYTES / 8; i++) all |= (uint64_t)x[i];
+    UNROLL for (int bits = 32; bits >= 8 * size; bits /= 2) all =
+        (all | all >> bits) & (((uint64_t)1 << bits) - 1);
+    return (uint32_t)all;
+}
+
+enum { TOO_LARGE = -1 };
+
+/* Returns the bit length of the largest magnitude, or TOO_LARGE for this size. It goes down strips of
+ * columns. The stores of a block narrower than a strip overlap. */
+INLINE int copy_samples(const BlockSamples *block, Layout layout, int source_size, int size, Vec *samples)
+{
+    static const Vec zero_row[2];
+    const int vectors = size == 1 ? 1 : 2, strip = vectors * VECTOR_BYTES / (2 * size);
+    const size_t pitch = block->pitch, out_pitch = (size_t)4 * size * layout.row_quads;
+    const int width = block->width, height = block->height;
+    Vec largest = zeros();
+    for (int x = 0; x < 2 * (int)layout.row_quads; x += strip) {
+        const uint8_t *column = (const uint8_t *)block->samples + (x < width ? x * source_size : 0);
+        uint8_t *out = (uint8_t *)samples + 2 * size * x;
+        int bytes = 2 * size * (width - x);
+        const Vec inside[2] = {first_bytes(MAX(bytes, 0)), first_bytes(MAX(bytes - VECTOR_BYTES, 0))};
+        for (int y = 0; y < height; y += 2, out += out_pitch) {
+            const uint8_t *top = column + y * pitch;
+            Vec quads[2];
+            load_quads(top, y + 1 < height ? top + pitch : (const uint8_t *)zero_row, source_size, size,
+                       quads);
+            UNROLL for (int i = 0; i < vectors; i++)
+            {
+                Vec kept = quads[i] & inside[i];
+                store(out + i * VECTOR_BYTES, stored_form(kept, size));
+                largest = take_magnitudes(largest, kept, size);
+            }
+            if (size == 1 && above_lanes(largest, (int)magnitude_limit(1) - 1)) return TOO_LARGE;
+        }
+    }
+    uint8_t *end = (uint8_t *)samples + (size_t)4 * size * layout.quads;
+    UNROLL for (int i = 0; i < 4 * size; i++) store(end + i * VECTOR_BYTES, size == 1 ? zeros() : ~zeros());
+    uint32_t all = or_of_lanes(largest, size);
+    return size > 1 && all >= magnitude_limit(size) ? TOO_LARGE : bit_length(all);
+}
+
+#endif
