@@ -1,0 +1,326 @@
+/* The classic block encoders against each other, the decoder, a plain encoder and true squared errors. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#include "../support/classic_encoder.h"
+#include "block/classic/classic.h"
+#include "block/classic_encoder/classic_encoder.h"
+#include "simd/isa.h"
+
+static const ClassicEncoderKernels *const encoders[ISA_COUNT] = {EACH_ISA(jk_classic_encoder_kernels)};
+enum { STYLES = 64, ANY = -1 };
+
+/* ---- Random jobs ---- */
+
+static uint64_t random_state;
+
+static uint64_t random_bits(void)
+{
+    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
+    return (random_state ^ random_state >> 29) * 0xBF58476D1CE4E5B9u ^ random_state >> 32;
+}
+
+static int random_in(int low, int high)
+{
+    return low + (int)((random_bits() >> 20) % (unsigned)(high - low + 1));
+}
+
+static int seed_random(void **state)
+{
+    (void)state;
+    random_state = 2000;
+    return 0;
+}
+
+static void *random_bytes(size_t size)
+{
+    void *bytes = NULL;
+    assert_int_equal(posix_memalign(&bytes, CACHE_LINE, size), 0);
+    for (size_t i = 0; i < size; i += 8) {
+        uint64_t bits = random_bits();
+        memcpy((uint8_t *)bytes + i, &bits, MIN(size - i, 8));
+    }
+    return bytes;
+}
+
+static int often_the_limit(int limit) { return random_in(0, 1) ? limit : random_in(1, limit); }
+
+/* The most that a group's blocks may have; about half of them reach each limit. */
+typedef struct {
+    int count, width, height, planes, style;
+} Recipe;
+
+static int area_of(const ClassicJob *job) { return job->in.width * job->in.height; }
+
+static void *address_of(const ClassicJob *job, int i)
+{
+    return (uint8_t *)job->in.samples + (size_t)(i / job->in.width) * job->in.pitch +
+           (size_t)(i % job->in.width) * job->in.sample_size;
+}
+
+static int64_t sample_of(const ClassicJob *job, int i)
+{
+    return load_integer(address_of(job, i), 0, job->in.sample_size);
+}
+
+/* Dense noise, lone peaks, or long stretches of nothing, which drive contexts to their extreme states. */
+static void draw_samples(ClassicJob *job)
+{
+    BlockSamples *in = &job->in;
+    in->sample_size = (uint8_t)MAX(2 << random_in(0, 2), job->planes < 16 ? 2 : job->planes < 32 ? 4 : 8);
+    in->pitch = (in->width + random_in(0, 3)) * in->sample_size;
+    in->samples = random_bytes((in->height - 1) * in->pitch + in->width * in->sample_size + SAMPLES_SLACK);
+
+    int rarity = 1 << random_in(0, 3) * random_in(0, 4), spread = random_in(0, job->planes - 1);
+    int signs = random_in(0, 7), saturated = random_in(0, 15) == 0, peak = random_in(0, area_of(job) - 1);
+    for (int i = 0; i < area_of(job); i++) {
+        uint64_t bits = saturated ? UINT64_MAX : random_bits();
+        int64_t magnitude = (int64_t)(bits >> (64 - job->planes + random_in(0, spread)));
+        if (random_in(1, rarity) > 1) magnitude = 0;
+        if (i == peak) magnitude |= (int64_t)1 << (job->planes - 1);
+        bool negative = signs < 2 ? signs : random_in(0, 1);
+        store_integer(address_of(job, i), 0, in->sample_size, negative ? -magnitude : magnitude);
+    }
+}
+
+static ClassicJob draw_job(Recipe recipe)
+{
+    ClassicJob job = {0};
+    job.in.width = (uint16_t)often_the_limit(recipe.width);
+    job.in.height = (uint16_t)often_the_limit(MIN(recipe.height, MAX_BLOCK_AREA / job.in.width));
+    job.planes = (uint8_t)often_the_limit(recipe.planes);
+    job.passes = (uint8_t)often_the_limit(3 * job.planes - 2);
+    job.style = (uint8_t)(recipe.style == ANY ? random_in(0, STYLES - 1) : recipe.style);
+    job.orientation = (uint8_t)random_in(BAND_LL, BAND_HH);
+    job.exact = random_in(0, 1);
+    job.measured = random_in(0, 2);
+    draw_samples(&job);
+    return job;
+}
+
+/* Returns the scratch, which is as small as the interface allows and starts as noise. */
+static void *encode(Isa isa, ClassicJob *jobs, int count)
+{
+    void *scratch = random_bytes(jk_classic_encoder_scratch_size(encoders[isa], jobs, count));
+    jk_classic_encode(encoders[isa], jobs, count, scratch);
+    return scratch;
+}
+
+/* ---- What a job's results must be ---- */
+
+static bool ends_segment(const ClassicJob *job, int pass)
+{
+    return pass + 1 == job->passes || classic_pass_ends_segment(job->style, pass);
+}
+
+static bool has_end(const ClassicJob *job, int pass) { return job->measured || ends_segment(job, pass); }
+static int plane_of(const ClassicJob *job, int pass) { return job->planes - 1 - (pass + 2) / 3; }
+
+static CodedBlock block_up_to(const ClassicJob *job, int pass, const uint32_t *segment_lengths)
+{
+    return (CodedBlock){.segment_lengths = segment_lengths,
+                        .width = job->in.width,
+                        .height = job->in.height,
+                        .planes = job->planes,
+                        .passes = (uint8_t)(pass + 1),
+                        .style = job->style,
+                        .orientation = job->orientation};
+}
+
+/* Whether the passes up to `pass`, cut at `size`, decode to `expected`. */
+static bool decodes_to(const ClassicJob *job, int pass, uint32_t size, const int64_t *expected)
+{
+    uint32_t lengths[MAX_CLASSIC_PASSES];
+    CodedBlock block = block_up_to(job, pass, lengths);
+    for (int k = 0; k <= pass; k++) {
+        if (k < pass && !ends_segment(job, k)) continue;
+        uint32_t end = MIN(job->coded_passes[k].end, size);
+        lengths[block.segment_count++] = end - block.size;
+        block.size = end;
+    }
+    uint8_t *padded = random_bytes(BLOCK_PADDING + size + BLOCK_PADDING);
+    block.data = memcpy(padded + BLOCK_PADDING, job->data, size);
+
+    int sample_size = decoded_sample_size(classic_coded_planes(&block));
+    int64_t samples[MAX_BLOCK_AREA + DECODED_BLOCK_SLACK];
+    DecodedBlock out = {samples, jk_classic_pitch(&block, sample_size), (uint8_t)sample_size, false};
+    void *scratch = random_bytes(jk_classic_scratch_size(&jk_classic_kernels_portable, &block, 1));
+    jk_classic_decode(&jk_classic_kernels_portable, &block, 1, &out, scratch);
+    free(scratch);
+    free(padded);
+
+    bool same = !out.damaged;
+    for (int i = 0; i < area_of(job); i++) same &= load_integer(samples, i, sample_size) == expected[i];
+    return same;
+}
+
+/* Returns the size of the plain encoder's block, and what a decoder must make of it. */
+static uint32_t encode_plainly(const ClassicJob *job, int pass, int64_t *expected)
+{
+    int64_t coefficients[MAX_BLOCK_AREA];
+    uint32_t lengths[MAX_CLASSIC_PASSES];
+    for (int i = 0; i < area_of(job); i++) coefficients[i] = sample_of(job, i);
+    CodedBlock block = block_up_to(job, pass, lengths);
+    uint8_t *bytes = malloc(classic_encoded_bound(&block));
+    classic_encode(&block, coefficients, bytes, lengths, expected);
+    free(bytes);
+    return block.size;
+}
+
+/* `errors` holds twice each sample's error before the pass, and gets that after it. */
+static void check_gain(const ClassicJob *job, int pass, const int64_t *decoded, int64_t *errors)
+{
+    int plane = plane_of(job, pass);
+    bool refines = pass % 3 == 2;
+    double gain = 0, tolerance = 0;
+    for (int i = 0; i < area_of(job); i++) {
+        int64_t error = 2 * llabs(sample_of(job, i)) + !job->exact - (llabs(decoded[i]) << plane);
+        if (job->exact && plane == 0 && decoded[i] % 2) error = 0;
+        if (error == errors[i]) continue;
+        gain += ldexp((double)(errors[i] - error) * ((double)errors[i] + (double)error), -2 * plane - 2);
+        /* Four bits below the plane are all that there is of a low one. */
+        if (plane > 4) tolerance += refines ? 1.0 / 32 : 3.0 / 32;
+        errors[i] = error;
+    }
+    double claimed = ldexp(job->coded_passes[pass].gain, -GAIN_FRACTION_BITS);
+    if (fabs(claimed - gain) > tolerance + 1e-9)
+        fail_msg("pass %d of %d planes gains %f, not %f", pass, job->planes, gain, claimed);
+}
+
+static void check_ends_and_gains(const ClassicJob *job)
+{
+    int64_t expected[MAX_BLOCK_AREA], errors[MAX_BLOCK_AREA];
+    for (int i = 0; i < area_of(job); i++) errors[i] = 2 * llabs(sample_of(job, i)) + !job->exact;
+
+    uint32_t last_end = 0, segment_start = 0, segments = 1;
+    for (int pass = 0; pass < job->passes; pass++) {
+        if (!has_end(job, pass)) continue;
+        uint32_t end = job->coded_passes[pass].end, plain_size = encode_plainly(job, pass, expected);
+        assert_true(end >= last_end);
+        assert_true(end == 0 || job->data[end - 1] != 0xFF);
+        if (!decodes_to(job, pass, end, expected))
+            fail_msg("pass %d of a %dx%d block in style %#x decodes wrongly", pass, job->in.width,
+                     job->in.height, job->style);
+        if (job->measured) check_gain(job, pass, expected, errors);
+
+        /* Raw bits and predictable endings are what they are; any other cut is as early as can be. */
+        bool raw = job->style & STYLE_BYPASS && pass >= FIRST_BYPASS_PASS && pass % 3;
+        if (!raw && !(job->style & STYLE_PREDICTABLE) && end > segment_start)
+            assert_false(decodes_to(job, pass, end - 1, expected));
+        if (ends_segment(job, pass)) {
+            if (!(job->style & (STYLE_BYPASS | STYLE_PREDICTABLE)))
+                assert_true(end <= plain_size + segments++);
+            segment_start = end;
+        }
+        last_end = end;
+    }
+    for (uint32_t i = 1; i < last_end; i++) assert_true(job->data[i - 1] != 0xFF || job->data[i] < 0x80);
+}
+
+static void check_same(const ClassicJob *job, const ClassicJob *other)
+{
+    for (int pass = 0; pass < job->passes; pass++) {
+        if (has_end(job, pass)) assert_int_equal(job->coded_passes[pass].end, other->coded_passes[pass].end);
+        if (job->measured) assert_int_equal(job->coded_passes[pass].gain, other->coded_passes[pass].gain);
+    }
+    assert_memory_equal(job->data, other->data, job->coded_passes[job->passes - 1].end);
+}
+
+/* Every block must be the same everywhere, and every `sampling`th is checked in depth. Frees the samples. */
+static void check_jobs(ClassicJob *jobs, int count, int sampling)
+{
+    void *scratch = encode(ISA_PORTABLE, jobs, count);
+    for (Isa isa = 0; isa < ISA_COUNT; isa++) {
+        if (!jk_isa_usable(isa)) continue;
+        /* The whole group, and then a part of it. */
+        for (int part = isa == ISA_PORTABLE; part < 2; part++) {
+            int first = part ? random_in(0, count - 1) : 0;
+            ClassicJob others[GROUP_BLOCKS];
+            memcpy(others, jobs, count * sizeof *jobs);
+            void *other_scratch = encode(isa, others + first, count - first);
+            for (int i = first; i < count; i++) check_same(&jobs[i], &others[i]);
+            free(other_scratch);
+        }
+    }
+    for (int i = 0; i < count; i += sampling) check_ends_and_gains(&jobs[i]);
+    for (int i = 0; i < count; i++) free((void *)jobs[i].in.samples);
+    free(scratch);
+}
+
+static void check_recipe(Recipe recipe, int sampling)
+{
+    ClassicJob jobs[GROUP_BLOCKS];
+    for (int i = 0; i < recipe.count; i++) jobs[i] = draw_job(recipe);
+    check_jobs(jobs, recipe.count, sampling);
+}
+
+/* ---- Tests ---- */
+
+static void every_style(void **state)
+{
+    (void)state;
+    for (int style = 0; style < STYLES; style++)
+        check_recipe((Recipe){random_in(8, GROUP_BLOCKS), random_in(8, 24), random_in(8, 20), 9, style}, 3);
+}
+
+static void every_group_size_with_mixed_styles(void **state)
+{
+    (void)state;
+    for (int count = 1; count <= GROUP_BLOCKS; count++)
+        check_recipe((Recipe){count, random_in(1, 50), random_in(1, 16), random_in(1, 14), ANY}, 4);
+}
+
+static void every_shape(void **state)
+{
+    (void)state;
+    for (int width = 4; width <= MAX_BLOCK_SIDE; width *= 2)
+        check_recipe((Recipe){12, width, MIN(MAX_BLOCK_AREA / width, MAX_BLOCK_SIDE), 6, ANY}, 2);
+    for (int shape = 0; shape < 25; shape++)
+        check_recipe((Recipe){GROUP_BLOCKS, 1 + shape % 5, 1 + shape / 5, 8, ANY}, 1);
+    check_recipe((Recipe){GROUP_BLOCKS, 64, 64, 8, 0}, 8);
+    check_recipe((Recipe){8, MAX_BLOCK_SIDE, MAX_BLOCK_SIDE, 3, ANY}, 1);
+}
+
+static void every_depth(void **state)
+{
+    (void)state;
+    for (int planes = 1; planes <= MAX_PLANES; planes++)
+        check_recipe((Recipe){random_in(1, 24), random_in(1, 20), 6, planes, planes % 2 ? 0 : ANY}, 8);
+}
+
+/* The most symbols and the most bytes, where a sanitizer would see the scratch overflow. */
+static void full_blocks_of_noise_fit(void **state)
+{
+    (void)state;
+    static const uint8_t styles[] = {0, STYLE_BYPASS, STYLES - 1 - STYLE_BYPASS, STYLES - 1};
+    for (size_t k = 0; k < COUNT_OF(styles); k++) {
+        ClassicJob jobs[8];
+        for (ClassicJob *job = jobs; job < jobs + COUNT_OF(jobs); job++) {
+            int64_t *samples = random_bytes(MAX_BLOCK_AREA * sizeof *samples + SAMPLES_SLACK);
+            for (int i = 0; i < MAX_BLOCK_AREA; i++) samples[i] %= (int64_t)1 << MAX_PLANES;
+            *job = (ClassicJob){.in = {samples, 64 * sizeof *samples, 64, 64, sizeof *samples},
+                                .style = styles[k],
+                                .planes = MAX_PLANES,
+                                .passes = styles[k] ? 16 : MAX_CLASSIC_PASSES};
+        }
+        check_jobs(jobs, COUNT_OF(jobs), COUNT_OF(jobs));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(every_style, seed_random),
+        cmocka_unit_test_setup(every_group_size_with_mixed_styles, seed_random),
+        cmocka_unit_test_setup(every_shape, seed_random),
+        cmocka_unit_test_setup(every_depth, seed_random),
+        cmocka_unit_test_setup(full_blocks_of_noise_fit, seed_random),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
