@@ -70,4 +70,65 @@ INLINE void store_first(void *p, Vec v, size_t bytes)
 INLINE VecF32 fused(VecF32 a, VecF32 b, VecF32 c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE Vec round_to_int(VecF32 x) { return _mm512_cvtps_epi32(_mm512_min_ps(x, splat_float(0x1p30f))); }
 
+INLINE void load_unzipped(const uint8_t *p, int size, Vec out[2])
+{
+    const uint8_t n = (uint8_t)size;
+    const VecU8 from = byte_positions() / n * n + byte_positions();
+    Vec a = load(p), b = load(p + VECTOR_BYTES);
+    out[0] = _mm512_permutex2var_epi8(a, (Vec)from, b);
+    out[1] = _mm512_permutex2var_epi8(a, (Vec)(from + n), b);
+}
+
+/* The bytes at `from` in a span of at most two vectors, where `used`. */
+INLINE Vec pick_in_span(const uint8_t *p, int span, VecU8 from, uint64_t used)
+{
+    if (span <= 64)
+        return _mm512_maskz_permutexvar_epi8(used, (Vec)from,
+                                             _mm512_maskz_loadu_epi8(~0ull >> (64 - span), p));
+    from += (VecU8)(from >= 64) & (uint8_t)(128 - span);
+    return _mm512_maskz_permutex2var_epi8(used, load(p), (Vec)from, load(p + span - 64));
+}
+
+/* The low bytes of lane i come from p + i * stride, as do the next ones but `repeat` bytes earlier. */
+INLINE Vec pick_spaced(const uint8_t *p, int stride, int width, int size, int repeat)
+{
+    const int half = 32 / size * stride, span = 2 * half - stride + width - repeat;
+    const uint64_t used = ~0ull / ((1u << size) - 1) * ((1u << width) - 1);
+    const VecU8 byte = byte_positions() % (uint8_t)size,
+                from = byte_positions() / (uint8_t)size * (uint8_t)stride + byte - byte / 2 * (uint8_t)repeat;
+    if (span <= 128) return pick_in_span(p, span, from, used);
+    return pick_in_span(p, span - half, from, used >> 32) |
+           pick_in_span(p + half, span - half, from - (uint8_t)half, used << 32);
+}
+
+INLINE Vec load_spaced(const uint8_t *p, int stride, int width, int size)
+{
+    if (stride != width) return pick_spaced(p, stride, width, size, 0);
+    if (width == size) return load(p);
+    if (size == 4 && width == 1) return _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)p));
+    __m256i half = _mm256_loadu_si256((const void *)p);
+    return size == 2 ? _mm512_cvtepu8_epi16(half) : _mm512_cvtepu16_epi32(half);
+}
+
+INLINE Vec load_spaced_abbc(const uint8_t *p, int stride) { return pick_spaced(p, stride, 4, 4, 1); }
+INLINE Vec dot_bytes(Vec x, Vec weights) { return _mm512_maddubs_epi16(x, weights); }
+INLINE Vec dot_words(Vec x, Vec weights) { return _mm512_madd_epi16(x, weights); }
+INLINE Vec truncate_to_int(VecF32 x) { return _mm512_cvttps_epi32(x); }
+INLINE VecF32 fraction_of(VecF32 x) { return _mm512_reduce_ps(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC); }
+
+INLINE void store_narrowed(void *a_to, Vec a, void *b_to, Vec b)
+{
+    _mm256_storeu_si256(a_to, _mm512_cvtepi32_epi16(a));
+    if (b_to) _mm256_storeu_si256(b_to, _mm512_cvtepi32_epi16(b));
+}
+
+INLINE Vec absolute_lanes(Vec x, int size) { return size == 2 ? _mm512_abs_epi16(x) : _mm512_abs_epi32(x); }
+
+INLINE Vec count_bytes_above(Vec counts, Vec x, Vec limit)
+{
+    return _mm512_mask_add_epi8(counts, _mm512_cmpgt_epi8_mask(x, limit), counts, splat8(1));
+}
+
+INLINE Vec sum_bytes(Vec x) { return _mm512_sad_epu8(x, zeros()); }
+
 #endif

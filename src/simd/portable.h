@@ -105,4 +105,97 @@ INLINE Vec round_to_int(VecF32 x)
     return (Vec) __builtin_convertvector((VecF32)(rounded | sign), VecI32);
 }
 
+/* The even lanes of two vectors in memory, and their odd lanes. Sizes 2 and 4. */
+INLINE void load_unzipped(const uint8_t *p, int size, Vec out[2])
+{
+    Vec a = load(p), b = load(p + VECTOR_BYTES);
+    if (size == 2) {
+        out[0] = PICK_LANES(VecI16, a, b, 0, 2, 4, 6, 8, 10, 12, 14);
+        out[1] = PICK_LANES(VecI16, a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+    } else {
+        out[0] = PICK_LANES(VecI32, a, b, 0, 2, 4, 6);
+        out[1] = PICK_LANES(VecI32, a, b, 1, 3, 5, 7);
+    }
+}
+
+/* Lane i takes the `width` bytes at p + i * stride, and zeros above them. Nothing is read past the last
+ * lane's bytes. Sizes 2 and 4; all three are constants, and the stride is at most 4 * size. */
+INLINE Vec load_spaced(const uint8_t *p, int stride, int width, int size)
+{
+    if (stride == width && width == size) return load(p);
+    Vec v = zeros(), twice[2];
+    if (stride == width) {
+        memcpy(&v, p, (size_t)(VECTOR_BYTES / size * width));
+        UNROLL for (int n = width; n < size; n *= 2) zip(v, zeros(), n, twice), v = twice[0];
+        return v;
+    }
+    VecU16 words = {0};
+    VecU32 ints = {0};
+    UNROLL for (int i = 0; i < VECTOR_BYTES / size; i++)
+    {
+        uint32_t value = 0;
+        memcpy(&value, p + i * stride, (size_t)width);
+        words[i] = (uint16_t)value, ints[i % 4] = value;
+    }
+    return size == 2 ? (Vec)words : (Vec)ints;
+}
+
+/* Likewise, but a 32-bit lane takes three bytes and has the middle one twice. */
+INLINE Vec load_spaced_abbc(const uint8_t *p, int stride)
+{
+    return load_spaced(p, stride, 2, 4) | (Vec)((VecU32)load_spaced(p + 1, stride, 2, 4) << 16);
+}
+
+/* Adds neighbouring products of unsigned bytes and signed weights. The sums must fit. */
+INLINE Vec dot_bytes(Vec x, Vec weights)
+{
+    return (Vec)((VecI16)(x & splat16(0xFF)) * ((VecI16)((VecU16)weights << 8) >> 8) +
+                 (VecI16)((VecU16)x >> 8) * ((VecI16)weights >> 8));
+}
+
+/* The same for signed 16-bit lanes. */
+INLINE Vec dot_words(Vec x, Vec weights)
+{
+    return (Vec)(((VecI32)((VecU32)x << 16) >> 16) * ((VecI32)((VecU32)weights << 16) >> 16) +
+                 ((VecI32)x >> 16) * ((VecI32)weights >> 16));
+}
+
+/* Towards zero. From 2^31 on the result is arbitrary. */
+INLINE Vec truncate_to_int(VecF32 x)
+{
+    Vec fits = (Vec)((VecF32)((Vec)x & splat32(INT32_MAX)) < splat_float(0x1p31f));
+    return (Vec) __builtin_convertvector((VecF32)((Vec)x & fits), VecI32);
+}
+
+/* What truncation removes from a value between 0 and 2^31. */
+INLINE VecF32 fraction_of(VecF32 x)
+{
+    return x - __builtin_convertvector((VecI32)truncate_to_int(x), VecF32);
+}
+
+/* Half a vector of int16 to each address, from int32 lanes whose values fit. `b_to` may be NULL. */
+INLINE void store_narrowed(void *a_to, Vec a, void *b_to, Vec b)
+{
+    Vec both = PICK_LANES(VecI16, a, b, 0, 2, 4, 6, 8, 10, 12, 14);
+    memcpy(a_to, &both, VECTOR_BYTES / 2);
+    if (b_to) memcpy(b_to, (char *)&both + VECTOR_BYTES / 2, VECTOR_BYTES / 2);
+}
+
+/* Sizes 2 and 4. */
+INLINE Vec absolute_lanes(Vec x, int size)
+{
+    Vec negative = signed_less(x, zeros(), size);
+    return size == 2 ? sub16(x ^ negative, negative) : sub32(x ^ negative, negative);
+}
+
+/* Adds one to each byte of `counts` where the signed byte of x is above that of `limit`. */
+INLINE Vec count_bytes_above(Vec counts, Vec x, Vec limit) { return sub8(counts, signed_less(limit, x, 1)); }
+
+/* The sum of the unsigned bytes in each 64-bit lane. */
+INLINE Vec sum_bytes(Vec x)
+{
+    VecU64 words = (VecU64)(((VecU16)x >> 8) + ((VecU16)x & 0xFF));
+    return (Vec)(words * 0x0001000100010001 >> 48);
+}
+
 #endif
