@@ -46,20 +46,23 @@ INLINE size_t quad_of(size_t lane) { return lane / 2 % 8 * (LANES / 8) + lane / 
 
 /* ---- Contexts ---- */
 
+/* Held as Vec, they would make gcc copy each of them in every step. */
+typedef VECTOR_OF(char) Contexts;
+
 INLINE bool context_adapts(int k) { return k >= CONTEXT_REFINEMENT || k % 4 || k == CONTEXT_RUN; }
 
 /* A tree of selections, by one bit of the symbols at each level. */
-INLINE Vec select_context(const Vec *contexts, Vec symbols)
+INLINE Vec select_context(const Contexts *contexts, Vec symbols)
 {
     Vec tree[CONTEXT_COUNT];
-    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) tree[k] = contexts[k];
-    tree[NO_SYMBOL] = splat8(IDLE_STATE);
-    tree[CONTEXT_UNIFORM] = splat8(MQ_UNIFORM);
+    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) tree[k] = (Vec)contexts[k];
+    tree[NO_SYMBOL] = lanes_constant(IDLE_STATE);
+    tree[CONTEXT_UNIFORM] = lanes_constant(MQ_UNIFORM);
     tree[CONTEXT_REFINEMENT - 1] = tree[CONTEXT_REFINEMENT]; /* no symbol has it */
     UNROLL for (int level = 0; level < CONTEXT_BITS; level++)
     {
         const int bit = 1 << level;
-        Where set = where_bit(symbols, splat8(bit));
+        Where set = where_bit(symbols, lanes_constant(bit));
         UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) if (k % (2 * bit) == 0 && k + bit < CONTEXT_COUNT)
             tree[k] = where_pick(set, tree[k + bit], tree[k]);
     }
@@ -67,15 +70,65 @@ INLINE Vec select_context(const Vec *contexts, Vec symbols)
 }
 
 /* Decoding the context's number in two parts takes fewer comparisons. */
-INLINE void change_context(Vec *contexts, Vec symbols, Vec change)
+INLINE void change_context(Contexts *contexts, Vec symbols, Vec change)
 {
-    Vec low = symbols & splat8(3), high = symbols & splat8(0x1C), changes[4];
-    UNROLL for (int k = 0; k < 4; k++) changes[k] = where_keep(where_equal(low, splat8(k)), change);
+    Vec low = symbols & lanes_constant(3), high = symbols & lanes_constant(0x1C), changes[4];
+    UNROLL for (int k = 0; k < 4; k++) changes[k] = where_keep(where_equal(low, lanes_constant(k)), change);
     UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) if (context_adapts(k)) contexts[k] =
-        where_add(where_equal(high, splat8(k & ~3)), contexts[k], changes[k % 4]);
+        (Contexts)where_add(where_equal(high, lanes_constant(k & ~3)), (Vec)contexts[k], changes[k % 4]);
 }
 
-/* ---- Steps ---- */
+/* ---- Intervals ---- */
+
+/* What a symbol does to C. */
+typedef struct {
+    Vec addend[2], shift;
+} CodeStep;
+
+/* Takes A and the contexts through a chunk. It reads one vector of symbols ahead. */
+static NOINLINE void narrow_intervals(LaneState *restrict state, const EncoderTables *tables,
+                                      const Vec *restrict symbols, CodeStep *restrict steps)
+{
+    static const uint8_t rest_shifts[16] = {0, 2, 1, 1};
+    Contexts contexts[CONTEXT_COUNT];
+    Vec a[2] = {state->a.half[0], state->a.half[1]};
+    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) contexts[k] = (Contexts)load(state->contexts[k]);
+
+    Vec context = select_context(contexts, symbols[0]);
+    for (CodeStep *step = steps; step < steps + CHUNK; step++, symbols++) {
+        Vec lps = context ^ symbols[0], rest[2], lower[2], rest_top[2];
+        Vec qe_low = lanes_lookup48(&tables->qe_low, context),
+            qe_high = lanes_lookup48(&tables->qe_high, context);
+        EACH_HALF
+        {
+            Vec qe = lanes_interleave(qe_low, qe_high, 1, half);
+            rest[half] = sub16(a[half], qe);
+            Vec exchanged = sub16(rest[half], qe) & ~rest[half]; /* negative if A - Qe < Qe */
+            lower[half] = (Vec)((VecI16)(exchanged ^ lanes_interleave(lps, lps, 1, half)) >> 15);
+            rest_top[half] = (Vec)((VecU16)rest[half] >> 13);
+            step->addend[half] = qe & ~lower[half];
+            a[half] = lanes_pick(lower[half], qe, rest[half]);
+        }
+
+        /* A - Qe is at least 0x29FF, so its top three bits say how far it renormalises. */
+        step->shift = lanes_pick(lanes_pack(lower), lanes_lookup48(&tables->qe_shift, context),
+                                 lanes_lookup16(lanes_table16(rest_shifts), lanes_pack(rest_top)));
+        EACH_HALF a[half] = lanes_shift(a[half], lanes_shift_count(step->shift, half));
+
+        /* The next context is selected before this one changes, which keeps the tree off the critical path.
+         */
+        Vec after_mps = lanes_not_negative(lanes_pack(rest)) & lanes_lookup48(&tables->mps_change, context);
+        Vec change = lanes_by_sign(lps, lanes_lookup48(&tables->lps_change, context), after_mps);
+        Where same = where_equal((symbols[0] ^ symbols[1]) & lanes_constant(DECISION - 1), zeros());
+        context = where_add(same, select_context(contexts, symbols[1]), change);
+        change_context(contexts, symbols[0], change);
+    }
+
+    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) store(state->contexts[k], (Vec)contexts[k]);
+    EACH_HALF state->a.half[half] = a[half];
+}
+
+/* ---- Code values ---- */
 
 /* C, and above it the bits that have left it. */
 enum { CODE_WORDS = 4 };
@@ -99,49 +152,18 @@ INLINE void widen_output(LaneOutput *output, Vec code[2][CODE_WORDS], Vec shifte
     store(output->counts, sub8(shifted, splat8(NOTHING_SHIFTED)));
 }
 
-/* Codes the steps from `step` until the chunk ends or a lane's output is full, and returns where that is.
- * It reads one step ahead. */
-static NOINLINE int code_steps(LaneState *restrict state, const EncoderTables *restrict tables,
-                               const Vec *restrict steps, int step, LaneOutput *restrict output)
+/* Takes C through the steps from `first`, until the chunk ends or a lane's output is full. Returns where. */
+static NOINLINE int add_up_steps(LaneState *restrict state, const CodeStep *restrict steps, int first,
+                                 LaneOutput *restrict output)
 {
-    static const uint8_t rest_shifts[16] = {0, 2, 1, 1};
-    Vec contexts[CONTEXT_COUNT], a[2], code[2][CODE_WORDS] = {0}, shifted = splat8(NOTHING_SHIFTED);
-    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) contexts[k] = load(state->contexts[k]);
-    EACH_HALF a[half] = state->a.half[half], code[half][0] = state->c.half[half];
-
-    Vec context = select_context(contexts, steps[step]);
-    for (; step < CHUNK; step++) {
-        Vec symbols = steps[step], lps = context ^ symbols;
-        Vec qe_low = lanes_lookup48(&tables->qe_low, context),
-            qe_high = lanes_lookup48(&tables->qe_high, context);
-        Vec qe[2], rest[2], lower[2], rest_top[2];
-        EACH_HALF
-        {
-            qe[half] = lanes_interleave(qe_low, qe_high, 1, half);
-            rest[half] = sub16(a[half], qe[half]);
-            Vec exchanged = sub16(rest[half], qe[half]) & ~rest[half]; /* negative if A - Qe < Qe */
-            lower[half] = (Vec)((VecI16)(exchanged ^ lanes_interleave(lps, lps, 1, half)) >> 15);
-            rest_top[half] = (Vec)((VecU16)rest[half] >> 13);
-        }
-
-        /* A - Qe is at least 0x29FF, so its top three bits say how far it renormalises. */
-        Vec bits = lanes_pick(lanes_pack(lower), lanes_lookup48(&tables->qe_shift, context),
-                              lanes_lookup16(lanes_table16(rest_shifts), lanes_pack(rest_top)));
-        if (UNLIKELY(lanes_any_negative(add8(shifted, bits)))) break;
-        shifted = add8(shifted, bits);
-
-        /* The next context is selected before this one changes, which keeps the tree off the critical path.
-         */
-        Vec after_mps = lanes_not_negative(lanes_pack(rest)) & lanes_lookup48(&tables->mps_change, context);
-        Vec change = lanes_by_sign(lps, lanes_lookup48(&tables->lps_change, context), after_mps);
-        Where same = where_equal((symbols ^ steps[step + 1]) & splat8(DECISION - 1), zeros());
-        context = where_add(same, select_context(contexts, steps[step + 1]), change);
-        change_context(contexts, symbols, change);
-
+    Vec code[2][CODE_WORDS] = {{state->c.half[0]}, {state->c.half[1]}}, shifted = splat8(NOTHING_SHIFTED);
+    const CodeStep *step = steps + first;
+    for (; step < steps + CHUNK && !lanes_any_negative(add8(shifted, step->shift)); step++) {
+        shifted = add8(shifted, step->shift);
         Vec carries[2];
         EACH_HALF
         {
-            Vec *words = code[half], c = add16(words[0], qe[half] & ~lower[half]);
+            Vec *words = code[half], c = add16(words[0], step->addend[half]);
             Vec above = add_carries(words[1], wrapped(words[0], c));
             carries[half] = wrapped(words[1], above);
             words[0] = c;
@@ -158,18 +180,15 @@ static NOINLINE int code_steps(LaneState *restrict state, const EncoderTables *r
 
         EACH_HALF
         {
-            Vec *words = code[half], count = lanes_shift_count(bits, half);
+            Vec *words = code[half], count = lanes_shift_count(step->shift, half);
             UNROLL for (int k = CODE_WORDS - 1; k > 0; k--) words[k] =
                 lanes_shift_in(words[k], words[k - 1], count);
             words[0] = lanes_shift(words[0], count);
-            a[half] = lanes_shift(lanes_pick(lower[half], qe[half], rest[half]), count);
         }
     }
-
-    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) store(state->contexts[k], contexts[k]);
-    EACH_HALF state->a.half[half] = a[half], state->c.half[half] = code[half][0];
+    EACH_HALF state->c.half[half] = code[half][0];
     widen_output(output, code, shifted);
-    return step;
+    return (int)(step - steps);
 }
 
 #endif

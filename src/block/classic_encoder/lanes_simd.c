@@ -64,9 +64,10 @@ static void give_block(Lanes *lanes, size_t lane, BlockWork *block)
 /* ---- Chunks ---- */
 
 /* Makes a vector of each of the next symbols. */
-INLINE void transpose_chunk(const Lanes *lanes, Vec *steps)
+static NOINLINE void transpose_chunk(const Lanes *lanes, Vec *symbols)
 {
-    for (int first = 0; first < CHUNK; first += 16) {
+    UNROLL for (int first = 0; first < CHUNK; first += 16)
+    {
         Vec rows[16], mixed[16];
         UNROLL for (int k = 0; k < 16; k++) rows[k] = load_pieces(lanes->next + k, first);
         UNROLL for (int round = 0; round < 4; round++)
@@ -75,7 +76,7 @@ INLINE void transpose_chunk(const Lanes *lanes, Vec *steps)
                 lanes_interleave(rows[k / 2], rows[k / 2 + 8], 1, k % 2);
             UNROLL for (int k = 0; k < 16; k++) rows[k] = mixed[k];
         }
-        UNROLL for (int k = 0; k < 16; k++) steps[first + k] = rows[k];
+        UNROLL for (int k = 0; k < 16; k++) symbols[first + k] = rows[k];
     }
 }
 
@@ -87,12 +88,14 @@ INLINE void append_output(const Lanes *lanes, const LaneOutput *output, size_t l
 /* Returns the lanes that have reached a stop. */
 static uint64_t code_chunk(Lanes *lanes, const EncoderTables *tables)
 {
-    Vec steps[CHUNK + 1];
-    transpose_chunk(lanes, steps);
-    steps[CHUNK] = zeros();
+    Vec symbols[CHUNK + 1];
+    CodeStep steps[CHUNK];
+    transpose_chunk(lanes, symbols);
+    symbols[CHUNK] = zeros();
+    narrow_intervals(&lanes->state, tables, symbols, steps);
 
     LaneOutput output;
-    for (int done = 0; (done = code_steps(&lanes->state, tables, steps, done, &output)) < CHUNK;)
+    for (int done = 0; (done = add_up_steps(&lanes->state, steps, done, &output)) < CHUNK;)
         EACH_LANE_OF(lanes->active, lane) append_output(lanes, &output, lane);
 
     uint64_t stopped = 0;

@@ -18,8 +18,9 @@ typedef struct {
     uint64_t *pending;    /* left to its cleanup */
     const uint64_t *bits; /* this plane; the lower ones follow */
 
-    uint64_t *symbols;               /* the SYMBOL_SLICES of a pass */
-    uint64_t busy[MAX_PATCHES / 64]; /* the patches that have any */
+    uint64_t *symbols;                /* the SYMBOL_SLICES of a pass */
+    uint64_t busy[MAX_PATCHES / 64];  /* the patches that have any */
+    uint64_t quiet[MAX_PATCHES / 64]; /* those whose columns are all runs that go on */
 } Model;
 
 enum {
@@ -80,62 +81,77 @@ INLINE Patches plane_bits(const Model *model, ptrdiff_t i)
     return patches_at(model->bits + i) & patches_at(model->inside + i);
 }
 
-INLINE void note_busy(Model *model, ptrdiff_t i, Patches members)
+INLINE void note_patches(uint64_t *set, ptrdiff_t i, uint64_t patches)
 {
-    model->busy[(size_t)i / 64] |= occupied(members) << (size_t)i % 64;
+    set[(size_t)i / 64] |= patches << (size_t)i % 64;
 }
 
-/* The symbols of the busy patches, which are then idle again. */
+INLINE uint8_t *write_quiet(uint8_t *out, uint64_t patches)
+{
+    uint8_t *end = out + (size_t)PATCH_COLUMNS * __builtin_popcountll(patches);
+    do memset(out, CONTEXT_RUN, CACHE_LINE);
+    while ((out += CACHE_LINE) < end);
+    return end;
+}
+
+/* The symbols of the busy and the quiet patches, which are then neither. */
 INLINE uint8_t *write_pass(Model *model, uint8_t *out, PassType type)
 {
-    for (ptrdiff_t first = 0; first < model->patches; first += 64) {
-        const uint64_t *symbols = model->symbols + first;
-        for (uint64_t todo = model->busy[first / 64]; todo; todo &= todo - 1)
+    for (ptrdiff_t word = 0; word * 64 < model->patches; word++) {
+        const uint64_t *symbols = model->symbols + word * 64;
+        uint64_t quiet = type == PASS_CLEANUP ? model->quiet[word] : 0;
+        for (uint64_t todo = model->busy[word] & ~quiet; todo; todo &= todo - 1) {
+            if (quiet) out = write_quiet(out, quiet & (todo ^ (todo - 1)));
+            quiet &= todo ^ -todo;
+            __builtin_prefetch(out + 8 * CACHE_LINE, 1);
             out = write_symbols(out, symbols + __builtin_ctzll(todo), type);
-        model->busy[first / 64] = 0;
+        }
+        if (quiet) out = write_quiet(out, quiet);
+        model->busy[word] = model->quiet[word] = 0;
     }
     return out;
 }
 
 /* ---- Propagation ---- */
 
-INLINE uint64_t later_neighbours(uint64_t samples)
+/* The neighbours in the same patch that are coded later. */
+INLINE Patches later_neighbours(Patches samples)
 {
-    uint64_t below = samples << 1 & ~TOP_ROW, above = samples >> 1 & ~BOTTOM_ROW;
+    Patches below = samples << 1 & ~TOP_ROW, above = samples >> 1 & ~BOTTOM_ROW;
     return below | (samples | above | below) << 4;
 }
 
-/* Significance can run along a chain of set bits, so the patches that are left to it go in coding order. */
-INLINE void follow_chains(const Model *model, ptrdiff_t i)
+/* Takes significance a few links further along chains of set bits. Returns the samples that it reaches. */
+INLINE Patches follow_chains(const Model *model, ptrdiff_t i, Patches set)
 {
-    uint64_t *own = model->propagated + i, *above = own - model->across;
-    uint64_t has_left = model->has_left[i], has_right = model->has_left[i + 1];
-    uint64_t left = (own[-1] & has_left) >> 60, over = above[0];
-    over |= over << 4 | over >> 4 | (above[-1] & has_left) >> 60 | (above[1] & has_right) << 60;
-
-    uint64_t set = model->bits[i] & model->inside[i];
-    uint64_t reached = *own | (set & (later_neighbours(left) >> 4 | (over >> 3 & TOP_ROW)));
-    for (uint64_t last = 0; reached != last;) {
-        last = reached;
-        UNROLL for (int k = 0; k < 2; k++) reached |= set & later_neighbours(reached);
-    }
-    *own = reached;
+    Place place = place_of(model, i);
+    uint64_t *own = model->propagated + i;
+    const uint64_t *above = own - model->across;
+    Patches left = from_left(&place, own);
+    Patches over = patches_at(above) | from_left(&place, above) | from_right(&place, above);
+    Patches reached = patches_at(own) | (set & (left | from_above(left, over) | (left >> 1 & ~BOTTOM_ROW)));
+    for (int link = 0; link < 3; link++) reached |= set & later_neighbours(reached);
+    Patches fresh = reached ^ patches_at(own);
+    store(own, (Vec)reached);
+    return fresh;
 }
 
-static void find_propagated(Model *model)
+static void find_propagated(const Model *model)
 {
+    Patches waiting = {0};
     EACH_VECTOR(i)
     {
         Place place = place_of(model, i);
-        Patches before = patches_at(model->before + i), set = plane_bits(model, i) & ~before;
+        Patches before = patches_at(model->before + i), set = plane_bits(model, i);
         Patches near = any_neighbour(neighbours_in_pass(&place, model->before + i, model->before + i));
         store(model->propagated + i, (Vec)(before | (set & near)));
-        note_busy(model, i, set & ~near);
+        waiting |= set & ~near & ~before;
     }
-    for (ptrdiff_t first = 0; first < model->patches; first += 64) {
-        for (uint64_t todo = model->busy[first / 64]; todo; todo &= todo - 1)
-            follow_chains(model, first + __builtin_ctzll(todo));
-        model->busy[first / 64] = 0;
+    /* Going backwards, no load has to wait for the store before it. */
+    while (occupied(waiting)) {
+        waiting = (Patches){0};
+        for (ptrdiff_t i = model->patches - VECTOR_PATCHES; i >= 0; i -= VECTOR_PATCHES)
+            waiting |= follow_chains(model, i, plane_bits(model, i));
     }
 }
 
@@ -149,7 +165,7 @@ static NOINLINE uint8_t *propagate(Model *restrict model, uint8_t *out, bool raw
         Patches open = patches_at(model->inside + i) & ~patches_at(model->before + i);
         Patches members = open & any_neighbour(neighbours), bits = patches_at(model->bits + i);
         store(model->pending + i, (Vec)(open & ~members));
-        note_busy(model, i, members);
+        note_patches(model->busy, i, occupied(members));
 
         uint64_t *symbols = model->symbols + i;
         set_symbol_bits(symbols, OWN_PRESENT, members);
@@ -171,7 +187,7 @@ static NOINLINE uint8_t *refine(Model *restrict model, uint8_t *out)
         const uint64_t *significant = model->propagated + i;
         Patches members = patches_at(model->before + i), again = patches_at(model->refined + i);
         Patches crowded = any_neighbour(neighbours_in_pass(&place, significant, significant));
-        note_busy(model, i, members);
+        note_patches(model->busy, i, occupied(members));
 
         uint64_t *symbols = model->symbols + i;
         set_symbol_bits(symbols, OWN_PRESENT, members);
@@ -222,11 +238,13 @@ static NOINLINE uint8_t *clean_up(Model *restrict model, uint8_t *out)
         Patches members = patches_at(model->pending + i), bits = patches_at(model->bits + i);
         set_symbol_bits(symbols, SIGN_PRESENT, members & bits);
         if (!occupied(members)) continue;
-        note_busy(model, i, members);
+        note_patches(model->busy, i, occupied(members));
 
         Place place = place_of(model, i);
         Neighbours neighbours = neighbours_in_pass(&place, model->propagated + i, after + i);
-        set_symbol_bits(symbols, OWN_PRESENT, members & ~set_runs(symbols, neighbours, members, bits));
+        Patches covered = set_runs(symbols, neighbours, members, bits);
+        note_patches(model->quiet, i, occupied(~covered | bits) ^ ((1 << VECTOR_PATCHES) - 1));
+        set_symbol_bits(symbols, OWN_PRESENT, members & ~covered);
         set_symbol_bits(symbols, OWN_DECISION, bits);
         set_zero_contexts(symbols, neighbours, model->job->orientation);
         set_signs(symbols, &place, neighbours, model->negative + i, false);

@@ -16,7 +16,7 @@ INLINE Vec expand_symbols(const uint64_t *patch, int present, Vec base, int cont
 INLINE uint8_t *write_present(uint8_t *out, Vec symbols)
 {
     __mmask64 present = _mm512_test_epi8_mask(symbols, symbols);
-    store(out, _mm512_maskz_compress_epi8(present, symbols));
+    store(out, _mm512_mask_compress_epi8(symbols, present, symbols));
     return out + __builtin_popcountll(present);
 }
 
