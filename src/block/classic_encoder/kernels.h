@@ -9,4 +9,11 @@ void FOR_THIS_ISA(jk_classic_model)(const ClassicJob *job, BlockWork *block, uin
 void FOR_THIS_ISA(jk_classic_code_in_lanes)(BlockWork *const *blocks, int count);
 void FOR_THIS_ISA(jk_classic_code_alone)(BlockWork *block);
 
+/* Without a vector on its stack, clang spills them across cache lines. */
+INLINE void align_spills(void)
+{
+    Vec anchor;
+    __asm__ volatile("" : "=m"(anchor));
+}
+
 #endif

@@ -8,17 +8,15 @@
 /* The state of NO_SYMBOL. Its entries in the tables are zero, so that the coder stays as it is. */
 enum { IDLE_STATE = MQ_STATE_COUNT };
 
-typedef LaneTables EncoderTables;
-
-static inline EncoderTables make_encoder_tables(void)
+static inline LaneTables make_encoder_tables(void)
 {
     static const uint8_t entries[5][48] = {{MQ_STATES(QE_LOW)},
                                            {MQ_STATES(QE_HIGH)},
                                            {MQ_STATES(QE_SHIFT)},
                                            {MQ_STATES(MPS_CHANGE)},
                                            {MQ_STATES(LPS_CHANGE)}};
-    return (EncoderTables){lanes_table48(entries[0]), lanes_table48(entries[1]), lanes_table48(entries[2]),
-                           lanes_table48(entries[3]), lanes_table48(entries[4])};
+    return (LaneTables){lanes_table48(entries[0]), lanes_table48(entries[1]), lanes_table48(entries[2]),
+                        lanes_table48(entries[3]), lanes_table48(entries[4])};
 }
 
 typedef union {
@@ -51,31 +49,47 @@ typedef VECTOR_OF(char) Contexts;
 
 INLINE bool context_adapts(int k) { return k >= CONTEXT_REFINEMENT || k % 4 || k == CONTEXT_RUN; }
 
-/* A tree of selections, by one bit of the symbols at each level. */
+/* No symbol has the number before the refinement contexts, so the next one stands in for it. */
+INLINE Vec context_numbered(const Contexts *contexts, int k)
+{
+    return k == NO_SYMBOL         ? lanes_constant(IDLE_STATE)
+           : k == CONTEXT_UNIFORM ? lanes_constant(MQ_UNIFORM)
+                                  : (Vec)contexts[context_adapts(k) ? k : k + 1];
+}
+
+/* A tree of selections, by one bit of the symbols at each level. It goes depth first, to spare registers. */
 INLINE Vec select_context(const Contexts *contexts, Vec symbols)
 {
-    Vec tree[CONTEXT_COUNT];
-    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) tree[k] = (Vec)contexts[k];
-    tree[NO_SYMBOL] = lanes_constant(IDLE_STATE);
-    tree[CONTEXT_UNIFORM] = lanes_constant(MQ_UNIFORM);
-    tree[CONTEXT_REFINEMENT - 1] = tree[CONTEXT_REFINEMENT]; /* no symbol has it */
-    UNROLL for (int level = 0; level < CONTEXT_BITS; level++)
+    Where bit[CONTEXT_BITS];
+    UNROLL for (int k = 0; k < CONTEXT_BITS; k++) bit[k] = where_bit(symbols, lanes_constant(1 << k));
+    Vec fours[CONTEXT_COUNT / 4];
+    UNROLL for (int k = 0; k < CONTEXT_COUNT / 4; k++)
     {
-        const int bit = 1 << level;
-        Where set = where_bit(symbols, lanes_constant(bit));
-        UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) if (k % (2 * bit) == 0 && k + bit < CONTEXT_COUNT)
-            tree[k] = where_pick(set, tree[k + bit], tree[k]);
+        Vec low =
+            where_pick(bit[0], context_numbered(contexts, 4 * k + 1), context_numbered(contexts, 4 * k));
+        Vec high =
+            where_pick(bit[0], context_numbered(contexts, 4 * k + 3), context_numbered(contexts, 4 * k + 2));
+        fours[k] = where_pick(bit[1], high, low);
+        if (k % 2) fours[k] = where_pick(bit[2], fours[k], fours[k - 1]);
+        if (k == 3) fours[k] = where_pick(bit[3], fours[k], fours[1]);
     }
-    return tree[0];
+    return where_pick(bit[4], where_pick(bit[2], (Vec)contexts[20], fours[4]), fours[3]);
 }
+_Static_assert(CONTEXT_COUNT == 21, "the tree has five fours and one more");
 
 /* Decoding the context's number in two parts takes fewer comparisons. */
 INLINE void change_context(Contexts *contexts, Vec symbols, Vec change)
 {
-    Vec low = symbols & lanes_constant(3), high = symbols & lanes_constant(0x1C), changes[4];
-    UNROLL for (int k = 0; k < 4; k++) changes[k] = where_keep(where_equal(low, lanes_constant(k)), change);
-    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) if (context_adapts(k)) contexts[k] =
-        (Contexts)where_add(where_equal(high, lanes_constant(k & ~3)), (Vec)contexts[k], changes[k % 4]);
+    enum { FOURS = (CONTEXT_COUNT + 3) / 4 };
+    Vec low = symbols & lanes_constant(3), high = symbols & lanes_constant(0x1C);
+    Where in_four[FOURS];
+    UNROLL for (int k = 0; k < FOURS; k++) in_four[k] = where_equal(high, lanes_constant(4 * k));
+    UNROLL for (int place = 0; place < 4; place++)
+    {
+        Vec here = where_keep(where_equal(low, lanes_constant(place)), change);
+        UNROLL for (int k = place; k < CONTEXT_COUNT; k += 4) if (context_adapts(k)) contexts[k] =
+            (Contexts)where_add(in_four[k / 4], (Vec)contexts[k], here);
+    }
 }
 
 /* ---- Intervals ---- */
@@ -86,10 +100,11 @@ typedef struct {
 } CodeStep;
 
 /* Takes A and the contexts through a chunk. It reads one vector of symbols ahead. */
-static NOINLINE void narrow_intervals(LaneState *restrict state, const EncoderTables *tables,
+static NOINLINE void narrow_intervals(LaneState *restrict state, const LaneTables *tables,
                                       const Vec *restrict symbols, CodeStep *restrict steps)
 {
     static const uint8_t rest_shifts[16] = {0, 2, 1, 1};
+    align_spills();
     Contexts contexts[CONTEXT_COUNT];
     Vec a[2] = {state->a.half[0], state->a.half[1]};
     UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) contexts[k] = (Contexts)load(state->contexts[k]);

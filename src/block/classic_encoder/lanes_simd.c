@@ -86,7 +86,7 @@ INLINE void append_output(const Lanes *lanes, const LaneOutput *output, size_t l
 }
 
 /* Returns the lanes that have reached a stop. */
-static uint64_t code_chunk(Lanes *lanes, const EncoderTables *tables)
+static uint64_t code_chunk(Lanes *lanes, const LaneTables *tables)
 {
     Vec symbols[CHUNK + 1];
     CodeStep steps[CHUNK];
@@ -112,7 +112,7 @@ static uint64_t code_chunk(Lanes *lanes, const EncoderTables *tables)
 void FOR_THIS_ISA(jk_classic_code_in_lanes)(BlockWork *const *blocks, int count)
 {
     if (count <= FEW_BLOCKS) return;
-    const EncoderTables tables = make_encoder_tables();
+    const LaneTables tables = make_encoder_tables();
     Lanes lanes = {0};
     int taken = 0;
     for (int lane = 0; lane < LANES; lane++) give_block(&lanes, lane, taken < count ? blocks[taken++] : NULL);

@@ -157,6 +157,7 @@ static void find_propagated(const Model *model)
 
 static NOINLINE uint8_t *propagate(Model *restrict model, uint8_t *out, bool raw)
 {
+    align_spills();
     find_propagated(model);
     EACH_VECTOR(i)
     {
@@ -227,6 +228,7 @@ INLINE Patches set_runs(uint64_t *symbols, Neighbours neighbours, Patches member
 /* Also moves the state on to the next plane. */
 static NOINLINE uint8_t *clean_up(Model *restrict model, uint8_t *out)
 {
+    align_spills();
     uint64_t *after = model->refined;
     model->refined = model->before;
     model->before = after;
