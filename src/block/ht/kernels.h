@@ -109,8 +109,7 @@ struct HtKernels {
     void (*decode)(const CodedBlock *blocks, const HtPrepared *prepared, int count, DecodedBlock *out,
                    void *scratch);
 
-    /* Records are decoded for `lanes` blocks at a time, in the time that scalar code takes for `break_even`.
-     */
+    /* Records are decoded for `lanes` blocks in the time that scalar code takes for `break_even`. */
     uint8_t lanes, break_even;
 };
 

@@ -37,12 +37,10 @@ INLINE void prefetch_suffix(const Cleanup *block)
         __builtin_prefetch(block->data + block->magsgn_size + at);
 }
 
-INLINE void unstuff_lanes(LaneInput *input, const Cleanup *blocks, int count)
+/* Fills whole sets of `lanes`. */
+INLINE void unstuff_lanes(LaneInput *input, const Cleanup *blocks, int count, int lanes)
 {
     enum { PREFETCH_BLOCKS = 4 };
-    memset(input->vlc_end, 0, sizeof input->vlc_end);
-    memset(input->mel_end, 0, sizeof input->mel_end);
-    memset(input->quad_columns, 0, sizeof input->quad_columns);
     for (int i = 0; i < MIN(count, PREFETCH_BLOCKS); i++) prefetch_suffix(&blocks[i]);
     for (int i = 0; i < count; i++) {
         if (i + PREFETCH_BLOCKS < count) prefetch_suffix(&blocks[i + PREFETCH_BLOCKS]);
@@ -53,10 +51,14 @@ INLINE void unstuff_lanes(LaneInput *input, const Cleanup *blocks, int count)
         input->mel_end[i] = unstuff_steps(input->mel[i], suffix, mel_size, 0xFF, true, LENGTH_NIBBLE);
         input->quad_columns[i] = blocks[i].quad_columns;
     }
+    for (int i = count; i % lanes; i++) {
+        memset(input->vlc[i], 0, UNSTUFFED_FILL);
+        memset(input->mel[i], 0, UNSTUFFED_FILL);
+        input->vlc_end[i] = input->mel_end[i] = input->quad_columns[i] = 0;
+    }
 }
 
-/* The number of leading blocks among which are all that have quad row y, given that number for an earlier
- * row. */
+/* Drops from the end the blocks that have no quad row y. */
 INLINE int blocks_left(const Cleanup *blocks, int count, int y)
 {
     while (count && blocks[count - 1].quad_rows <= y) count--;

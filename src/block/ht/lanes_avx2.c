@@ -277,7 +277,7 @@ void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, u
     LaneInput *input = &scratch->input;
     Set *sets = scratch->sets;
     int quads = (int)layout.stride / 2;
-    unstuff_lanes(input, blocks, count);
+    unstuff_lanes(input, blocks, count, SET_LANES);
     for (int i = 0; i < count; i++) /* back to the highest bit first */
         for (int at = 0; at <= input->mel_end[i] / 8; at += VECTOR_BYTES)
             store(input->mel[i] + at, backward_bits(load(input->mel[i] + at)));

@@ -321,7 +321,7 @@ void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, u
     Scratch *scratch = memory;
     LaneInput *input = &scratch->input;
     int quads = (int)layout.stride / 2;
-    unstuff_lanes(input, blocks, count);
+    unstuff_lanes(input, blocks, count, GROUP_BLOCKS);
     for (int x = 0; x < quads; x++)
         scratch->active[x] =
             _mm512_kunpackd(_mm512_cmpgt_epu16_mask(load(input->quad_columns + 32), splat16(x)),

@@ -19,8 +19,10 @@
     default: return function(__VA_ARGS__, SAMPLES_HALVES64);               \
     }
 
-static NOINLINE bool scalar_row(Reader *reader, size_t offset, size_t pitch, SampleFormat format){
-    RETURN_FOR_FORMAT(format, read_scalar_row, reader, offset, pitch)}
+static NOINLINE bool scalar_row(Reader *reader, size_t offset, size_t pitch, SampleFormat format)
+{
+    RETURN_FOR_FORMAT(format, read_scalar_row, reader, offset, pitch);
+}
 
 INLINE Reader *reader_after(Reader *reader, int width)
 {
@@ -32,7 +34,8 @@ INLINE Reader *reader_after(Reader *reader, int width)
 /* Only floats can be too deep for 32-bit lanes and still have samples of that size. */
 INLINE bool suits_vectors(const Reader *reader, SampleFormat format)
 {
-    return format == SAMPLES_F32 ? reader->limit <= 30 : format_size(format) < sizeof(int64_t);
+    enum { DWORD_FLOAT_LIMIT = 30 };
+    return format == SAMPLES_F32 ? reader->limit <= DWORD_FLOAT_LIMIT : format_size(format) < sizeof(int64_t);
 }
 
 /* Appends the spans of a block's next quad row, and returns the next block. */
@@ -125,5 +128,5 @@ INLINE bool read_rows(HtCursor *cursors, int count, int quad_rows, size_t offset
 bool jk_ht_magsgn_rows(HtCursor *cursors, int count, SampleFormat format, int quad_rows, size_t offset,
                        size_t pitch)
 {
-    RETURN_FOR_FORMAT(format, read_rows, cursors, count, quad_rows, offset, pitch)
+    RETURN_FOR_FORMAT(format, read_rows, cursors, count, quad_rows, offset, pitch);
 }

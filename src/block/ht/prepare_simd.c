@@ -35,16 +35,26 @@ static bool overhangs(const HtPrepared *block)
     return (right & RIGHT_COLUMN) || (bottom & BOTTOM_ROW);
 }
 
+#ifndef JK_ISA_PORTABLE
+static bool lanes_pay(const CodedBlock *blocks, const Cleanup *cleanups, int count, RecordLayout layout)
+{
+    size_t scalar_cost = 0;
+    for (int i = 0; i < count; i++) {
+        /* Scalar code is five times as quick over empty quads, which take no VLC bytes. */
+        size_t quads = (size_t)cleanups[i].quad_columns * cleanups[i].quad_rows;
+        if (blocks[i].planes <= LANE_PLANES)
+            scalar_cost += MIN(quads, quads / 5 + 3 * cleanups[i].suffix_size);
+    }
+    return scalar_cost > cost_in_lanes(&FOR_THIS_ISA(jk_ht_kernels), count, layout.columns, layout.quad_rows);
+}
+#endif
+
 static void decode_records(const CodedBlock *blocks, const Cleanup *cleanups, int count, RecordLayout layout,
                            uint8_t *records, void *scratch)
 {
     int planes_done = 0;
 #ifndef JK_ISA_PORTABLE
-    size_t quads = 0;
-    for (int i = 0; i < count; i++)
-        if (blocks[i].planes <= LANE_PLANES)
-            quads += (size_t)cleanups[i].quad_columns * cleanups[i].quad_rows;
-    if (quads > cost_in_lanes(&FOR_THIS_ISA(jk_ht_kernels), count, layout.columns, layout.quad_rows)) {
+    if (lanes_pay(blocks, cleanups, count, layout)) {
         jk_ht_lane_records(cleanups, count, layout, records, scratch);
         planes_done = LANE_PLANES;
     }

@@ -1,3 +1,4 @@
+/* Bitmaps give SigProp its members and MagRef its samples, so neither pass visits samples one by one. */
 #include "block/ht/refine.h"
 
 enum { GROUP_COLUMNS = 4, SIGN_SHIFT = 4 };
@@ -6,7 +7,8 @@ typedef struct Stripe {
     _Alignas(CACHE_LINE) uint8_t significant[MAX_BLOCK_SIDE]; /* after the cleanup pass */
     uint8_t vacant[MAX_BLOCK_SIDE];                           /* in the block, and not significant */
     uint8_t members[MAX_BLOCK_SIDE];                          /* vacant, and next to something significant */
-    uint8_t coded[MAX_BLOCK_SIDE];                            /* each pass's bits, then SigProp's signs */
+    uint8_t coded[MAX_BLOCK_SIDE];   /* magnitude bits, and above them the signs of new samples */
+    uint8_t refined[MAX_BLOCK_SIDE]; /* MagRef's bits */
     uint8_t spread[CACHE_LINE + MAX_BLOCK_SIDE + CACHE_LINE]; /* has something significant above or below */
 } Stripe;
 
@@ -103,6 +105,7 @@ INLINE uint64_t later_neighbours(uint64_t samples)
     return samples << 1 | samples << 7 | samples << 8 | samples << 9;
 }
 
+/* Inlined among vector code, its counters end up in vector registers. */
 static NOINLINE void read_sigprop(Stripe *stripe, Refiner *refiner, int width)
 {
     size_t position = refiner->sigprop_position;
@@ -138,28 +141,29 @@ INLINE void read_magref(Stripe *stripe, Refiner *refiner, int width)
         uint64_t significant = load_le64(stripe->significant + x);
         uint64_t coded = deposit(bits_at(refiner->magref, position), significant);
         position += count_samples(significant);
-        memcpy(stripe->members + x, &coded, sizeof coded);
+        memcpy(stripe->refined + x, &coded, sizeof coded);
     }
     refiner->magref_position = position;
 }
 
 /* Defines the function that writes a row of samples of one width. A sample from the cleanup pass doubles, and
  * MagRef moves it one half in or out; a new one is three halves. */
-#define DEFINE_REFINE_ROW(bits)                                                                              \
-    INLINE void refine_row##bits(const uint8_t *in, const uint8_t *coded, int row, bool has_magref,          \
-                                 int width, uint8_t *out)                                                    \
-    {                                                                                                        \
-        typedef VECTOR_OF(int##bits##_t) Samples;                                                            \
-        typedef uint8_t Columns __attribute__((vector_size(VECTOR_BYTES * 8 / (bits))));                     \
-        for (size_t x = 0; x < (size_t)width; x += sizeof(Columns)) {                                        \
-            Columns columns;                                                                                 \
-            memcpy(&columns, coded + x, sizeof columns);                                                     \
-            Samples code = __builtin_convertvector(columns, Samples) >> row, bit = code & 1;                 \
-            Samples old = (Samples)load(in + x * (bits) / 8), vacant = old == 0;                             \
-            Samples negative = (old < 0) | -(code >> SIGN_SHIFT & 1);                                        \
-            Samples step = (vacant & -bit & 3) | (~vacant & (bit + bit - 1) & (int##bits##_t) - has_magref); \
-            store(out + x * (bits) / 8, (Vec)(old + old + ((step ^ negative) - negative)));                  \
-        }                                                                                                    \
+#define DEFINE_REFINE_ROW(bits)                                                                     \
+    INLINE void refine_row##bits(const uint8_t *in, const uint8_t *coded, int row, bool has_magref, \
+                                 int width, uint8_t *out)                                           \
+    {                                                                                               \
+        typedef VECTOR_OF(uint##bits##_t) Samples;                                                  \
+        typedef uint8_t Columns __attribute__((vector_size(VECTOR_BYTES * 8 / (bits))));            \
+        const Samples refinable = (Samples)splat8(-has_magref);                                     \
+        for (size_t x = 0; x < (size_t)width; x += sizeof(Columns)) {                               \
+            Columns columns;                                                                        \
+            memcpy(&columns, coded + x, sizeof columns);                                            \
+            Samples code = __builtin_convertvector(columns, Samples) >> row, bit = code & 1;        \
+            Samples old = (Samples)load(in + x * (bits) / 8), vacant = (Samples)(old == 0);         \
+            Samples negative = -((old >> ((bits)-1) | code >> SIGN_SHIFT) & 1);                     \
+            Samples step = (vacant & -bit & 3) | (~vacant & (bit + bit - 1) & refinable);           \
+            store(out + x * (bits) / 8, (Vec)(old + old + ((step ^ negative) - negative)));         \
+        }                                                                                           \
     }
 DEFINE_REFINE_ROW(16)
 DEFINE_REFINE_ROW(32)
@@ -175,7 +179,7 @@ void jk_ht_refine_stripe(Refiner *refiner, const HtPrepared *block, int y, const
     if (refiner->has_magref) read_magref(&stripe, refiner, width);
     for (int x = 0; x < width; x += VECTOR_BYTES) {
         store(refiner->above + x, load(stripe.significant + x) | load(stripe.coded + x));
-        if (refiner->has_magref) store(stripe.coded + x, load(stripe.coded + x) | load(stripe.members + x));
+        if (refiner->has_magref) store(stripe.coded + x, load(stripe.coded + x) | load(stripe.refined + x));
     }
 
     /* In order, since a row's last vector reaches into the next row. */

@@ -58,7 +58,7 @@ void jk_ht_scalar_records(const Cleanup *block, uint8_t *records, size_t pitch, 
 enum { LANE_PLANES = 31 };
 void jk_ht_build_lane_tables(void);
 void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, uint8_t *records,
-                        void *scratch);
+                        void *memory);
 
 bool jk_ht_magsgn_rows(HtCursor *cursors, int count, SampleFormat format, int quad_rows, size_t offset,
                        size_t pitch);
