@@ -46,8 +46,8 @@ $(PYTHON_TOOLS): requirements-dev.txt
 # ---- Running
 
 SAMPLE := build/sample.jhc
-IN := $(SAMPLE)
-OUT := build/decoded.png
+IN ?= $(SAMPLE)
+OUT ?= build/decoded.png
 
 run: build $(filter $(SAMPLE),$(IN))
 	build/release/cli/jet2k info "$(IN)"
