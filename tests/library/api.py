@@ -226,3 +226,39 @@ class Image(Handle):
         finally:
             if errors:
                 raise errors[0]
+
+
+class Batch:
+    """Items from pairs of an Image or a source, and options."""
+
+    def __init__(self, context, requests):
+        self.context, self.items, self.kept = context, ffi.new("jet2k_batch_item[]", len(requests)), []
+        for item, (source, options) in zip(self.items, requests, strict=True):
+            source, options = source if isinstance(source, Image) else Source(source), Options(**options)
+            self.kept += source, options
+            item.options = options.pointer[0]
+            if isinstance(source, Image):
+                item.image = source.handle
+            else:
+                item.source = source.pointer[0]
+
+    def reports(self):
+        return [Report.read(item.report) for item in self.items]
+
+    def decode(self, surfaces):
+        for item, surface in zip(self.items, surfaces, strict=True):
+            item.surface = surface
+        return self.context.lib.jet2k_decode_batch(self.context.handle, self.items, len(self.items))
+
+    def decode_tensor(self, shape, sample, layout, **fields):
+        """`shape` is (H, W, C). Returns the status, and the tensor indexed as NCHW whatever its layout."""
+        (height, width, channels), count = shape, len(self.items)
+        buffer = Buffer(count * height * width * channels * DTYPES[sample].itemsize)
+        described = {"width": width, "height": height, "channel_count": channels, "type": sample}
+        tensor = ffi.new("jet2k_tensor *", {**buffer.fields, **described, "layout": layout, **fields})
+        status = self.context.lib.jet2k_decode_tensor(self.context.handle, self.items, count, tensor)
+        buffer.check_margins()
+        samples = buffer.bytes.view(DTYPES[sample])
+        if layout == Layout.PLANAR:
+            return status, samples.reshape(count, channels, height, width)
+        return status, samples.reshape(count, *shape).transpose(0, 3, 1, 2)

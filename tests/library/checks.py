@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from .api import Failure, Status
+from .writer.settings import shrink, within
 
 
 def assert_near(actual, expected, peak, what=""):
@@ -37,3 +38,14 @@ def refused(status, cause=""):
     """The block must fail with this status, and a message that matches `cause`."""
     with pytest.raises(Failure, match=f"(?i)^{status.name}: .*({cause})"):
         yield
+
+
+def crop(planes, steps, origin, region, reduce=0):
+    """The part of a whole picture's planes that a region covers. Every edge rounds up on its own grid."""
+    x, y, width, height = region
+    window = origin[0] + x, origin[1] + y, origin[0] + x + width, origin[1] + y + height
+    grids = [[step << reduce for step in pair] for pair in steps]
+    return [
+        plane[within(shrink(window, *grid), shrink(2 * origin, *grid))]
+        for plane, grid in zip(planes, grids, strict=True)
+    ]

@@ -13,8 +13,9 @@ from . import openjpeg
 from .api import Failure, Status, View, Warn
 from .checks import assert_near, assert_same, refused
 
-# Its manifest row says "truncated", but all that it lacks is half of the end marker.
-HALF_AN_END_MARKER = "truncated_last_byte.jp2"
+# The manifest calls these truncated, but they hold every byte that their packet headers announce. This is
+# all that they lack.
+UNFINISHED_END_MARKERS = {"truncated_last_byte.jp2": b"\xd9", "truncated_ecw_rgb16.jp2": b"\xff\xd9"}
 
 
 def read_reference(path):
@@ -36,12 +37,12 @@ def describe(channels):
 
 
 @pytest.fixture
-def render(decode, build_folder, tmp_path):
+def render(decode, context, build_folder, tmp_path):
     """8-bit sRGB. The library applies no ICC profile, so files that have one go through the command line."""
 
     def render_file(path):
         decoded = decode(path, view=View.RGB)
-        if not decoded.shape.icc_applies:
+        if not context.open(path).info.icc_profile_size:
             return [np.rint(plane * (255 / (2**decoded.shape.bits - 1))) for plane in decoded.planes]
         output = tmp_path / "srgb.png"
         subprocess.run([build_folder / "cli" / "jet2k", "decode", path, output, "--srgb"], check=True)
@@ -85,7 +86,7 @@ def test_wild(rows, data_folder, decode, context):
         return
     with context.open(path) as image:
         assert describe(image.channels(view=View.COMPONENTS)) == row["components"]
-        if row["expect"] == "truncated" and row["file"] != HALF_AN_END_MARKER:
+        if row["expect"] == "truncated" and row["file"] not in UNFINISHED_END_MARKERS:
             try:
                 assert image.decode().status == Status.PARTIAL
             except Failure as failure:
@@ -94,12 +95,13 @@ def test_wild(rows, data_folder, decode, context):
         assert image.decode().status == Status.OK, "the picture that the boxes describe"
     decoded = decode(path)
     assert decoded.status == Status.OK, decoded.message
-    assert (Warn.NO_END_MARKER in decoded.warnings) == ("no-EOC" in row["coding"])
+    assert bool(decoded.warnings & (Warn.NO_END_MARKER | Warn.TRAILING_BYTES)) == ("no-EOC" in row["coding"])
     if row["expect"] == "exact":
         assert sample_hash(decoded.planes) == row["sha256_samples"]
     elif row["expect"] == "near":
         peak = int(row["peak_vs_openjpeg"]) + openjpeg.allowance(decoded.shape.bits)
         assert_near(decoded.planes, openjpeg.decode(path.read_bytes()), peak)
     else:
-        mended = context.decode(path.read_bytes() + b"\xd9", view=View.COMPONENTS, strict=True)
+        mended = context.decode(path.read_bytes() + UNFINISHED_END_MARKERS[path.name], view=View.COMPONENTS)
+        assert mended.warnings == decoded.warnings ^ Warn.NO_END_MARKER
         assert_same(decoded.planes, mended.planes)
