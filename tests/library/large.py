@@ -18,7 +18,9 @@ def encode_ht(planes, arguments):
     magic, name = (5, "in.pgm") if len(planes) == 1 else (6, "in.ppm")
     with TemporaryDirectory() as folder:
         source, target = Path(folder, name), Path(folder, "out.j2c")
-        source.write_bytes(f"P{magic} {width} {height} 255\n".encode() + np.dstack(planes).astype("u1").tobytes())
+        source.write_bytes(
+            f"P{magic} {width} {height} 255\n".encode() + np.dstack(planes).astype("u1").tobytes()
+        )
         command = ["ojph_compress", "-i", source, "-o", target, *arguments.split()]
         subprocess.run(command, check=True, capture_output=True)
         return target.read_bytes()

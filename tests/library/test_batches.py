@@ -34,13 +34,19 @@ def test_each_item_is_as_if_decoded_alone(contexts, opened):
     requests = [(thumbnail(seed), rng.choice([*windows, {"view": View.RGBA}])) for seed in range(24)]
     requests += [(large.large_file(name), rng.choice(windows)) for name in large.RECIPES]
     requests += [(bytes(generate.random_stream(seed)), {"view": View.COMPONENTS}) for seed in range(24)]
-    requests += [(thumbnail(0)[:-200], {}), (thumbnail(1)[:-200], {"strict": True}), (thumbnail(2), {"reduce": 9})]
+    requests += [
+        (thumbnail(0)[:-200], {}),
+        (thumbnail(1)[:-200], {"strict": True}),
+        (thumbnail(2), {"reduce": 9}),
+    ]
     requests += [] if opened else [(b"not a picture", {}), (thumbnail(3)[:30], {})]
     rng.shuffle(requests)
     results = [alone(contexts[-1], *request) for request in requests]
     sizes = [64 if isinstance(result, Failure) else result.shape.size for result in results]
     for context in contexts:
-        batch = Batch(context, [(context.open(data) if opened else data, options) for data, options in requests])
+        batch = Batch(
+            context, [(context.open(data) if opened else data, options) for data, options in requests]
+        )
         for _ in range(2):
             buffers = [Buffer(size) for size in sizes]
             status = batch.decode([{**buffer.fields, "layout": Layout.PLANAR} for buffer in buffers])
@@ -88,7 +94,9 @@ def test_tensor(contexts, sample, layout):
             assert_same(planes, expected[index], f"item {index}, {context}")
 
 
-@pytest.mark.parametrize("fault", [{"size": 2 * 40 * 48 * 3 - 1}, {"type": Sample.AUTO}, {"width": 2**32 - 1}])
+@pytest.mark.parametrize(
+    "fault", [{"size": 2 * 40 * 48 * 3 - 1}, {"type": Sample.AUTO}, {"width": 2**32 - 1}]
+)
 def test_a_bad_tensor_is_refused(context, fault):
     batch = Batch(context, [(thumbnail(0), {}), (thumbnail(1), {})])
     status, _ = batch.decode_tensor((40, 48, 3), Sample.U8, Layout.INTERLEAVED, **fault)

@@ -12,6 +12,9 @@ from . import large
 from .api import HEADER, Failure, Sample, Status, Warn, ffi
 from .checks import assert_exact
 
+# Python warns of forking while threads run, which is the very thing under test.
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
 
 def in_child(function):
     """Runs it after a fork, and fails if it fails or hangs."""
@@ -58,7 +61,6 @@ def test_threads_share_one_image(new_context, tmp_path, name, threads):
             list(pool.map(read_windows, [image] * 4, range(start, start + 4)))
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_decoding_after_fork(new_context):
     context, data = new_context(threads=3), large.large_file("classic")
     image = context.open(data)
@@ -79,7 +81,6 @@ def test_decoding_after_fork(new_context):
     decode_again()
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_fork_while_another_thread_is_in_a_call(new_context):
     image = new_context(threads=3).open(large.large_file("ht"))
     expected, inside, forked = image.decode().planes, threading.Event(), threading.Event()
@@ -98,7 +99,6 @@ def test_fork_while_another_thread_is_in_a_call(new_context):
         assert call.result().status == Status.OK
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_threads_start_when_needed_and_end_with_the_context(new_context):
     data = large.large_file("classic")
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from . import generate, large, openjpeg
-from .api import Failure, Status, View
+from .api import Failure, Sample, Status, View
 from .checks import assert_exact, assert_same, refused
 from .writer import Channel, Coding, Stream, Style, boxes
 from .writer.stream import SIZ
@@ -22,7 +22,10 @@ def small_files():
     rgb = generate.picture((40, 33), 3, tile_size=(24, 24))
     ycbcr = generate.picture((33, 21), [Channel(), *[Channel(step=(2, 2))] * 2], origin=(1, 3))
     style = Style(Coding(block=(8, 8), sets=3, refined=True, placeholders=True), layers=3, parts=2)
-    table = boxes.palette(np.arange(48).reshape(16, 3), [Channel()] * 3), boxes.mapping((0, 0), (0, 1), (0, 2))
+    table = (
+        boxes.palette(np.arange(48).reshape(16, 3), [Channel()] * 3),
+        boxes.mapping((0, 0), (0, 1), (0, 2)),
+    )
     indexed = Stream(generate.picture((20, 20), [Channel(4)]), Style(Coding(roi=True)))
     return {
         "ht": bytes(Stream(rgb, Style(Coding(block=(8, 8)), transform=True))),
@@ -58,7 +61,11 @@ def attempt(context, data, **options):
 def test_no_truncation_passes_for_success(contexts, name):
     data = small_files()[name]
     first_data = data.index(b"\xff\x93", data.index(b"\xff\x90\0\x0a")) + 2
-    sizes = {*range(min(first_data, 300)), *range(0, len(data) - 2, 11), *range(len(data) - 30, len(data) - 2)}
+    sizes = {
+        *range(min(first_data, 300)),
+        *range(0, len(data) - 2, 11),
+        *range(len(data) - 30, len(data) - 2),
+    }
     for size in sorted(sizes):
         context = contexts[size % len(contexts)]
         status = attempt(context, data[:size])
@@ -139,7 +146,7 @@ def test_a_huge_damaged_picture_is_refused_at_once(context, side, tiles_across):
         with refused(Status.ERROR_DAMAGED):
             image.shape()
         with refused(Status.ERROR_DAMAGED):
-            image.decode_into({"data": None})
+            image.decode_rows(lambda _: True, Sample.U8)
         assert image.decode(region=(side - 64, side - 64, 64, 64)).status == Status.PARTIAL
     assert time.process_time() - start < 2
 

@@ -118,7 +118,9 @@ def test_component_transform_without_three_components(decode, context, count):
         context.decode(data, strict=True)
 
 
-@pytest.mark.parametrize("channel", [Channel(1), Channel(8), Channel(8, True), Channel(12), Channel(16, True)])
+@pytest.mark.parametrize(
+    "channel", [Channel(1), Channel(8), Channel(8, True), Channel(12), Channel(16, True)]
+)
 @pytest.mark.parametrize("count", [1, 3])
 def test_overshoot_is_clamped(decode, channel, count):
     picture = generate.picture((70, 20), [channel] * count, "blocky")
@@ -206,7 +208,9 @@ def test_impossible_header_fields_are_refused(context, marker, offset, replaceme
         context.decode(Stream(generate.picture()).patch(marker, offset, replacement))
 
 
-@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n" + bytes(99), b"\xff\xd8\xff\xe0" + bytes(99), bytes(99)])
+@pytest.mark.parametrize(
+    "data", [b"\x89PNG\r\n\x1a\n" + bytes(99), b"\xff\xd8\xff\xe0" + bytes(99), bytes(99)]
+)
 def test_other_formats_are_refused(context, data):
     with refused(Status.ERROR_FORMAT, "JPEG 2000"):
         context.open(data)

@@ -47,8 +47,9 @@ def test_a_row_for_each_call(profile_rows, setting):
     assert kind == "j2k_profile"
     for row in ht, classic:
         assert (row["codec"], row["op"], row["path"]) == ("j2k", "decode", "cpu")
-        assert sum(row[f"{name}_us"] for name in TIMES) <= row["stage_sum_us"] <= row["wall_total_us"]
-        assert row["stage_sum_us"] <= row["total_us"] and row["idwt_us"] > 0
+        assert sum(row[f"{name}_us"] for name in TIMES) <= row["stage_sum_us"] <= row["total_us"]
+        # Parsing includes the opening, which came before the call.
+        assert 0 < row["idwt_us"] < row["stage_sum_us"] - row["parse_us"] <= row["wall_total_us"] + 1
     assert ht["ht_cleanup_us"] > 0 == ht["classic_tier1_us"] == ht["classic_block_count"]
     assert classic["classic_tier1_us"] > 0 == classic["ht_cleanup_us"] == classic["ht_block_count"]
     assert ht["block_count"] == ht["ht_block_count"] > 0

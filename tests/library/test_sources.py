@@ -124,7 +124,9 @@ def test_an_inspected_image_needs_no_header_again(context):
 
 def after_a_huge_box():
     stream = Stream(generate.picture(tile_size=(45, 19)))
-    start = boxes.preamble(stream.picture, boxes.colour(boxes.GRAY)) + boxes.long_box_header(b"free", 5 * GIGABYTE)
+    start = boxes.preamble(stream.picture, boxes.colour(boxes.GRAY)) + boxes.long_box_header(
+        b"free", 5 * GIGABYTE
+    )
     return stream, {0: start, len(start) + 5 * GIGABYTE: boxes.box(b"jp2c", bytes(stream))}
 
 

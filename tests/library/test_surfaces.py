@@ -33,7 +33,9 @@ def assert_holds_only(buffer, dtype, placed):
 
 @pytest.mark.parametrize("precision", [None, 9])
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5])
-@pytest.mark.parametrize("channel", [Channel(7), Channel(8), Channel(8, True), Channel(15), Channel(16, True)])
+@pytest.mark.parametrize(
+    "channel", [Channel(7), Channel(8), Channel(8, True), Channel(15), Channel(16, True)]
+)
 def test_every_type_layout_and_pitch(contexts, channel, count, precision):
     images = [context.open(coded((channel,) * count, precision)) for context in contexts]
     planes = np.array(images[0].decode(Sample.I32, Layout.PLANAR).planes)
@@ -139,9 +141,14 @@ def test_rows_in_a_wider_type(context):
         assert_same([np.concatenate(received)], image.decode().planes)
 
 
+@cache
+def tall_file(height):
+    plane = np.tile(generate.samples((256, 512)).astype("u1"), (height // 256, 1))
+    return plane, large.encode_ht([plane], "-reversible true")
+
+
 def test_rows_can_be_cancelled(contexts):
-    (plane,) = generate.picture((512, 4096)).planes
-    data = large.encode_ht([plane], "-reversible true")
+    plane, data = tall_file(16384)
     for context, last_call in product(contexts[-2:], (1, 3)):
         calls = []
 
@@ -168,8 +175,7 @@ def test_a_row_callback_may_decode_in_the_same_context(context):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_memory_for_rows_follows_the_width(new_context, threads):
-    plane = np.tile(generate.samples((256, 256)).astype("u1"), (256, 2))
-    counts, data = [], large.encode_ht([plane], "-reversible true")
+    counts, (plane, data) = [], tall_file(131072)
     with new_context(threads=threads, memory_limit=plane.size // 4).open(data) as image:
         image.decode_rows(lambda planes: counts.append(len(planes[0][1])))
     assert sum(counts) == len(plane)

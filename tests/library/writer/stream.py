@@ -137,7 +137,7 @@ class Stream:
         return found
 
     def progression_changes(self, changes):
-        layout = ">B{0}HB{0}B".format(self.component_format)
+        layout = f">B{self.component_format}HB{self.component_format}B"
         limit = 256 if self.component_format == "B" else 65536
         entries = (pack(layout, *c[:4], c[4] % limit, PROGRESSIONS.index(c[5])) for c in changes)
         return segment(POC, b"".join(entries))
