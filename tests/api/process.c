@@ -58,7 +58,7 @@ static int make_files(void **state)
     (void)state;
     FILE *picture = mkdtemp(folder) && !chdir(folder) ? fopen("in.ppm", "wb") : NULL;
     if (!picture) return -1;
-    (void)fprintf(picture, "P6 %d %d 255\n", WIDTH, HEIGHT);
+    (void)fprintf(picture, "P6\n%d %d\n255\n", WIDTH, HEIGHT);
     for (unsigned i = 0; i < SIZE; i++) (void)fputc((int)((i * i >> 9) + i % 7), picture);
     if (fclose(picture)) return -1;
     for (int file = 0; file < FILE_COUNT; file++) {

@@ -241,11 +241,29 @@ def test_info_and_structure(context, container):
     stream.segments += [segment(0xFF64, b"\0\1caf\xe9"), segment(0xFF64, b"\0\0\0\1")]
     data = wrap(stream, colour(GRAY), brand=container.lower().encode() + b" ") + box(b"xml ", b"<a/>")
     expected = {
-        "width": 50, "height": 40, "origin_x": 9, "origin_y": 6, "component_count": 2,
-        "container": Container[container], "colour": Colour.GRAY, "coder": Coder.HT, "reversible": True,
-        "component_transform": False, "tile_part_lengths": True, "capabilities": 0x4000, "layers": 4,
-        "block_style": 0x48, "block_width": 32, "block_height": 8, "levels": 2, "progression": 3,
-        "tile_width": 32, "tile_height": 20, "tiles_across": 2, "tiles_down": 3, "file_size": len(data),
+        "width": 50,
+        "height": 40,
+        "origin_x": 9,
+        "origin_y": 6,
+        "component_count": 2,
+        "container": Container[container],
+        "colour": Colour.GRAY,
+        "coder": Coder.HT,
+        "reversible": True,
+        "component_transform": False,
+        "tile_part_lengths": True,
+        "capabilities": 0x4000,
+        "layers": 4,
+        "block_style": 0x48,
+        "block_width": 32,
+        "block_height": 8,
+        "levels": 2,
+        "progression": 3,
+        "tile_width": 32,
+        "tile_height": 20,
+        "tiles_across": 2,
+        "tiles_down": 3,
+        "file_size": len(data),
     }
     with context.open(data) as image:
         info = image.info

@@ -135,12 +135,15 @@ def test_a_cut_packet_still_gives_its_whole_blocks(context, name):
     assert_same([decoded.planes[0][:192]], [plane[:192]])
 
 
-@pytest.mark.parametrize("side", [60_000, 2**32 - 1])
-@pytest.mark.parametrize("tiles_across", [1, 200])
+def enlarged(side, tiles_across=1, **content):
+    """A small picture's data under a header that declares a huge square."""
+    stream, tile = Stream(generate.picture(**content), Style(Coding(5))), -(-side // tiles_across)
+    return stream.patch(SIZ, 2, pack(">6I", side, side, 0, 0, tile, tile))
+
+
+@pytest.mark.parametrize(("side", "tiles_across"), [(60_000, 1), (60_000, 200), (2**32 - 1, 200)])
 def test_a_huge_damaged_picture_is_refused_at_once(context, side, tiles_across):
-    stream = Stream(generate.picture(), Style(Coding(5)))
-    tile = -(-side // tiles_across)
-    data = stream.patch(SIZ, 2, pack(">6I", side, side, 0, 0, tile, tile))[:-20]
+    data = enlarged(side, tiles_across)[:-20]
     start = time.process_time()
     with context.open(data) as image:
         with refused(Status.ERROR_DAMAGED):
@@ -151,9 +154,13 @@ def test_a_huge_damaged_picture_is_refused_at_once(context, side, tiles_across):
     assert time.process_time() - start < 2
 
 
+def test_a_tile_with_billions_of_precincts_is_over_a_limit(context):
+    with refused(Status.ERROR_LIMIT, "precincts"):
+        context.decode(enlarged(2**32 - 1), region=(0, 0, 8, 8))
+
+
 def test_a_huge_blank_picture_is_valid(context):
-    stream = Stream(generate.picture(channels=[Channel(1, True)], content="highest"), Style(Coding(5)))
-    with context.open(stream.patch(SIZ, 2, pack(">6I", 30_000, 30_000, 0, 0, 30_000, 30_000))) as image:
+    with context.open(enlarged(30_000, channels=[Channel(1, True)], content="highest")) as image:
         assert image.shape(strict=True).size == 30_000**2
         assert_exact(image.decode(region=(29_000, 15_000, 100, 100)), [np.zeros((100, 100))])
 

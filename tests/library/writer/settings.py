@@ -106,7 +106,8 @@ class Style:
     transform: bool = False
     layers: int = 1
     progression: str = "LRCP"
-    changes: tuple = ()  # (first resolution, first component, layer end, resolution end, component end, order)
+    # Each is (first resolution, first component, layer end, resolution end, component end, progression).
+    changes: tuple = ()
     start_markers: bool = False
     end_markers: bool = False
     parts: int = 1
