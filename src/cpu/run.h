@@ -27,8 +27,7 @@ typedef struct GroupRun {
 } GroupRun;
 
 typedef struct StripRun {
-    void *storage; /* if staged */
-    uint64_t size;
+    Arena storage; /* empty unless it is staged */
     Raster *targets, *channels;
     jet2k_rows *rows;
     uint32_t unfinished; /* tasks, and then the rendering */

@@ -152,7 +152,7 @@ static bool help_with_groups(Worker *worker)
 
 static bool open_strip(Scheduler *scheduler, const Strip *strip, StripRun *state)
 {
-    if (state->targets || strip->request->failed) return true;
+    if (state->targets || state->storage.size || strip->request->failed) return true;
     bool crowded = scheduler->staged_strips > scheduler->cutter.threads ||
                    (scheduler->staged_strips >= 2 && scheduler->staged_bytes >= MOST_STAGED_BYTES);
     if (crowded && strip->request->sink) return false;
@@ -160,16 +160,16 @@ static bool open_strip(Scheduler *scheduler, const Strip *strip, StripRun *state
     clear_report(&report);
     jk_open_strip(strip, state, &scheduler->engine->memory, &report);
     jk_tell_request(strip->request, &report);
-    scheduler->staged_strips += state->storage != NULL;
-    scheduler->staged_bytes += state->size;
+    scheduler->staged_strips += state->storage.size > 0;
+    scheduler->staged_bytes += state->storage.size;
     return true;
 }
 
 static void close_strip(Scheduler *scheduler, Run *run, StripRun *state)
 {
-    scheduler->staged_strips -= state->storage != NULL;
-    scheduler->staged_bytes -= state->size;
-    jk_release(&scheduler->engine->memory, state->storage);
+    scheduler->staged_strips -= state->storage.size > 0;
+    scheduler->staged_bytes -= state->storage.size;
+    jk_arena_free(&state->storage);
     release_run(scheduler, run);
 }
 

@@ -3,6 +3,7 @@
 #define JK_PICTURE_H
 
 #include "format/file.h"
+#include "plan/surface.h"
 
 typedef struct Channel {
     uint32_t component;
@@ -45,6 +46,7 @@ typedef struct View {
     unsigned conversions;
     uint32_t converted_count; /* the picture's channels that go into them */
     uint8_t converted_bits;
+    SampleNeeds needs;
     jet2k_shape shape; /* but for its sizes */
 } View;
 

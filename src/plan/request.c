@@ -96,6 +96,27 @@ jet2k_status jk_choose_window(Request *request, File *file, const Picture *pictu
     return is_error(apply_strictness(request, report)) ? report->status : JET2K_OK;
 }
 
+jet2k_status jk_bind_surface(Request *request, const jet2k_surface *surface)
+{
+    jet2k_report *report = &request->report;
+    uint32_t count = request->view.shape.channel_count;
+    TRY(jk_choose_packing(&request->packing, &request->view.needs, surface->type, surface_layout(surface),
+                          report));
+    ARENA_NEW(request->rasters, &request->arena, count, report);
+    for (uint32_t i = 0; i < count; i++) request->rasters[i].rect = channel_rect(request, i, request->window);
+    TRY(jk_bind_rasters(request->rasters, count, request->packing, surface, report));
+    return jk_choose_targets(request);
+}
+
+jet2k_status jk_bind_sink(Request *request, const jet2k_sink *sink)
+{
+    REQUIRE_ARGUMENT(sink->write, &request->report, "the sink has no callback");
+    request->sink = sink;
+    TRY(jk_choose_packing(&request->packing, &request->view.needs, sink->type, sink->layout,
+                          &request->report));
+    return jk_choose_targets(request);
+}
+
 void jk_tell_request(Request *request, const jet2k_report *finding)
 {
     if (!finding->status && !finding->warnings) return;

@@ -4,26 +4,6 @@
 
 #include "plan/picture.h"
 
-/* Memory for the samples of `rect`. */
-typedef struct Raster {
-    uint8_t *data;
-    size_t pitch;
-    Rect rect;
-} Raster;
-
-/* How a set of rasters holds its samples. */
-typedef struct Packing {
-    int sample_size;
-    bool interleaved;
-    size_t stride;
-} Packing;
-
-static inline uint8_t *raster_at(const Raster *raster, size_t stride, int64_t x, int64_t y)
-{
-    return raster->data + (size_t)(y - raster->rect.y0) * raster->pitch +
-           (size_t)(x - raster->rect.x0) * stride;
-}
-
 /* A sample is clamp(value, low, high) + offset, where values are centred on zero. */
 typedef struct SampleRange {
     int32_t low, high, offset;
@@ -87,9 +67,6 @@ jet2k_status jk_finish_request(Request *request, jet2k_report *report);
 /* Adds a finding from any thread. */
 void jk_tell_request(Request *request, const jet2k_report *finding);
 
-/* Decides how the components reach the channels, once the packing is known. */
-jet2k_status jk_choose_targets(Request *request);
-
 static inline bool request_is_staged(const Request *request) { return request->rendered || request->sink; }
 
 /* The samples that a channel has in `grid`, a part of the window. */
@@ -99,13 +76,13 @@ static inline Rect channel_rect(const Request *request, uint32_t channel, Rect g
     return rect_subsampled(grid, c->step_x, c->step_y);
 }
 
+/* Decides how the components reach the channels, once the packing is known. */
+jet2k_status jk_choose_targets(Request *request);
+
 /* The samples of a target that `grid` needs. */
 Rect jk_target_rect(const Request *request, const Target *target, Rect grid);
 
 /* The columns and rows of the tiles that hold them, for all targets. */
 Rect jk_tiles_needed(const Request *request, Rect grid);
-
-/* Lays the channels of `grid` out from `data` without padding. Returns their size; `rasters` may be NULL. */
-uint64_t jk_pack_channels(const Request *request, Rect grid, uint8_t *data, Raster *rasters);
 
 #endif

@@ -1,5 +1,4 @@
-/* Checks the caller's memory against what a request will write to it. */
-#include "plan/request.h"
+#include "plan/surface.h"
 
 #include <inttypes.h>
 
@@ -15,109 +14,102 @@ size_t jet2k_sample_size(jet2k_sample_type type)
     }
 }
 
-static jet2k_status choose_packing(Request *request, jet2k_sample_type type, jet2k_layout layout)
+static bool type_holds(jet2k_sample_type type, const SampleNeeds *needs)
+{
+    size_t bits = 8 * jet2k_sample_size(type);
+    return is_signed_type(type) ? needs->signed_bits <= bits : !needs->is_signed && needs->bits <= bits;
+}
+
+jet2k_sample_type jk_smallest_type(const SampleNeeds *needs)
+{
+    jet2k_sample_type type = JET2K_SAMPLE_U8;
+    while (type < JET2K_SAMPLE_I32 && !type_holds(type, needs)) type++;
+    return type;
+}
+
+jet2k_status jk_choose_packing(Packing *packing, const SampleNeeds *needs, jet2k_sample_type type,
+                               jet2k_layout layout, jet2k_report *report)
 {
     static const char *const names[] = {"", "u8", "i8", "u16", "i16", "i32"};
-    jet2k_report *report = &request->report;
-    const View *view = &request->view;
-    type = type ? type : view->shape.type;
+    type = type ? type : jk_smallest_type(needs);
     size_t size = jet2k_sample_size(type);
     REQUIRE_ARGUMENT(size, report, "unknown sample type %d", (int)type);
     REQUIRE_ARGUMENT((unsigned)layout <= JET2K_PLANAR, report, "unknown layout %d", (int)layout);
-    bool is_signed = type != JET2K_SAMPLE_U8 && type != JET2K_SAMPLE_U16;
-    for (uint32_t i = 0; i < view->shape.channel_count; i++) {
-        const Channel *channel = &view->channels[i].from;
-        REQUIRE_ARGUMENT(is_signed >= channel->is_signed &&
-                             channel->bits + is_signed - channel->is_signed <= 8 * (int)size,
-                         report, "%s cannot hold the %s %u-bit samples of channel %u; use %s", names[type],
-                         channel->is_signed ? "signed" : "unsigned", channel->bits, i,
-                         names[view->shape.type]);
-    }
-    bool interleaved = layout == JET2K_INTERLEAVED && !view->shape.subsampled;
-    request->packing =
-        (Packing){(int)size, interleaved, size * (interleaved ? view->shape.channel_count : 1)};
-    return jk_choose_targets(request);
+    REQUIRE_ARGUMENT(type_holds(type, needs), report, "%s cannot hold %s %u-bit samples; use %s", names[type],
+                     needs->is_signed ? "signed" : "unsigned", needs->bits, names[jk_smallest_type(needs)]);
+    bool interleaved = layout == JET2K_INTERLEAVED && !needs->subsampled;
+    *packing = (Packing){(int)size, interleaved, size * (interleaved ? needs->channel_count : 1)};
+    return JET2K_OK;
 }
 
-static uint64_t row_size(const Request *request, Rect rect)
+static uint64_t row_size(const Raster *raster, Packing packing)
 {
-    return (uint64_t)rect_width(rect) * request->packing.stride;
+    return (uint64_t)rect_width(raster->rect) * packing.stride;
+}
+
+/* From its first sample to its last. */
+static uint64_t extent_of(const Raster *raster, Packing packing)
+{
+    if (rect_is_empty(raster->rect)) return 0;
+    return saturating_sum(saturating_product(raster->pitch, (uint64_t)rect_height(raster->rect) - 1),
+                          row_size(raster, packing));
 }
 
 /* Checks one plane, or the whole of an interleaved picture. */
-static jet2k_status bind_plane(Request *request, uint32_t channel, const jet2k_plane *plane, uint64_t start)
+static jet2k_status bind_plane(Raster *raster, Packing packing, const jet2k_plane *plane, uint64_t start,
+                               jet2k_report *report)
 {
-    jet2k_report *report = &request->report;
-    Rect rect = channel_rect(request, channel, request->window);
-    uint64_t row = row_size(request, rect), pitch = plane->row_pitch ? plane->row_pitch : row;
-    request->rasters[channel] = (Raster){NULL, pitch, rect};
-    if (rect_is_empty(rect)) return JET2K_OK;
+    uint64_t row = row_size(raster, packing);
+    raster->data = NULL;
+    raster->pitch = plane->row_pitch ? plane->row_pitch : row;
+    if (rect_is_empty(raster->rect)) return JET2K_OK;
     REQUIRE_ARGUMENT(plane->data, report, "the surface has no memory");
-    REQUIRE_ARGUMENT(pitch >= row, report, "the row pitch of %" PRIu64 " bytes is less than a row's %" PRIu64,
-                     pitch, row);
-    REQUIRE_ARGUMENT(((uintptr_t)plane->data | start | pitch) % (size_t)request->packing.sample_size == 0,
+    REQUIRE_ARGUMENT(raster->pitch >= row, report, "the row pitch of %zu bytes is less than a row's %" PRIu64,
+                     raster->pitch, row);
+    REQUIRE_ARGUMENT(((uintptr_t)plane->data | start | raster->pitch) % (size_t)packing.sample_size == 0,
                      report, "the surface's address and pitches must be multiples of the sample size");
-    uint64_t end = saturating_sum(saturating_sum(start, row),
-                                  saturating_product(pitch, (uint64_t)rect_height(rect) - 1));
+    uint64_t end = saturating_sum(start, extent_of(raster, packing));
     REQUIRE_ARGUMENT(end <= plane->size, report,
                      "the surface is too small: it has %zu bytes and needs at least %" PRIu64, plane->size,
                      end);
-    request->rasters[channel].data = (uint8_t *)plane->data + start;
+    raster->data = (uint8_t *)plane->data + start;
     return JET2K_OK;
 }
 
-static void interleave_rasters(const Request *request, Raster *rasters)
+static void interleave_rasters(Raster *rasters, uint32_t count, Packing packing)
 {
-    for (uint32_t i = 1; i < request->view.shape.channel_count; i++) {
-        rasters[i] = rasters[i - 1];
-        rasters[i].data += request->packing.sample_size;
+    for (uint32_t i = 1; i < count && packing.interleaved; i++) {
+        rasters[i] = rasters[0];
+        if (rasters[0].data) rasters[i].data += i * (size_t)packing.sample_size;
     }
 }
 
-static jet2k_status bind_planes(Request *request, const jet2k_surface *surface, const jet2k_plane *whole)
+jet2k_status jk_bind_rasters(Raster *rasters, uint32_t count, Packing packing, const jet2k_surface *surface,
+                             jet2k_report *report)
 {
+    jet2k_plane whole = {surface->data, surface->size, surface->row_pitch};
     uint64_t start = 0;
-    for (uint32_t i = 0; i < request->view.shape.channel_count; i++) {
-        TRY(bind_plane(request, i, surface->planes ? &surface->planes[i] : whole, start));
-        if (surface->planes) continue;
-        const Raster *raster = &request->rasters[i];
+    for (uint32_t i = 0; i < (packing.interleaved ? 1 : count); i++) {
+        Raster *raster = &rasters[i];
+        TRY(bind_plane(raster, packing, surface->planes ? &surface->planes[i] : &whole, start, report));
+        if (surface->planes || packing.interleaved) continue;
+        REQUIRE_ARGUMENT(!surface->plane_pitch || surface->plane_pitch >= extent_of(raster, packing), report,
+                         "the plane pitch of %zu bytes is less than a plane", surface->plane_pitch);
         uint64_t size = saturating_product(raster->pitch, (uint64_t)rect_height(raster->rect));
-        REQUIRE_ARGUMENT(!surface->plane_pitch || !size ||
-                             surface->plane_pitch >= size - raster->pitch + row_size(request, raster->rect),
-                         &request->report, "the plane pitch of %zu bytes is less than a plane",
-                         surface->plane_pitch);
         start = saturating_sum(start, surface->plane_pitch ? surface->plane_pitch : size);
     }
+    interleave_rasters(rasters, count, packing);
     return JET2K_OK;
 }
 
-jet2k_status jk_bind_surface(Request *request, const jet2k_surface *surface)
-{
-    REQUIRE_ARGUMENT(surface, &request->report, "the surface is NULL");
-    TRY(choose_packing(request, surface->type, surface->planes ? JET2K_PLANAR : surface->layout));
-    ARENA_NEW(request->rasters, &request->arena, request->view.shape.channel_count, &request->report);
-    jet2k_plane whole = {surface->data, surface->size, surface->row_pitch};
-    if (!request->packing.interleaved) return bind_planes(request, surface, &whole);
-    TRY(bind_plane(request, 0, &whole, 0));
-    interleave_rasters(request, request->rasters);
-    return JET2K_OK;
-}
-
-jet2k_status jk_bind_sink(Request *request, const jet2k_sink *sink)
-{
-    REQUIRE_ARGUMENT(sink && sink->write, &request->report, "the sink has no callback");
-    request->sink = sink;
-    return choose_packing(request, sink->type, sink->layout);
-}
-
-uint64_t jk_pack_channels(const Request *request, Rect grid, uint8_t *data, Raster *rasters)
+jet2k_status jk_allocate_rasters(Raster *rasters, uint32_t count, Packing packing, Arena *arena,
+                                 jet2k_report *report)
 {
     uint64_t size = 0;
-    for (uint32_t i = 0; i < (request->packing.interleaved ? 1 : request->view.shape.channel_count); i++) {
-        Rect rect = channel_rect(request, i, grid);
-        if (rasters) rasters[i] = (Raster){data + size, row_size(request, rect), rect};
-        size = saturating_sum(size, saturating_product(rect_area(rect), request->packing.stride));
-    }
-    if (rasters && request->packing.interleaved) interleave_rasters(request, rasters);
-    return size;
+    for (uint32_t i = 0; i < (packing.interleaved ? 1 : count); i++)
+        size = saturating_sum(size, saturating_product(rect_area(rasters[i].rect), packing.stride));
+    uint8_t *data = arena_take(arena, saturating_sum(size, 2 * (size_t)CACHE_LINE), report);
+    if (!data) return failure_of(report);
+    jet2k_surface surface = {data + (-(uintptr_t)data & (CACHE_LINE - 1)), .size = size};
+    return jk_bind_rasters(rasters, count, packing, &surface, report);
 }

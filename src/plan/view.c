@@ -70,24 +70,27 @@ static ViewChannel channel_of(const Choice *choice, uint32_t index)
 static void summarise(View *view)
 {
     jet2k_shape *shape = &view->shape;
-    uint32_t signed_bits = 0;
+    SampleNeeds *needs = &view->needs;
     bool converts = false;
     for (const ViewChannel *c = view->channels; c < view->channels + shape->channel_count; c++) {
-        shape->bits = MAX(shape->bits, c->from.bits);
-        shape->is_signed |= c->from.is_signed;
-        shape->subsampled |= c->step_x != view->channels->step_x || c->step_y != view->channels->step_y;
-        signed_bits = MAX(signed_bits, (uint32_t)c->from.bits + !c->from.is_signed);
+        need_samples(needs, c->from.bits, c->from.is_signed);
+        needs->subsampled |= c->step_x != view->channels->step_x || c->step_y != view->channels->step_y;
         converts |= c->converted != NOT_CONVERTED;
     }
     if (!converts) view->conversions = view->converted_count = 0;
-    if (shape->is_signed)
-        shape->type = signed_bits <= 8    ? JET2K_SAMPLE_I8
-                      : signed_bits <= 16 ? JET2K_SAMPLE_I16
-                                          : JET2K_SAMPLE_I32;
-    else
-        shape->type = shape->bits <= 8    ? JET2K_SAMPLE_U8
-                      : shape->bits <= 16 ? JET2K_SAMPLE_U16
-                                          : JET2K_SAMPLE_I32;
+    shape->bits = needs->bits, shape->is_signed = needs->is_signed, shape->subsampled = needs->subsampled;
+    shape->type = jk_smallest_type(needs);
+}
+
+/* The colours and alpha keep their meaning as far as they keep their places. */
+static void describe_selection(jet2k_shape *shape, uint32_t colour_count, const uint32_t *indices,
+                               uint32_t count)
+{
+    uint32_t in_place = 0;
+    while (in_place < count && indices[in_place] == in_place) in_place++;
+    if (in_place < colour_count) shape->colour = JET2K_COLOUR_UNKNOWN, shape->icc_applies = false;
+    if (in_place <= colour_count) shape->has_alpha = shape->premultiplied = false;
+    shape->channel_count = count;
 }
 
 jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file,
@@ -107,7 +110,7 @@ jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file
     if (options->component_count) {
         REQUIRE_ARGUMENT(options->components && options->component_count <= MAX_COMPONENTS, report,
                          "the list of components is missing or longer than 16384");
-        *shape = (jet2k_shape){.channel_count = options->component_count};
+        describe_selection(shape, choice.colour_count, options->components, options->component_count);
     }
     ARENA_NEW(view->channels, arena, shape->channel_count, report);
     for (uint32_t i = 0; i < shape->channel_count; i++) {
