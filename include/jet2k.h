@@ -405,8 +405,10 @@ typedef struct jet2k_picture {
      * ignored: they are the picture's, divided by the step and rounded up. */
     const jet2k_channel *channels;
 
-    jet2k_colour colour; /* JET2K_COLOUR_UNKNOWN: RGB for three or four like channels, else gray */
-    bool has_alpha;      /* the channel after the colour channels is opacity */
+    /* JET2K_COLOUR_UNKNOWN: three or four channels are RGB, or YCbCr if the second is subsampled; else gray.
+     */
+    jet2k_colour colour;
+    bool has_alpha; /* the channel after the colour channels is opacity */
     bool premultiplied;
     const void *icc_profile;
     size_t icc_profile_size;

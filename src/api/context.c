@@ -28,7 +28,13 @@ static void load_kernels(Engine *engine, Isa isa)
     static const TransformKernels *const transform[ISA_COUNT] = {EACH_ISA(jk_transform_kernels)};
     static const HtKernels *const ht[ISA_COUNT] = {EACH_ISA(jk_ht_kernels)};
     static const ClassicKernels *const classic[ISA_COUNT] = {EACH_ISA(jk_classic_kernels)};
+    static const AnalysisKernels *const analysis[ISA_COUNT] = {EACH_ISA(jk_analysis_kernels)};
+    static const HtEncoderKernels *const ht_encoder[ISA_COUNT] = {EACH_ISA(jk_ht_encoder_kernels)};
+    static const ClassicEncoderKernels *const classic_encoder[ISA_COUNT] = {
+        EACH_ISA(jk_classic_encoder_kernels)};
     engine->isa = isa;
+    engine->analysis = analysis[isa], engine->ht_encoder = ht_encoder[isa],
+    engine->classic_encoder = classic_encoder[isa];
     engine->transform = transform[isa], engine->ht = ht[isa], engine->classic = classic[isa];
     jk_ht_initialise(engine->ht);
 }

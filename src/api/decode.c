@@ -25,8 +25,7 @@ void jk_complete_call(Call *call, Operation operation, Request *requests, size_t
     uint64_t *figures = call->figures.of;
     for (size_t i = 0; i < count; i++) requests[i].failed = is_error(requests[i].report.status);
     if (call->start) figures[TIME_PARSE] += jk_now() - call->start;
-    jk_run_requests(&context->engine, requests, count,
-                    threads ? MIN(threads, context->threads) : context->threads,
+    jk_run_requests(&context->engine, requests, count, threads_for(context, threads),
                     call->start ? &call->figures : NULL);
     end_span(&context->engine.trace, operation == OPERATION_BATCH ? "batch" : "decode", call->span);
     if (!call->start) return;
@@ -39,13 +38,6 @@ void jk_complete_call(Call *call, Operation operation, Request *requests, size_t
     figures[COUNT_REQUESTS] = count;
     figures[TIME_WALL] += jk_now() - call->start;
     jk_profiler_record(&context->profiler, operation, outcome, &call->figures);
-}
-
-static jet2k_status refuse_null(jet2k_report *report)
-{
-    jet2k_report own;
-    return FAIL(begin_report(report, &own), JET2K_ERROR_ARGUMENT,
-                "the image or the place for the result is NULL");
 }
 
 /* To the surface, or else to the sink. */

@@ -100,6 +100,17 @@ void jet2k_close(jet2k_image *image)
 
 const jet2k_info *jet2k_get_info(const jet2k_image *image) { return &image->info; }
 
+jet2k_status jet2k_read_bytes(const jet2k_image *image, uint64_t offset, void *buffer, size_t size,
+                              jet2k_report *report)
+{
+    jet2k_report own;
+    report = begin_report(report, &own);
+    REQUIRE_ARGUMENT(image && (buffer || !size), report, "the image or the buffer is NULL");
+    REQUIRE_ARGUMENT(saturating_sum(offset, size) <= image->file.source.size, report,
+                     "the bytes asked for reach past the end of the file");
+    return jk_source_read(&image->file.source, offset, buffer, size, report);
+}
+
 jet2k_status jet2k_inspect(jet2k_image *image, jet2k_structure *structure, jet2k_report *report)
 {
     jet2k_report own;

@@ -25,12 +25,25 @@ struct jet2k_image {
 /* Every call that uses a context's threads or memory starts with this. After fork(), it revives them. */
 void jk_enter_context(jet2k_context *context);
 
+/* For a call whose option is `threads`. */
+static inline uint32_t threads_for(const jet2k_context *context, uint32_t threads)
+{
+    return threads ? MIN(threads, context->threads) : context->threads;
+}
+
 /* Gives the place for a call's report: the caller's if there is one, cleared. */
 static inline jet2k_report *begin_report(jet2k_report *given, jet2k_report *own)
 {
     jet2k_report *report = given ? given : own;
     clear_report(report);
     return report;
+}
+
+static inline jet2k_status refuse_null(jet2k_report *report)
+{
+    jet2k_report own;
+    return FAIL(begin_report(report, &own), JET2K_ERROR_ARGUMENT,
+                "only the options and the report may be NULL");
 }
 
 /* Checks the window of a request that has been started. */

@@ -5,29 +5,46 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const char *const figure_names[FIGURE_COUNT] = {
-    [TIME_PARSE] = "parse_us",
-    [TIME_PLAN] = "plan_us",
-    [TIME_READ] = "read_us",
-    [TIME_HT_CLEANUP] = "ht_cleanup_us",
-    [TIME_HT_REFINE] = "ht_refine_us",
-    [TIME_CLASSIC] = "classic_tier1_us",
-    [TIME_DEQUANTISE] = "dequant_us",
-    [TIME_WAVELET] = "idwt_us",
-    [TIME_STORE] = "store_us",
-    [TIME_RENDER] = "render_us",
-    [TIME_STAGE_SUM] = "stage_sum_us",
-    [TIME_CALLBACK] = "callback_us",
-    [TIME_IDLE] = "idle_us",
-    [TIME_WALL] = "wall_total_us",
-    [TIME_TOTAL] = "total_us",
-    [COUNT_BLOCKS] = "block_count",
-    [COUNT_CLASSIC_BLOCKS] = "classic_block_count",
-    [COUNT_HT_BLOCKS] = "ht_block_count",
-    [COUNT_PAYLOAD_BYTES] = "payload_bytes",
-    [COUNT_DISPATCHES] = "dispatch_count",
-    [COUNT_REQUESTS] = "request_count",
-    [COUNT_OUTPUTS] = "output_count",
+enum {
+    BATCH = 1 << OPERATION_BATCH,
+    DECODING = 1 << OPERATION_DECODE | BATCH,
+    ENCODING = 1 << OPERATION_ENCODE
+};
+
+static const struct {
+    const char *name;
+    unsigned rows; /* the operations that print it */
+} figure_table[FIGURE_COUNT] = {
+    [TIME_PARSE] = {"parse_us", DECODING},
+    [TIME_PLAN] = {"plan_us", DECODING | ENCODING},
+    [TIME_READ] = {"read_us", DECODING},
+    [TIME_HT_CLEANUP] = {"ht_cleanup_us", DECODING},
+    [TIME_HT_REFINE] = {"ht_refine_us", DECODING},
+    [TIME_CLASSIC] = {"classic_tier1_us", DECODING | ENCODING},
+    [TIME_DEQUANTISE] = {"dequant_us", DECODING},
+    [TIME_WAVELET] = {"idwt_us", DECODING},
+    [TIME_STORE] = {"store_us", DECODING},
+    [TIME_RENDER] = {"render_us", DECODING},
+    [TIME_COPY_ROWS] = {"copy_rows_us", ENCODING},
+    [TIME_ANALYSIS] = {"dwt_us", ENCODING},
+    [TIME_QUANTISE] = {"quantize_us", ENCODING},
+    [TIME_HT_ENCODE] = {"ht_encode_us", ENCODING},
+    [TIME_RATE] = {"rate_us", ENCODING},
+    [TIME_PACKETISE] = {"packetize_us", ENCODING},
+    [TIME_STAGE_SUM] = {"stage_sum_us", DECODING | ENCODING},
+    [TIME_CALLBACK] = {"callback_us", DECODING},
+    [TIME_IDLE] = {"idle_us", DECODING},
+    [TIME_WALL] = {"wall_total_us", DECODING | ENCODING},
+    [TIME_TOTAL] = {"total_us", DECODING | ENCODING},
+    [COUNT_BLOCKS] = {"block_count", DECODING | ENCODING},
+    [COUNT_CLASSIC_BLOCKS] = {"classic_block_count", DECODING},
+    [COUNT_HT_BLOCKS] = {"ht_block_count", DECODING},
+    [COUNT_PAYLOAD_BYTES] = {"payload_bytes", DECODING},
+    [COUNT_INPUT_BYTES] = {"input_bytes", ENCODING},
+    [COUNT_CODESTREAM_BYTES] = {"codestream_bytes", ENCODING},
+    [COUNT_DISPATCHES] = {"dispatch_count", DECODING | ENCODING},
+    [COUNT_REQUESTS] = {"request_count", BATCH},
+    [COUNT_OUTPUTS] = {"output_count", BATCH},
 };
 
 static uint64_t shown(const Figures *figures, Figure figure)
@@ -72,18 +89,17 @@ static void add_figure(Row *row, const char *name, const Figures *figures, Figur
 /* `calls` is 0 for the row of a single call. */
 static void print_row(Operation operation, Outcome outcome, const Figures *figures, uint64_t calls)
 {
-    static const char *const operations[OPERATION_COUNT] = {"decode", "batch"};
+    static const char *const operations[OPERATION_COUNT] = {"decode", "batch", "encode"};
+    static const char *const labels[OPERATION_COUNT] = {"", " backend=cpu route=cpu", " backend=cpu"};
     static const char *const outcomes[OUTCOME_COUNT] = {"ok", "partial", "error", "mixed"};
-    bool batch = operation == OPERATION_BATCH;
     Row row;
-    row.length = (size_t)snprintf(row.text, sizeof row.text,
-                                  "j2k_profile%s codec=j2k op=%s path=cpu%s residency=host outcome=%s",
-                                  calls ? "_summary" : "", operations[operation],
-                                  batch ? " backend=cpu route=cpu" : "", outcomes[outcome]);
+    row.length = (size_t)snprintf(
+        row.text, sizeof row.text, "j2k_profile%s codec=j2k op=%s path=cpu%s residency=host outcome=%s",
+        calls ? "_summary" : "", operations[operation], labels[operation], outcomes[outcome]);
     if (calls) add_number(&row, "count", "", calls);
-    if (batch) add_figure(&row, "elapsed_us", figures, TIME_WALL, calls);
-    for (Figure i = 0; i < (batch ? FIGURE_COUNT : COUNT_REQUESTS); i++)
-        add_figure(&row, figure_names[i], figures, i, calls);
+    if (operation == OPERATION_BATCH) add_figure(&row, "elapsed_us", figures, TIME_WALL, calls);
+    for (Figure i = 0; i < FIGURE_COUNT; i++)
+        if (figure_table[i].rows >> operation & 1) add_figure(&row, figure_table[i].name, figures, i, calls);
     (void)fprintf(stderr, "%s\n", row.text);
 }
 
@@ -116,7 +132,7 @@ size_t jk_profiler_take(Profiler *profiler, jet2k_figure *figures, size_t capaci
     if (!profiler->keeps_totals) return 0;
     jk_lock(&profiler->monitor);
     for (Figure i = 0; i < MIN(capacity, FIGURE_COUNT); i++)
-        figures[i] = (jet2k_figure){figure_names[i], shown(&profiler->totals, i)};
+        figures[i] = (jet2k_figure){figure_table[i].name, shown(&profiler->totals, i)};
     if (capacity) profiler->totals = (Figures){0};
     jk_unlock(&profiler->monitor);
     return FIGURE_COUNT;

@@ -18,6 +18,12 @@ typedef enum {
     TIME_WAVELET,
     TIME_STORE,
     TIME_RENDER,
+    TIME_COPY_ROWS,
+    TIME_ANALYSIS,
+    TIME_QUANTISE,
+    TIME_HT_ENCODE,
+    TIME_RATE,
+    TIME_PACKETISE,
     TIME_STAGE_SUM,
     TIME_CALLBACK,
     TIME_IDLE,
@@ -28,6 +34,8 @@ typedef enum {
     COUNT_CLASSIC_BLOCKS,
     COUNT_HT_BLOCKS,
     COUNT_PAYLOAD_BYTES,
+    COUNT_INPUT_BYTES,
+    COUNT_CODESTREAM_BYTES,
     COUNT_DISPATCHES,
     COUNT_REQUESTS,
     COUNT_OUTPUTS,
@@ -63,7 +71,7 @@ static inline void start_stopwatch(Stopwatch *watch, bool running, Figure stage)
 
 void jk_add_figures(Figures *to, const Figures *from);
 
-typedef enum { OPERATION_DECODE, OPERATION_BATCH, OPERATION_COUNT } Operation;
+typedef enum { OPERATION_DECODE, OPERATION_BATCH, OPERATION_ENCODE, OPERATION_COUNT } Operation;
 typedef enum { OUTCOME_OK, OUTCOME_PARTIAL, OUTCOME_ERROR, OUTCOME_MIXED, OUTCOME_COUNT } Outcome;
 
 /* A context's totals, and its rows on stderr. */

@@ -88,3 +88,32 @@ void jk_pool_dismiss(ThreadPool *pool, Invitation *invitation)
     while (invitation->guests) jk_wait(&pool->monitor);
     jk_unlock(&pool->monitor);
 }
+
+typedef struct Loop {
+    ItemFunction *run;
+    void *argument;
+    size_t count;
+    atomic_size_t next;
+    atomic_uint slots;
+} Loop;
+
+static void take_items(Loop *loop, unsigned slot)
+{
+    for (size_t index; (index = loop->next++) < loop->count;) loop->run(loop->argument, slot, index);
+}
+
+static void join_loop(void *argument)
+{
+    Loop *loop = argument;
+    take_items(loop, ++loop->slots);
+}
+
+void jk_parallel_for(ThreadPool *pool, unsigned threads, size_t count, ItemFunction *run, void *argument)
+{
+    Loop loop = {run, argument, .count = count};
+    threads = (unsigned)MIN(threads, count);
+    Invitation invitation = {join_loop, &loop, .places = threads - 1};
+    if (threads > 1) jk_pool_invite(pool, &invitation);
+    take_items(&loop, 0);
+    if (threads > 1) jk_pool_dismiss(pool, &invitation);
+}

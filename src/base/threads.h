@@ -35,4 +35,8 @@ void jk_pool_invite(ThreadPool *pool, Invitation *invitation);
 /* Withdraws the invitation, and waits for those that came to return. */
 void jk_pool_dismiss(ThreadPool *pool, Invitation *invitation);
 
+/* Calls `run` for each index below `count`, on up to `threads` threads that have the slots from 0 up. */
+typedef void ItemFunction(void *argument, unsigned slot, size_t index);
+void jk_parallel_for(ThreadPool *pool, unsigned threads, size_t count, ItemFunction *run, void *argument);
+
 #endif

@@ -2,8 +2,11 @@
 #ifndef JK_ENGINE_H
 #define JK_ENGINE_H
 
+#include "analysis/analysis.h"
 #include "base/threads.h"
 #include "base/trace.h"
+#include "block/classic_encoder/classic_encoder.h"
+#include "block/ht_encoder/ht_encoder.h"
 #include "plan/plan.h"
 #include "simd/isa.h"
 
@@ -12,6 +15,9 @@ typedef struct Engine {
     const TransformKernels *transform;
     const HtKernels *ht;
     const ClassicKernels *classic;
+    const AnalysisKernels *analysis;
+    const HtEncoderKernels *ht_encoder;
+    const ClassicEncoderKernels *classic_encoder;
     Memory memory;
     Trace trace;
     ThreadPool pool;

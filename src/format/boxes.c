@@ -28,7 +28,7 @@ static jet2k_colour enumerated_colour(uint32_t code)
     }
 }
 
-static jet2k_colour profile_colour(const uint8_t *profile)
+jet2k_colour jk_profile_colour(const uint8_t *profile)
 {
     static const char signatures[][5] = {[JET2K_COLOUR_GRAY] = "GRAY",
                                          [JET2K_COLOUR_RGB] = "RGB ",
@@ -51,7 +51,7 @@ static jet2k_colour parameterised_colour(Segment *colr)
 
 static jet2k_status read_colour(Boxes *boxes, Segment *colr, jet2k_report *report)
 {
-    enum { ENUMERATED = 1, RESTRICTED_ICC, ANY_ICC, PARAMETERISED = 5, YCCK = 13, ICC_HEADER_SIZE = 128 };
+    enum { YCCK = 13 };
     boxes->has_colour_box = true;
     if (boxes->colour) return JET2K_OK;
     uint32_t method = take(colr, 3) >> 16;
@@ -69,7 +69,7 @@ static jet2k_status read_colour(Boxes *boxes, Segment *colr, jet2k_report *repor
         ARENA_NEW(profile, &boxes->arena, colr->left, report);
         boxes->icc_profile = memcpy(profile, colr->next, colr->left);
         boxes->icc_profile_size = colr->left;
-        boxes->colour = profile_colour(profile);
+        boxes->colour = jk_profile_colour(profile);
     }
     return JET2K_OK;
 }
@@ -239,7 +239,7 @@ static jet2k_status walk(Boxes *boxes, Reader *reader, jet2k_report *report)
 
 jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report)
 {
-    static const uint8_t signature[] = {0, 0, 0, 12, 'j', 'P', ' ', ' ', '\r', '\n', 0x87, '\n'};
+    static const char signature[sizeof JP2_SIGNATURE - 1] = JP2_SIGNATURE;
     static const uint8_t bare[] = {0xFF, MARKER_SOC & 0xFF, 0xFF, MARKER_SIZ & 0xFF};
     uint64_t size = reader->source->size;
     *boxes = (Boxes){.arena = {reader->memory}, .codestream_end = size};

@@ -4,6 +4,19 @@
 
 #include "base/source.h"
 
+#define JP2_SIGNATURE "\0\0\0\14jP  \r\n\x87\n"
+
+/* How a colour box gives the colour space. */
+enum { ENUMERATED = 1, RESTRICTED_ICC, ANY_ICC, PARAMETERISED = 5, ICC_HEADER_SIZE = 128 };
+
+/* The kind of device of an ICC profile, from its header. */
+jet2k_colour jk_profile_colour(const uint8_t *profile);
+
+static inline uint32_t colour_channel_count(jet2k_colour colour)
+{
+    return colour == JET2K_COLOUR_GRAY ? 1 : colour == JET2K_COLOUR_CMYK ? 4 : 3;
+}
+
 typedef struct PaletteColumn {
     uint8_t bits;
     bool is_signed;

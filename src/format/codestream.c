@@ -68,15 +68,20 @@ static jet2k_status read_capabilities(Codestream *codestream, Segment *cap, jet2
     return JET2K_OK;
 }
 
+jet2k_status jk_add_comment(Codestream *codestream, jet2k_comment comment, jet2k_report *report)
+{
+    uint8_t *copy;
+    ARENA_NEW(copy, &codestream->arena, comment.size, report);
+    ARRAY_RESERVE(codestream->comments, 1, codestream->arena.memory, report);
+    comment.data = memcpy(copy, comment.data, comment.size);
+    codestream->comments.items[codestream->comments.count++] = comment;
+    return JET2K_OK;
+}
+
 static jet2k_status read_comment(Codestream *codestream, Segment *com, jet2k_report *report)
 {
     bool is_text = take(com, 2) == 1;
-    uint8_t *copy;
-    ARENA_NEW(copy, &codestream->arena, com->left, report);
-    ARRAY_RESERVE(codestream->comments, 1, codestream->arena.memory, report);
-    codestream->comments.items[codestream->comments.count++] =
-        (jet2k_comment){memcpy(copy, com->next, com->left), (uint32_t)com->left, is_text};
-    return JET2K_OK;
+    return jk_add_comment(codestream, (jet2k_comment){com->next, (uint32_t)com->left, is_text}, report);
 }
 
 /* Two Part 2 tools have no marker of their own. */
@@ -137,7 +142,7 @@ bool jk_component_transform_applies(const Codestream *codestream, const Paramete
     if (!parameters->component_transform || parameters->component_count < 3) return false;
     const jet2k_channel *components = codestream->components;
     for (int c = 1; c < 3; c++)
-        if (components[c].step_x != components[0].step_x || components[c].step_y != components[0].step_y ||
+        if (!same_sampling(&components[c], components) ||
             parameters->components[c].style->reversible != parameters->components[0].style->reversible)
             return false;
     return true;

@@ -28,9 +28,24 @@ jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, uint64_
                                  jet2k_report *report);
 void jk_codestream_free(Codestream *codestream);
 
+/* Adds a copy. */
+jet2k_status jk_add_comment(Codestream *codestream, jet2k_comment comment, jet2k_report *report);
+
 static inline uint32_t tile_count(const Codestream *codestream)
 {
     return codestream->tiles_across * codestream->tiles_down;
+}
+
+/* As far as the main header's first component tells. */
+static inline bool uses_ht(const Codestream *codestream)
+{
+    return codestream->parameters.components->style->block_style & STYLE_HT;
+}
+
+/* As the SIZ marker and the header boxes give it. */
+static inline unsigned depth_byte(const jet2k_channel *component)
+{
+    return (unsigned)component->is_signed << 7 | (component->bits - 1u);
 }
 
 /* On the reference grid. */
@@ -45,6 +60,11 @@ static inline Rect tile_rect(const Codestream *codestream, int64_t column, int64
 static inline Rect indexed_tile_rect(const Codestream *codestream, uint32_t index)
 {
     return tile_rect(codestream, index % codestream->tiles_across, index / codestream->tiles_across);
+}
+
+static inline bool same_sampling(const jet2k_channel *a, const jet2k_channel *b)
+{
+    return a->step_x == b->step_x && a->step_y == b->step_y;
 }
 
 /* The samples that a component has in a part of the reference grid. */

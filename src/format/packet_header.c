@@ -1,36 +1,16 @@
 #include "format/packet_header.h"
 
 #include "format/header_bits.h"
+#include "format/tag_tree.h"
 
-enum { FIRST_LENGTH_BITS = 3, MOST_LENGTH_BITS = 32, MOST_PASSES = UINT8_MAX, MOST_ZERO_PLANES = UINT8_MAX };
+enum { MOST_LENGTH_BITS = 32, MOST_PASSES = UINT8_MAX, MOST_ZERO_PLANES = UINT8_MAX };
 
 /* ---- Tag trees */
-
-typedef enum { TREE_INCLUSION, TREE_ZERO_PLANES } Tree;
 
 /* For each tree: twice a lower bound, plus 1 once that is known to be the value. */
 typedef struct TagNode {
     uint32_t state[2];
 } TagNode;
-
-/* Level 0 has the leaves. A precinct is at most 2^13 blocks on a side. */
-typedef struct TreeShape {
-    unsigned root;
-    struct {
-        uint32_t first, columns;
-    } levels[16];
-} TreeShape;
-
-/* Returns the number of nodes. */
-INLINE uint32_t shape_tree(TreeShape *shape, const BlockGrid *grid)
-{
-    uint32_t nodes = 0, columns = grid->columns, rows = grid->rows;
-    for (shape->root = 0;; shape->root++, columns = (columns + 1) / 2, rows = (rows + 1) / 2) {
-        shape->levels[shape->root].first = nodes, shape->levels[shape->root].columns = columns;
-        nodes += columns * rows;
-        if (columns * rows <= 1) return nodes;
-    }
-}
 
 /* A leaf's value, or at least `limit`. It climbs only as far as the first node with nothing more to say. */
 INLINE uint32_t read_tag(HeaderBits *bits, TagNode *nodes, const TreeShape *shape, Tree tree, uint32_t x,
@@ -38,8 +18,8 @@ INLINE uint32_t read_tag(HeaderBits *bits, TagNode *nodes, const TreeShape *shap
 {
     uint32_t *path[COUNT_OF(shape->levels)], low = 0;
     unsigned open = 0;
-    for (; open <= shape->root; open++, x /= 2, y /= 2) {
-        path[open] = &nodes[shape->levels[open].first + y * shape->levels[open].columns + x].state[tree];
+    for (; open <= shape->root; open++) {
+        path[open] = &nodes[tree_node(shape, open, x, y)].state[tree];
         if (*path[open] & 1 || *path[open] / 2 >= limit) {
             low = *path[open] / 2;
             break;
@@ -56,13 +36,10 @@ INLINE uint32_t read_tag(HeaderBits *bits, TagNode *nodes, const TreeShape *shap
 static jet2k_status make_grids(const Packet *packet, Precinct *precinct, Arena *arena, jet2k_report *report)
 {
     const Resolution *resolution = packet->resolution;
-    Rect cell = cell_rect(packet->x, packet->y, band_precinct_log2_width(resolution),
-                          band_precinct_log2_height(resolution));
     BlockGrid *grids = arena_take(arena, (size_t)band_count(resolution) * sizeof *grids, report);
     if (!grids) return failure_of(report);
     for (int band = 0; band < band_count(resolution); band++) {
-        Rect blocks = rect_cells(rect_intersection(cell, band_rect(resolution, band)),
-                                 resolution->block_log2_width, resolution->block_log2_height);
+        Rect blocks = precinct_blocks(resolution, band, packet->x, packet->y);
         BlockGrid *grid = &grids[band];
         *grid = (BlockGrid){NULL,
                             NULL,
@@ -71,7 +48,8 @@ static jet2k_status make_grids(const Packet *packet, Precinct *precinct, Arena *
                             (uint32_t)rect_width(blocks),
                             (uint32_t)rect_height(blocks)};
         TreeShape shape;
-        size_t size = rect_area(blocks) * sizeof(Block) + shape_tree(&shape, grid) * sizeof(TagNode);
+        size_t size = rect_area(blocks) * sizeof(Block) +
+                      shape_tree(&shape, grid->columns, grid->rows) * sizeof(TagNode);
         grid->blocks = arena_zeroed(arena, size, 1, report);
         if (!grid->blocks) return failure_of(report);
         grid->nodes = (TagNode *)(grid->blocks + rect_area(blocks));
@@ -170,7 +148,7 @@ INLINE jet2k_status read_lengths(Parser *parser, Block *block)
 INLINE jet2k_status read_grid(Parser *parser, const BlockGrid *grid)
 {
     TreeShape shape;
-    shape_tree(&shape, grid);
+    shape_tree(&shape, grid->columns, grid->rows);
     Block *block = grid->blocks;
     HeaderBits *bits = &parser->bits;
     for (uint32_t y = 0; y < grid->rows && bits->bytes->position <= bits->bytes->end + 16; y++)

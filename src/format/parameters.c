@@ -4,9 +4,6 @@
     REQUIRE(condition, report, JET2K_ERROR_UNSUPPORTED, \
             "the file uses " tool ", a JPEG 2000 Part 2 tool that is not supported")
 
-enum { HAS_PRECINCTS = 1, HAS_SOP = 2, HAS_EPH = 4, MOVED_PARTITIONS = 8 | 16 };
-enum { QUANTISATION_NONE, QUANTISATION_DERIVED, QUANTISATION_EXPOUNDED };
-
 /* The components that a marker applies to, and its rank. */
 typedef struct Scope {
     ComponentParameters *first, *end;

@@ -7,6 +7,10 @@
 
 enum { MAX_LEVELS = 32, MAX_BANDS = 3 * MAX_LEVELS + 1, MAX_COMPONENTS = 16384 };
 
+/* The flags of COD and COC, and the kinds of QCD and QCC. */
+enum { HAS_PRECINCTS = 1, HAS_SOP = 2, HAS_EPH = 4, MOVED_PARTITIONS = 8 | 16 };
+enum { QUANTISATION_NONE, QUANTISATION_DERIVED, QUANTISATION_EXPOUNDED };
+
 typedef struct CodingStyle {
     uint8_t levels;
     uint8_t block_log2_width, block_log2_height, block_style;
@@ -53,6 +57,15 @@ jet2k_status jk_apply_marker(Parameters *parameters, Segment *segment, Arena *ar
 /* Checks what only a whole header can tell. */
 jet2k_status jk_check_parameters(const Parameters *parameters, jet2k_report *report);
 
+/* As the QCD marker counts. */
+static inline int band_index(int resolution, Orientation orientation)
+{
+    return resolution ? 3 * (resolution - 1) + (int)orientation : 0;
+}
+
+/* The log2 of a band's nominal gain. */
+static inline int band_gain_bits(Orientation orientation) { return ((int)orientation + 1) / 2; }
+
 typedef struct BandQuantiser {
     int planes; /* Mb, with the ROI shift */
     int exponent, mantissa;
@@ -62,7 +75,7 @@ static inline BandQuantiser band_quantiser(const ComponentParameters *component,
                                            Orientation orientation)
 {
     const Quantisation *q = component->quantisation;
-    int step = q->steps[q->derived || !resolution ? 0 : 3 * (resolution - 1) + (int)orientation];
+    int step = q->steps[q->derived ? 0 : band_index(resolution, orientation)];
     int exponent = (step >> 11) - (q->derived && resolution ? resolution - 1 : 0);
     exponent = MAX(exponent, 0);
     return (BandQuantiser){q->guard_bits + exponent - 1 + component->roi_shift, exponent, step & 0x7FF};

@@ -103,15 +103,15 @@ static void lay_out_resolution(Resolution *resolution, const CodingStyle *style,
         rect_cells(resolution->rect, resolution->precinct_log2_width, resolution->precinct_log2_height);
 }
 
-static jet2k_status lay_out(Tile *tile, jet2k_report *report)
+jet2k_status jk_lay_out_tile(Tile *tile, jet2k_report *report)
 {
     const Parameters *parameters = &tile->parameters;
+    tile->component_transform = jk_component_transform_applies(tile->codestream, parameters);
     for (uint32_t c = 0; c < parameters->component_count; c++)
         tile->resolution_count += parameters->components[c].style->levels + 1u;
     Resolution *resolution;
     ARENA_NEW(resolution, &tile->arena, tile->resolution_count, report);
     ARENA_NEW(tile->resolutions, &tile->arena, parameters->component_count, report);
-    uint64_t precinct_count = 0;
     for (uint32_t c = 0; c < parameters->component_count; c++) {
         const CodingStyle *style = parameters->components[c].style;
         Rect rect = component_rect(tile->codestream, c, tile->rect);
@@ -119,14 +119,15 @@ static jet2k_status lay_out(Tile *tile, jet2k_report *report)
         for (int r = 0; r <= style->levels; r++, resolution++) {
             resolution->component = (uint16_t)c, resolution->index = (uint8_t)r;
             lay_out_resolution(resolution, style, rect);
-            precinct_count = saturating_sum(precinct_count, rect_area(resolution->precinct_cells));
+            tile->precinct_count =
+                saturating_sum(tile->precinct_count, rect_area(resolution->precinct_cells));
         }
     }
-    REQUIRE(precinct_count <= MOST_PRECINCTS, report, JET2K_ERROR_LIMIT,
-            "tile %u has %" PRIu64 " precincts; the limit is %d", tile->index, precinct_count,
+    REQUIRE(tile->precinct_count <= MOST_PRECINCTS, report, JET2K_ERROR_LIMIT,
+            "tile %u has %" PRIu64 " precincts; the limit is %d", tile->index, tile->precinct_count,
             MOST_PRECINCTS);
     Precinct *precincts;
-    ARENA_NEW(precincts, &tile->arena, precinct_count, report);
+    ARENA_NEW(precincts, &tile->arena, tile->precinct_count, report);
     for (size_t i = 0; i < tile->resolution_count; i++) {
         resolution = &tile->resolutions[0][i];
         resolution->precincts = precincts;
@@ -135,38 +136,42 @@ static jet2k_status lay_out(Tile *tile, jet2k_report *report)
     return JET2K_OK;
 }
 
-static jet2k_status read_tile(Tile *tile, const TileParts *parts, Reader *reader, jet2k_report *report)
+static jet2k_status read_tile(Tile *tile, const Directory *directory, bool trust_lengths, Reader *reader,
+                              jet2k_report *report)
 {
+    const TileParts *parts = &directory->tiles[tile->index];
+    tile->uses_lengths = trust_lengths;
+    tile->may_end_early = directory->has_end_marker && parts->count >= parts->declared_count;
+    if (!trust_lengths) tile->findings.warnings = JET2K_WARNING_LENGTH_MARKERS;
     Parameters *parameters = &tile->parameters;
     parameters->of_tile = true;
     parameters->owns_components = false;
     parameters->last_own_volume = NULL;
     TRY(read_part_headers(tile, parts, reader, report));
-    tile->component_transform = jk_component_transform_applies(tile->codestream, parameters);
+    TRY(jk_lay_out_tile(tile, report));
     if (parameters->component_transform && !tile->component_transform)
         tile->findings.warnings |= JET2K_WARNING_COMPONENT_TRANSFORM;
-    return lay_out(tile, report);
+    return JET2K_OK;
 }
 
-jet2k_status jk_open_tile(Tile **opened, const Codestream *codestream, const Directory *directory,
-                          uint32_t index, bool trust_lengths, Reader *reader, jet2k_report *report)
+jet2k_status jk_new_tile(Tile **created, const Codestream *codestream, uint32_t index, jet2k_report *report)
 {
-    const TileParts *parts = &directory->tiles[index];
-    Arena arena = {.memory = reader->memory};
-    Tile *tile;
-    ARENA_NEW(tile, &arena, 1, report);
+    Arena arena = {.memory = codestream->arena.memory};
+    ARENA_NEW(*created, &arena, 1, report);
+    Tile *tile = *created;
     tile->arena = arena;
     tile->codestream = codestream;
     tile->index = index;
     tile->rect = indexed_tile_rect(codestream, index);
     tile->parameters = codestream->parameters;
-    tile->uses_lengths = trust_lengths;
-    tile->may_end_early = directory->has_end_marker && parts->count >= parts->declared_count;
-    if (!trust_lengths) tile->findings.warnings = JET2K_WARNING_LENGTH_MARKERS;
-    jet2k_status status = read_tile(tile, parts, reader, report);
-    if (status) jk_close_tile(tile);
-    *opened = status ? NULL : tile;
-    return status;
+    return JET2K_OK;
+}
+
+jet2k_status jk_open_tile(Tile **opened, const Codestream *codestream, const Directory *directory,
+                          uint32_t index, bool trust_lengths, Reader *reader, jet2k_report *report)
+{
+    TRY(jk_new_tile(opened, codestream, index, report));
+    return read_tile(*opened, directory, trust_lengths, reader, report);
 }
 
 void jk_close_tile(Tile *tile)

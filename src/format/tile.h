@@ -74,7 +74,7 @@ typedef struct Tile {
     bool component_transform;
     Resolution **resolutions; /* [component][resolution] */
     Resolution *wanted;
-    size_t resolution_count;
+    size_t resolution_count, precinct_count;
 
     PacketOrder order;
     Body *body;
@@ -87,7 +87,10 @@ typedef struct Tile {
     jet2k_report findings; /* warnings, and JET2K_PARTIAL once damage is met */
 } Tile;
 
-/* Reads the tile-part headers and lays out the geometry. */
+/* A tile with the main header's parameters, and the geometry that its parameters give it. */
+jet2k_status jk_new_tile(Tile **tile, const Codestream *codestream, uint32_t index, jet2k_report *report);
+jet2k_status jk_lay_out_tile(Tile *tile, jet2k_report *report);
+/* Both, with the tile-part headers read in between. Close the tile whether or not this succeeds. */
 jet2k_status jk_open_tile(Tile **tile, const Codestream *codestream, const Directory *directory,
                           uint32_t index, bool trust_lengths, Reader *reader, jet2k_report *report);
 void jk_close_tile(Tile *tile);
@@ -135,6 +138,14 @@ static inline unsigned band_precinct_log2_width(const Resolution *resolution)
 static inline unsigned band_precinct_log2_height(const Resolution *resolution)
 {
     return resolution->precinct_log2_height - (resolution->index > 0);
+}
+
+/* The cells of a band's blocks that lie in one precinct. */
+static inline Rect precinct_blocks(const Resolution *resolution, int band, int64_t x, int64_t y)
+{
+    Rect cell = cell_rect(x, y, band_precinct_log2_width(resolution), band_precinct_log2_height(resolution));
+    return rect_cells(rect_intersection(cell, band_rect(resolution, band)), resolution->block_log2_width,
+                      resolution->block_log2_height);
 }
 
 static inline Precinct *precinct_at(const Resolution *resolution, int64_t x, int64_t y)

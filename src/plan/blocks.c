@@ -159,7 +159,7 @@ static void describe_band(const BlockPlanner *planner, const Level *level, int i
     band->half_step = 0;
     if (exact) return;
     unsigned range =
-        planner->tile->codestream->components[resolution->component].bits + (band->orientation + 1) / 2;
+        planner->tile->codestream->components[resolution->component].bits + band_gain_bits(band->orientation);
     double step =
         (double)((uint64_t)(2048 + quantiser.mantissa) << range) / (double)(2048ull << quantiser.exponent);
     band->half_step = (float)(step * finer_gain * band_gain(level, band->orientation) / 2);

@@ -78,7 +78,7 @@ static bool fits_one_set(const Request *request, const Tile *tile)
     bool in_order = request->target_count >= 3, transformed = false;
     for (uint32_t i = 0; i < request->target_count; i++) {
         uint32_t c = request->targets[i].component;
-        if (sizes[c].step_x != sizes[first].step_x || sizes[c].step_y != sizes[first].step_y ||
+        if (!same_sampling(&sizes[c], &sizes[first]) ||
             codings[c].style->reversible != codings[first].style->reversible)
             return false;
         transformed |= is_transformed(tile, c);

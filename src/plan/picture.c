@@ -54,8 +54,7 @@ static void choose_colour(Picture *picture, const File *file, jet2k_report *repo
     }
     /* Subsampled planes are hardly RGB, and many are bands of something else. */
     const jet2k_channel *c = file->codestream.components;
-    bool alike = file->codestream.parameters.component_count < 3 ||
-                 (c[1].step_x == c[0].step_x && c[1].step_y == c[0].step_y);
+    bool alike = file->codestream.parameters.component_count < 3 || same_sampling(&c[1], c);
     bool plausible = alike && usable <= 4 && !(boxes->has_colour_box && !boxes->colour);
     picture->colour_count = usable < 3 ? 1 : 3;
     picture->colour = usable < 3 ? JET2K_COLOUR_GRAY : plausible ? JET2K_COLOUR_RGB : JET2K_COLOUR_UNKNOWN;

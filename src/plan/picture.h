@@ -23,11 +23,6 @@ typedef struct Picture {
 
 jet2k_status jk_compose_picture(Picture *picture, const File *file, Arena *arena, jet2k_report *report);
 
-static inline uint32_t colour_channel_count(jet2k_colour colour)
-{
-    return colour == JET2K_COLOUR_GRAY ? 1 : colour == JET2K_COLOUR_CMYK ? 4 : 3;
-}
-
 /* Applied in this order, in place, to the rows of the colour channels. */
 enum { CONVERT_YCBCR = 1, CONVERT_INVERT_CMY = 2, CONVERT_CMYK = 4, CONVERT_LAB = 8, CONVERT_TO_GRAY = 16 };
 

@@ -22,10 +22,9 @@ static double estimated_nanoseconds(const Request *request)
 {
     const Codestream *codestream = &request->file->codestream;
     double share = (double)rect_area(request->window) / (double)rect_area(codestream->canvas);
-    bool is_ht = codestream->parameters.components[0].style->block_style & STYLE_HT;
     return 0.3 * (double)samples_in(request, request->window) +
-           share *
-               ((is_ht ? 0.3 : 20) * (double)request->file->source.size + 5000.0 * tile_count(codestream));
+           share * ((uses_ht(codestream) ? 0.3 : 20) * (double)request->file->source.size +
+                    5000.0 * tile_count(codestream));
 }
 
 static void start_request(Cutter *cutter)

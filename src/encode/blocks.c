@@ -1,0 +1,76 @@
+/* What becomes of a quantised block: coded at once, or kept. */
+#include "encode/encoder.h"
+
+jet2k_status jk_code_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
+                              const BlockSamples *samples)
+{
+    enter_stage(&worker->watch, TIME_HT_ENCODE);
+    void *scratch = jk_scratch(&worker->coder, &encoder->engine->memory, HT_ENCODER_SCRATCH, &worker->report);
+    uint8_t *out =
+        scratch ? spool_room(&encoder->draft.coded, &worker->coded, HT_ENCODED_ROOM, &worker->report) : NULL;
+    if (!out) return failure_of(&worker->report);
+    int planes;
+    block->size = (uint32_t)jk_ht_encode(encoder->engine->ht_encoder, samples, out, &planes, scratch);
+    block->coded = spool_commit(&worker->coded, block->size);
+    block->planes = (uint8_t)(planes ? planes + block->shift : 0);
+    block->passes = block->included_passes = planes > 0;
+    return JET2K_OK;
+}
+
+static jet2k_status keep_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
+                               const BlockSamples *samples)
+{
+    size_t row = (size_t)block->width * samples->sample_size,
+           size = align_up(row * block->height, CACHE_LINE);
+    uint8_t *to = spool_room(&encoder->kept, &worker->kept, size, &worker->report);
+    if (!to) return failure_of(&worker->report);
+    for (size_t y = 0; y < block->height; y++)
+        memcpy(to + y * row, (const uint8_t *)samples->samples + y * samples->pitch, row);
+    block->kept = spool_commit(&worker->kept, size);
+    block->sample_size = samples->sample_size;
+    return JET2K_OK;
+}
+
+jet2k_status jk_take_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
+                           const BlockSamples *samples)
+{
+    bool ht = uses_ht(&encoder->draft.codestream), estimates = !ht && encoder->goal.budget.file_size;
+    if (ht && !encoder->keeps_all) return jk_code_ht_block(encoder, worker, block, samples);
+    enter_stage(&worker->watch, TIME_QUANTISE);
+    uint16_t counts[MAX_PLANES];
+    uint32_t area = (uint32_t)block->width * block->height;
+    block->planes = block->kept_planes =
+        (uint8_t)encoder->engine->analysis->count_planes(samples, estimates ? counts : NULL);
+    if (!block->planes) return JET2K_OK;
+    if (estimates) jk_estimate_bits(counts, block->planes, area, worker->estimated_bits);
+    if (!ht) {
+        encoder->waiting.items[encoder->waiting_count++] = (uint32_t)(block - encoder->draft.blocks);
+        encoder->waiting_samples += area;
+    }
+    return keep_block(encoder, worker, block, samples);
+}
+
+jet2k_status jk_load_block(const Encoder *encoder, const DraftBlock *block, uint8_t *buffer,
+                           BlockSamples *samples, jet2k_report *report)
+{
+    const DraftBand *band = &encoder->draft.bands[block->band];
+    *samples =
+        (BlockSamples){spool_bytes(&encoder->kept, block->kept), (uint32_t)block->width * block->sample_size,
+                       block->width, block->height, block->sample_size};
+    if (!samples->samples) {
+        TRY(jk_spool_read(&encoder->kept, block->kept, buffer, (size_t)samples->pitch * block->height,
+                          report));
+        samples->samples = buffer;
+    }
+    if (!rect_is_empty(band->interest)) jk_shift_interest(&encoder->draft, block, samples, buffer);
+    return JET2K_OK;
+}
+
+void jk_discard_coding(Encoder *encoder)
+{
+    jk_spool_clear(&encoder->draft.coded);
+    for (EncodeWorker *worker = encoder->workers; worker < encoder->workers + encoder->threads; worker++) {
+        worker->coded = (SpoolWriter){0};
+        jk_arena_free(&worker->truncations);
+    }
+}

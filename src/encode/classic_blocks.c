@@ -1,0 +1,182 @@
+/* From kept classic blocks to packets. Which passes are worth coding is settled beforehand from counts of the
+ * coefficients, so that the bytes depend on no thread's timing. */
+#include "encode/encoder.h"
+
+#include <math.h>
+
+typedef struct Coding {
+    const uint64_t *order; /* the cost above the block's index, falling */
+    size_t count, group_size;
+    bool measured;
+} Coding;
+
+/* A radix sort on the upper halves, which it leaves in `items`. */
+static void sort_falling(uint64_t *items, uint64_t *spare, size_t count)
+{
+    for (int shift = 32; shift < 64; shift += 8) {
+        size_t starts[257] = {0};
+        for (size_t i = 0; i < count; i++) starts[(uint8_t) ~(items[i] >> shift) + 1]++;
+        for (int digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++) spare[starts[(uint8_t) ~(items[i] >> shift)]++] = items[i];
+        uint64_t *sorted = spare;
+        spare = items, items = sorted;
+    }
+}
+
+static ClassicJob job_for(const Encoder *encoder, const DraftBlock *block, bool measured)
+{
+    const DraftBand *band = &encoder->draft.bands[block->band];
+    return (ClassicJob){{.width = block->width, .height = block->height},
+                        band->orientation,
+                        band->resolution->block_style,
+                        block->planes,
+                        block->passes,
+                        encoder->draft.codestream.parameters.components->style->reversible,
+                        .measured = measured};
+}
+
+static jet2k_status store_result(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
+                                 const ClassicJob *job)
+{
+    Draft *draft = &encoder->draft;
+    block->size = job->coded_passes[block->passes - 1].end;
+    uint8_t *to = spool_room(&draft->coded, &worker->coded, block->size, &worker->report);
+    if (!to) return failure_of(&worker->report);
+    memcpy(to, job->data, block->size);
+    block->coded = spool_commit(&worker->coded, block->size);
+    if (!job->measured && !(job->style & (STYLE_BYPASS | STYLE_TERMINATE_ALL))) return JET2K_OK;
+    ARENA_NEW(block->truncations, &worker->truncations, block->passes, &worker->report);
+    if (job->measured)
+        jk_rate_passes(block, job->coded_passes,
+                       jk_step_weight(&draft->codestream, &draft->bands[block->band]));
+    else
+        for (unsigned p = 0; p < block->passes; p++)
+            if (p + 1 == block->passes || classic_pass_ends_segment(job->style, p))
+                block->truncations[p].end = job->coded_passes[p].end;
+    return JET2K_OK;
+}
+
+static jet2k_status code_group(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index)
+{
+    const Coding *coding = argument;
+    Engine *engine = encoder->engine;
+    const uint64_t *order = coding->order + index * coding->group_size;
+    int count = (int)MIN(coding->count - index * coding->group_size, coding->group_size);
+    enter_stage(&worker->watch, TIME_CLASSIC);
+    uint8_t *buffers =
+        jk_scratch(&worker->samples, &engine->memory, (size_t)count * BLOCK_BUFFER_SIZE, &worker->report);
+    if (!buffers) return failure_of(&worker->report);
+    ClassicJob jobs[GROUP_BLOCKS];
+    for (int i = 0; i < count; i++) {
+        const DraftBlock *block = &encoder->draft.blocks[(uint32_t)order[i]];
+        jobs[i] = job_for(encoder, block, coding->measured);
+        TRY(jk_load_block(encoder, block, buffers + (size_t)i * BLOCK_BUFFER_SIZE, &jobs[i].in,
+                          &worker->report));
+    }
+    size_t scratch_size = jk_classic_encoder_scratch_size(engine->classic_encoder, jobs, count);
+    void *scratch = jk_scratch(&worker->coder, &engine->memory, scratch_size, &worker->report);
+    if (!scratch) return failure_of(&worker->report);
+    jk_classic_encode(engine->classic_encoder, jobs, count, scratch);
+    for (int i = 0; i < count; i++)
+        TRY(store_result(encoder, worker, &encoder->draft.blocks[(uint32_t)order[i]], &jobs[i]));
+    return JET2K_OK;
+}
+
+static bool is_measured(const Encoder *encoder)
+{
+    return goal_needs_search(&encoder->goal) || encoder->draft.codestream.parameters.layers > 1;
+}
+
+jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_report *report)
+{
+    Draft *draft = &encoder->draft;
+    size_t waiting = encoder->waiting_count;
+    uint64_t *order = jk_scratch(&draft->scratch, draft_memory(draft), 2 * waiting * sizeof *order, report);
+    if (!order) return failure_of(report);
+    Coding coding = {order, .measured = is_measured(encoder)};
+    for (size_t i = 0; i < waiting; i++) {
+        DraftBlock *block = &draft->blocks[encoder->waiting.items[i]];
+        int passes = 3 * block->planes - 2 - (int)skipped;
+        block->passes = block->included_passes = (uint8_t)MAX(passes, 0);
+        block->truncations = NULL;
+        ClassicJob job = job_for(encoder, block, coding.measured);
+        if (block->passes)
+            order[coding.count++] = (uint64_t)classic_job_cost(&job) << 32 | encoder->waiting.items[i];
+    }
+    sort_falling(order, order + waiting, coding.count);
+    coding.group_size = CLAMP(ceil_div(coding.count, encoder->threads), GROUP_BLOCKS / 4, GROUP_BLOCKS);
+    TRY(jk_run_steps(encoder, "classic blocks", ceil_div(coding.count, coding.group_size), code_group,
+                     &coding, report));
+    if (encoder->keeps_all) return JET2K_OK;
+    encoder->waiting_count = encoder->waiting_samples = 0;
+    jk_spool_clear(&encoder->kept);
+    for (unsigned i = 0; i < encoder->threads; i++) encoder->workers[i].kept = (SpoolWriter){0};
+    return JET2K_OK;
+}
+
+static double coded_bytes(const Draft *draft)
+{
+    uint64_t bytes = 0;
+    for (const DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++)
+        bytes += block->passes ? block->size : 0;
+    return (double)bytes;
+}
+
+/* The best cut falls up to half a plane either side of the average one, so somewhat more is coded than will
+ * stay. If the estimate was too high for that, it is corrected and all is coded again. */
+static jet2k_status code_for_size(Encoder *encoder, double cap, jet2k_report *report)
+{
+    const double wanted = 1.5, enough = 1.15;
+    uint64_t bits[MAX_PLANES] = {0};
+    for (unsigned i = 0; i < encoder->threads; i++)
+        for (int p = 0; p < MAX_PLANES; p++) bits[p] += encoder->workers[i].estimated_bits[p];
+    double estimate = wanted * cap;
+    unsigned skipped = rect_is_empty(encoder->goal.interest) ? jk_passes_beyond(bits, estimate) : 0;
+    for (;;) {
+        TRY(jk_code_waiting_blocks(encoder, skipped, report));
+        double bytes = coded_bytes(&encoder->draft);
+        if (!skipped || bytes >= enough * cap) return JET2K_OK;
+        estimate *= wanted * cap / MAX(bytes, cap / 8);
+        unsigned fewer = jk_passes_beyond(bits, estimate);
+        skipped = MIN(fewer, skipped - 1);
+        jk_discard_coding(encoder);
+    }
+}
+
+/* Codes whole planes down to one whose error is well under what is allowed, and gives back the difference. */
+static jet2k_status code_for_psnr(Encoder *encoder, jet2k_report *report)
+{
+    Draft *draft = &encoder->draft;
+    double allowed = jk_allowed_error(encoder), error = 0;
+    Trial trial = {.kind = TRIAL_ERROR};
+    TRY(jk_prepare_trials(encoder, &trial, report));
+    int plane = 0;
+    for (double finest = encoder->kept_qstep * encoder->kept_qstep * jk_sample_count(draft) / 12;
+         finest < allowed; finest *= 4)
+        plane++;
+    for (plane++; plane > 0; plane--) {
+        for (size_t i = 0; i < draft->band_count; i++) {
+            trial.factors[i] = ldexpf(1, -plane);
+            trial.weights[i] = ldexp(jk_step_weight(&draft->codestream, &draft->bands[i]), 2 * plane);
+        }
+        TRY(jk_run_trial(encoder, &trial, &error, report));
+        if (error <= 0.7 * allowed) break;
+    }
+    if (!plane) error /= 4; /* the kept step cannot be measured against itself */
+    TRY(jk_code_waiting_blocks(encoder, 3 * (unsigned)plane, report));
+    jk_truncate_to_distortion(draft, MAX(allowed - error, 0));
+    return JET2K_OK;
+}
+
+jet2k_status jk_finish_classic_blocks(Encoder *encoder, jet2k_report *report)
+{
+    const Goal *goal = &encoder->goal;
+    if (goal->psnr > 0)
+        TRY(code_for_psnr(encoder, report));
+    else if (goal->budget.file_size)
+        TRY(code_for_size(encoder, (double)goal->budget.file_size, report));
+    else
+        TRY(jk_code_waiting_blocks(encoder, 0, report));
+    TRY(jk_fit_planes(&encoder->draft, goal->guard_bits, report));
+    return jk_truncate_to_size(&encoder->draft, &goal->budget, report);
+}

@@ -1,0 +1,132 @@
+/* Encodes one picture on the CPU's threads.
+ *
+ *     rows -> waves of cells -> quantised blocks -> coded blocks, in a draft -> packets -> bytes
+ *
+ * HT blocks at a known step are coded in the cell that made them. All others are kept first: classic blocks
+ * until there are enough to fill lanes, and every block if the step or the cut depends on all of them. */
+#ifndef JK_ENCODER_H
+#define JK_ENCODER_H
+
+#include "cpu/engine.h"
+#include "encode/settings.h"
+
+typedef struct EncodeWorker {
+    _Alignas(CACHE_LINE) Stopwatch watch;
+    jet2k_report report;
+    SpoolWriter coded, kept;
+    Arena truncations;
+    Scratch cell, samples, coder;
+    uint64_t estimated_bits[MAX_PLANES];
+} EncodeWorker;
+
+/* The rows of the caller's channels that can be read: row y of a channel is at y % capacity. */
+typedef struct Input {
+    Raster *rasters;
+    Packing packing;
+    bool signed_type;
+    int64_t capacity, end_row; /* the second on the reference grid */
+} Input;
+
+typedef struct Encoder {
+    Engine *engine;
+    unsigned threads;
+    Draft draft;
+    Goal goal;
+    SampleNeeds needs;
+    EncodeWorker *workers; /* the first is the caller's */
+    atomic_bool failed;
+
+    Input input;
+    Raster *pushed;           /* the rows of the latest push */
+    struct Pyramid *pyramids; /* those that have begun and not ended */
+    uint32_t next_tile, next_component;
+    ARRAY_OF(struct Cell) cells;
+
+    bool keeps_all;
+    double kept_qstep; /* while a search is to come */
+    Spool kept;
+    ARRAY_OF(uint32_t) waiting; /* classic blocks that are kept and not yet coded */
+    atomic_size_t waiting_count, waiting_samples;
+} Encoder;
+
+/* ---- encoder.c. Close an encoder whether or not it opens. */
+
+jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads, bool profiling, bool streams,
+                             const jet2k_picture *picture, const jet2k_encode_options *options,
+                             jet2k_report *report);
+jet2k_status jk_finish_encoding(Encoder *encoder, jet2k_output *output, jet2k_report *report);
+/* Adds the workers' figures to `figures`. */
+void jk_close_encoder(Encoder *encoder, Figures *figures);
+
+/* Runs `count` items on the encoder's threads, and stops early once one fails. */
+typedef jet2k_status EncodeStep(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index);
+jet2k_status jk_run_steps(Encoder *encoder, const char *name, size_t count, EncodeStep *step, void *argument,
+                          jet2k_report *report);
+
+/* ---- input.c */
+
+jet2k_status jk_encode_surface(Encoder *encoder, const jet2k_surface *surface, jet2k_report *report);
+jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_t count,
+                            jet2k_report *report);
+
+/* ---- waves.c */
+
+/* Transforms all that the input's rows allow. Afterwards, no more than jk_rows_held of them are still needed.
+ */
+jet2k_status jk_transform_input(Encoder *encoder, jet2k_report *report);
+int64_t jk_rows_held(const Encoder *encoder);
+/* How many more rows keep all threads busy. */
+int64_t jk_rows_in_a_wave(const Encoder *encoder);
+void jk_free_pyramids(Encoder *encoder);
+
+/* ---- blocks.c */
+
+/* Takes a block from a cell. */
+jet2k_status jk_take_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
+                           const BlockSamples *samples);
+
+enum { BLOCK_BUFFER_SIZE = MAX_BLOCK_AREA * 8 + SAMPLES_SLACK };
+
+/* A kept block, with its region of interest scaled up. It may be put in `buffer`. */
+jet2k_status jk_load_block(const Encoder *encoder, const DraftBlock *block, uint8_t *buffer,
+                           BlockSamples *samples, jet2k_report *report);
+jet2k_status jk_code_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
+                              const BlockSamples *samples);
+/* Forgets the coded bytes of all blocks. */
+void jk_discard_coding(Encoder *encoder);
+
+/* ---- interest.c */
+
+jet2k_status jk_scale_interest(Encoder *encoder, jet2k_report *report);
+void jk_shift_interest(const Draft *draft, const DraftBlock *block, BlockSamples *samples, uint8_t *buffer);
+
+/* ---- classic_blocks.c and ht_blocks.c: from kept blocks to packets that meet the goal */
+
+/* Codes the waiting blocks without their last `skipped` passes. */
+jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_report *report);
+jet2k_status jk_finish_classic_blocks(Encoder *encoder, jet2k_report *report);
+jet2k_status jk_finish_ht_blocks(Encoder *encoder, jet2k_report *report);
+
+/* ---- trials.c: what the kept blocks would be at other steps */
+
+typedef enum { TRIAL_SIZE, TRIAL_ERROR, TRIAL_CODING } TrialKind;
+
+typedef struct Trial {
+    TrialKind kind;
+    bool sampled;    /* on slices of the blocks, and scaled up */
+    float *factors;  /* by band: the kept step over the new one */
+    double *weights; /* by band, for errors: jk_step_weight at the new step */
+    double *sums;
+} Trial;
+
+jet2k_status jk_prepare_trials(Encoder *encoder, Trial *trial, jet2k_report *report);
+/* Gives the blocks' bytes, or their weighted error. */
+jet2k_status jk_run_trial(Encoder *encoder, Trial *trial, double *result, jet2k_report *report);
+/* Codes one kept block at 2^shift times the step of `factor`. */
+jet2k_status jk_recode_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block, float factor,
+                                int shift);
+
+/* The error, in the units of jk_step_weight, that gives the goal's PSNR. */
+double jk_allowed_error(const Encoder *encoder);
+
+#endif

@@ -1,0 +1,188 @@
+/* From kept HT blocks to packets. An HT block cannot be cut, so a size is met by searching for the step:
+ * first on slices of the blocks, then in earnest, and at last by coding a few blocks one plane coarser. */
+#include "encode/encoder.h"
+#include "rate/portable_math.h"
+
+typedef struct Search {
+    Encoder *encoder;
+    Trial trial;
+    double *kept_steps;          /* by band */
+    double at, finest, coarsest; /* log2 of the base step */
+    double slope;                /* of the log of the result against that; negative for sizes */
+    uint64_t empty_size;         /* of the file with no blocks */
+    size_t visits;               /* to blocks that might be coarsened */
+} Search;
+
+static void set_step(Search *search, double at)
+{
+    Draft *draft = &search->encoder->draft;
+    search->at = CLAMP(at, search->finest, search->coarsest);
+    jk_set_steps(&draft->codestream, (StepRule){.qstep = portable_exp2(search->at)});
+    for (size_t i = 0; i < draft->band_count; i++) {
+        const DraftBand *band = &draft->bands[i];
+        search->trial.factors[i] =
+            (float)(search->kept_steps[i] / relative_step(step_of(&draft->codestream, band)));
+        if (search->trial.kind == TRIAL_ERROR)
+            search->trial.weights[i] = jk_step_weight(&draft->codestream, band);
+    }
+}
+
+static jet2k_status start_search(Search *search, Encoder *encoder, jet2k_report *report)
+{
+    Draft *draft = &encoder->draft;
+    *search = (Search){.encoder = encoder, .finest = portable_log2(encoder->kept_qstep) + 2};
+    TRY(jk_prepare_trials(encoder, &search->trial, report));
+    ARENA_NEW(search->kept_steps, &draft->codestream.arena, draft->band_count, report);
+    for (size_t i = 0; i < draft->band_count; i++)
+        search->kept_steps[i] = relative_step(step_of(&draft->codestream, &draft->bands[i]));
+    return JET2K_OK;
+}
+
+/* The outcome of a trial, as the log2 of its result over the wanted one. */
+typedef struct Point {
+    bool known;
+    double at, miss;
+} Point;
+
+typedef struct Aim {
+    double result;
+    double low, high; /* the misses that will do */
+    int tries;
+} Aim;
+
+static jet2k_status try_step(Search *search, double *result, jet2k_report *report)
+{
+    Draft *draft = &search->encoder->draft;
+    TRY(jk_run_trial(search->encoder, &search->trial, result, report));
+    if (search->trial.kind != TRIAL_CODING) return JET2K_OK;
+    TRY(jk_fit_planes(draft, search->encoder->goal.guard_bits, report));
+    TRY(jk_form_packets(draft, report));
+    *result = (double)(draft->file_size - search->empty_size);
+    return JET2K_OK;
+}
+
+/* Secant steps, and bisection where they leave the bracket. It stops on the last step that it tried, and
+ * leaves in *next the one that it would try next. */
+static jet2k_status home_in(Search *search, Aim aim, double *next, jet2k_report *report)
+{
+    Point sides[2] = {{0}}, last = {0}; /* the nearest that are too fine, and too coarse */
+    for (int i = 0; i < aim.tries; i++) {
+        double result;
+        set_step(search, *next);
+        TRY(try_step(search, &result, report));
+        Point now = {true, search->at, portable_log2(MAX(result / aim.result, 0x1p-40))};
+        if (last.known && fabs(now.at - last.at) > 0.02) {
+            double measured = (now.miss - last.miss) / (now.at - last.at);
+            if (measured / search->slope > 0)
+                search->slope = copysign(CLAMP(fabs(measured), 0.05, 6), measured);
+        }
+        double change = CLAMP(-now.miss / search->slope, -3, 3);
+        sides[change < 0] = last = now;
+        *next = CLAMP(now.at + change, search->finest, search->coarsest);
+        if (sides[0].known && sides[1].known && (*next <= sides[0].at || *next >= sides[1].at))
+            *next = (sides[0].at + sides[1].at) / 2;
+        if ((now.miss >= aim.low && now.miss <= aim.high) || *next == now.at) break;
+    }
+    return JET2K_OK;
+}
+
+/* Visits the blocks in a scattered order, and takes those whose saving should not overshoot by much. */
+static jet2k_status coarsen_blocks(Search *search, uint64_t excess, uint64_t tolerance, bool *changed)
+{
+    Encoder *encoder = search->encoder;
+    Draft *draft = &encoder->draft;
+    const uint64_t prime = 2654435761u;
+    for (size_t i = 0; i < draft->block_count && excess; i++, search->visits++) {
+        DraftBlock *block = &draft->blocks[search->visits % draft->block_count * prime % draft->block_count];
+        uint32_t before = block->size;
+        if (!before || before / 2 > excess + tolerance) continue;
+        TRY(jk_recode_ht_block(encoder, encoder->workers, block, search->trial.factors[block->band],
+                               block->shift + 1));
+        excess -= MIN(excess, before - MIN(before, block->size));
+        *changed = true;
+    }
+    return JET2K_OK;
+}
+
+static jet2k_status trim_to_cap(Search *search, uint64_t cap, jet2k_report *report)
+{
+    Encoder *encoder = search->encoder;
+    Draft *draft = &encoder->draft;
+    for (uint64_t tolerance = cap / 256 + 1; draft->file_size > cap;) {
+        bool changed = false;
+        if (coarsen_blocks(search, draft->file_size - cap, tolerance, &changed)) {
+            jk_merge_report(report, &encoder->workers->report);
+            return report->status;
+        }
+        enter_stage(&encoder->workers->watch, TIME_RATE);
+        if (changed) TRY(jk_form_packets(draft, report));
+        if (!changed && tolerance > HT_ENCODED_ROOM) return jk_refuse_cap(draft, cap, report);
+        if (!changed) tolerance *= 2;
+    }
+    return JET2K_OK;
+}
+
+/* It aims a little over the cap, since coarsening a few blocks costs next to nothing and lands exactly. */
+static jet2k_status meet_size(Search *search, uint64_t cap, jet2k_report *report)
+{
+    Draft *draft = &search->encoder->draft;
+    TRY(jk_fit_planes(draft, search->encoder->goal.guard_bits, report));
+    TRY(jk_form_packets(draft, report));
+    search->empty_size = draft->file_size;
+    if (search->empty_size > cap) return jk_refuse_cap(draft, cap, report);
+    double bytes = (double)(cap - search->empty_size) * 1.012 + 1, bits = 8 * bytes / jk_sample_count(draft);
+    /* Halving the step costs a bit for each sample that is not zero. */
+    double next = bits < 1 ? -6 - portable_log2(bits) : -5 - bits;
+    search->slope = -1.44 / (bits + 1.1);
+    search->trial.kind = TRIAL_SIZE, search->trial.sampled = true;
+    TRY(home_in(search, (Aim){bytes, -0.12, 0.12, 8}, &next, report));
+    search->trial.kind = TRIAL_CODING;
+    TRY(home_in(search, (Aim){bytes, -0.028, 0.035, 8}, &next, report));
+    return trim_to_cap(search, cap, report);
+}
+
+static jet2k_status meet_psnr(Search *search, jet2k_report *report)
+{
+    double error = jk_allowed_error(search->encoder), result;
+    double next = portable_log2(12 * error / jk_sample_count(&search->encoder->draft)) / 2;
+    search->slope = 1.5;
+    search->trial.kind = TRIAL_ERROR, search->trial.sampled = true;
+    TRY(home_in(search, (Aim){error, -0.05, 0.05, 8}, &next, report));
+    search->trial.sampled = false;
+    TRY(home_in(search, (Aim){error * 0.993, -0.01, 0.01, 8}, &next, report));
+    search->trial.kind = TRIAL_CODING;
+    return try_step(search, &result, report);
+}
+
+static jet2k_status code_band(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index)
+{
+    (void)argument;
+    const DraftBand *band = &encoder->draft.bands[index];
+    uint8_t *buffer =
+        jk_scratch(&worker->samples, &encoder->engine->memory, BLOCK_BUFFER_SIZE, &worker->report);
+    if (!buffer) return failure_of(&worker->report);
+    for (DraftBlock *block = band->blocks; block < band->blocks + rect_area(band->cells); block++) {
+        BlockSamples samples;
+        if (!block->kept_planes) continue;
+        TRY(jk_load_block(encoder, block, buffer, &samples, &worker->report));
+        TRY(jk_code_ht_block(encoder, worker, block, &samples));
+    }
+    return JET2K_OK;
+}
+
+jet2k_status jk_finish_ht_blocks(Encoder *encoder, jet2k_report *report)
+{
+    Draft *draft = &encoder->draft;
+    const Goal *goal = &encoder->goal;
+    if (goal_needs_search(goal)) {
+        Search search;
+        TRY(start_search(&search, encoder, report));
+        return goal->psnr > 0 ? meet_psnr(&search, report)
+                              : meet_size(&search, goal->budget.file_size, report);
+    }
+    if (encoder->keeps_all)
+        TRY(jk_run_steps(encoder, "HT blocks", draft->band_count, code_band, NULL, report));
+    enter_stage(&encoder->workers->watch, TIME_PACKETISE);
+    TRY(jk_fit_planes(draft, goal->guard_bits, report));
+    return jk_form_packets(draft, report);
+}

@@ -1,0 +1,91 @@
+/* The caller's samples: a whole surface is read in place, and pushed rows through a ring. */
+#include "encode/encoder.h"
+
+#include <inttypes.h>
+
+static void shape_rasters(const Codestream *codestream, Raster *rasters, int64_t y0, int64_t y1)
+{
+    for (uint32_t c = 0; c < codestream->parameters.component_count; c++)
+        rasters[c].rect = component_rect(codestream, c, (Rect){0, y0, codestream->canvas.x1, y1});
+}
+
+/* Checks a surface that holds the next `count` rows. */
+static jet2k_status bind_rows(Encoder *encoder, const jet2k_surface *surface, int64_t count, Raster *rasters,
+                              jet2k_report *report)
+{
+    Input *input = &encoder->input;
+    const SampleNeeds *needs = &encoder->needs;
+    Packing packing;
+    TRY(jk_choose_packing(&packing, needs, surface->type, surface_layout(surface), report));
+    bool signed_type = is_signed_type(surface->type ? surface->type : jk_smallest_type(needs));
+    REQUIRE_ARGUMENT(!input->rasters || (packing.stride == input->packing.stride &&
+                                         packing.sample_size == input->packing.sample_size &&
+                                         signed_type == input->signed_type),
+                     report, "the rows differ in type or layout from those before");
+    input->packing = packing, input->signed_type = signed_type;
+    shape_rasters(&encoder->draft.codestream, rasters, input->end_row, input->end_row + count);
+    for (uint32_t c = 0; c < needs->channel_count; c++)
+        encoder->workers->watch.figures.of[COUNT_INPUT_BYTES] +=
+            rect_area(rasters[c].rect) * (size_t)packing.sample_size;
+    return jk_bind_rasters(rasters, needs->channel_count, packing, surface, report);
+}
+
+jet2k_status jk_encode_surface(Encoder *encoder, const jet2k_surface *surface, jet2k_report *report)
+{
+    Codestream *codestream = &encoder->draft.codestream;
+    Input *input = &encoder->input;
+    Raster *rasters;
+    ARENA_NEW(rasters, &codestream->arena, encoder->needs.channel_count, report);
+    TRY(bind_rows(encoder, surface, codestream->canvas.y1, rasters, report));
+    input->rasters = rasters;
+    input->capacity = input->end_row = codestream->canvas.y1;
+    return jk_transform_input(encoder, report);
+}
+
+static jet2k_status make_ring(Encoder *encoder, jet2k_report *report)
+{
+    Codestream *codestream = &encoder->draft.codestream;
+    Input *input = &encoder->input;
+    uint32_t count = encoder->needs.channel_count;
+    input->capacity = MIN(jk_rows_held(encoder) + jk_rows_in_a_wave(encoder), codestream->canvas.y1);
+    ARENA_NEW(input->rasters, &codestream->arena, count, report);
+    shape_rasters(codestream, input->rasters, 0, codestream->canvas.y1);
+    for (uint32_t c = 0; c < count; c++)
+        input->rasters[c].rect.y1 = MIN(input->rasters[c].rect.y1, input->capacity);
+    return jk_allocate_rasters(input->rasters, count, input->packing, &codestream->arena, report);
+}
+
+static void copy_rows(const Encoder *encoder, const Raster *given, int64_t end_row)
+{
+    const Input *input = &encoder->input;
+    for (uint32_t c = 0; c < (input->packing.interleaved ? 1 : encoder->needs.channel_count); c++) {
+        Rect rows = component_rect(&encoder->draft.codestream, c, (Rect){0, input->end_row, 0, end_row});
+        const Raster *ring = &input->rasters[c];
+        for (int64_t y = rows.y0; y < rows.y1; y++)
+            memcpy(raster_at(ring, 0, 0, y % input->capacity), raster_at(&given[c], 0, 0, y), ring->pitch);
+    }
+}
+
+jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_t count, jet2k_report *report)
+{
+    Input *input = &encoder->input;
+    EncodeWorker *worker = encoder->workers;
+    int64_t height = encoder->draft.codestream.canvas.y1, end = input->end_row + count,
+            wave = jk_rows_in_a_wave(encoder);
+    REQUIRE_ARGUMENT(end <= height, report, "%" PRId64 " rows were given for a picture of %" PRId64, end,
+                     height);
+    if (!count) return JET2K_OK;
+    if (!encoder->pushed)
+        ARENA_NEW(encoder->pushed, &encoder->draft.codestream.arena, encoder->needs.channel_count, report);
+    TRY(bind_rows(encoder, rows, count, encoder->pushed, report));
+    if (!input->rasters) TRY(make_ring(encoder, report));
+    while (input->end_row < end) {
+        int64_t stop = MIN((input->end_row / wave + 1) * wave, end);
+        enter_stage(&worker->watch, TIME_COPY_ROWS);
+        copy_rows(encoder, encoder->pushed, stop);
+        enter_stage(&worker->watch, TIME_IDLE);
+        input->end_row = stop;
+        if (stop % wave == 0 || stop == height) TRY(jk_transform_input(encoder, report));
+    }
+    return JET2K_OK;
+}

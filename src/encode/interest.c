@@ -1,0 +1,83 @@
+/* A max-shift region of interest: the coefficients that it takes are scaled above all others. */
+#include "encode/encoder.h"
+
+static void mark_bands(const DraftTile *tile, uint32_t component, Rect need)
+{
+    const CodingStyle *style = tile->tile->parameters.components[component].style;
+    for (int r = style->levels; r >= 0; r--) {
+        const Resolution *resolution = &tile->tile->resolutions[component][r];
+        Level level = {.rect = resolution->rect, .index = (uint8_t)r};
+        int lag = style->reversible ? 1 : 2;
+        need = rect_intersection(need, level.rect);
+        for (int b = 0; b < band_count(resolution); b++)
+            bands_of(tile, resolution)[b].interest =
+                band_needed(&level, need, lag, band_orientation(resolution, b));
+        need = band_needed(&level, need, lag, BAND_LL);
+    }
+}
+
+static jet2k_status count_planes(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index)
+{
+    (void)argument;
+    const DraftBand *band = &encoder->draft.bands[index];
+    uint8_t *buffer =
+        jk_scratch(&worker->samples, &encoder->engine->memory, BLOCK_BUFFER_SIZE, &worker->report);
+    if (!buffer) return failure_of(&worker->report);
+    enter_stage(&worker->watch, TIME_QUANTISE);
+    Rect cells =
+        rect_cells(band->interest, band->resolution->block_log2_width, band->resolution->block_log2_height);
+    for (int64_t y = cells.y0; y < cells.y1; y++)
+        for (int64_t x = cells.x0; x < cells.x1; x++) {
+            DraftBlock *block = block_at(band, x, y);
+            BlockSamples samples;
+            if (!block->kept_planes) continue;
+            TRY(jk_load_block(encoder, block, buffer, &samples, &worker->report));
+            block->planes = (uint8_t)encoder->engine->analysis->count_planes(&samples, NULL);
+        }
+    return JET2K_OK;
+}
+
+jet2k_status jk_scale_interest(Encoder *encoder, jet2k_report *report)
+{
+    Draft *draft = &encoder->draft;
+    Codestream *codestream = &draft->codestream;
+    int deepest = 0;
+    for (size_t i = 0; i < draft->block_count; i++) deepest = MAX(deepest, draft->blocks[i].kept_planes);
+    /* One plane more than is needed, since some readers compare magnitudes with the half bit included. */
+    int shift = deepest + 1, declared = MAX(deepest, (int)encoder->needs.bits + 4);
+    REQUIRE_ARGUMENT(declared + shift <= MAX_PLANES, report,
+                     "the samples are too deep for a region of interest: it would take over %d bit-planes",
+                     MAX_PLANES);
+    for (uint32_t c = 0; c < encoder->needs.channel_count; c++) {
+        codestream->parameters.components[c].roi_shift = (uint8_t)shift;
+        for (uint32_t t = 0; t < tile_count(codestream); t++) {
+            const jet2k_channel *channel = &codestream->components[c];
+            Rect r = encoder->goal.interest, samples = component_rect(codestream, c, r);
+            samples.x0 = r.x0 / channel->step_x, samples.y0 = r.y0 / channel->step_y;
+            mark_bands(&draft->tiles[t], c, samples);
+        }
+    }
+    return jk_run_steps(encoder, "region of interest", draft->band_count, count_planes, NULL, report);
+}
+
+void jk_shift_interest(const Draft *draft, const DraftBlock *block, BlockSamples *samples, uint8_t *buffer)
+{
+    const DraftBand *band = &draft->bands[block->band];
+    int64_t index = block - band->blocks, columns = rect_width(band->cells);
+    Rect rect = block_rect(band, band->cells.x0 + index % columns, band->cells.y0 + index / columns);
+    if (rect_is_empty(rect_intersection(rect, band->interest))) return;
+    int shift = draft->codestream.parameters.components[band->resolution->component].roi_shift;
+    int size = MAX(block->kept_planes + shift < 32 ? 4 : 8, samples->sample_size);
+    /* Backwards, since the samples may be in the buffer already, in a narrower type. */
+    for (int64_t i = (int64_t)rect_area(rect); i--;) {
+        bool inside = rect_contains(band->interest, rect.x0 + i % block->width, rect.y0 + i / block->width);
+        int64_t value = 0;
+        memcpy(&value, (const uint8_t *)samples->samples + i * samples->sample_size, samples->sample_size);
+        value =
+            (int64_t)((uint64_t)value << (64 - 8 * samples->sample_size)) >> (64 - 8 * samples->sample_size);
+        value *= inside ? (int64_t)1 << shift : 1;
+        memcpy(buffer + i * size, &value, (size_t)size);
+    }
+    *samples =
+        (BlockSamples){buffer, (uint32_t)(block->width * size), block->width, block->height, (uint8_t)size};
+}

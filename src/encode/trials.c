@@ -1,0 +1,133 @@
+/* What the kept blocks would be at other steps. Sums are taken in the blocks' order, whatever the threads do.
+ */
+#include "encode/encoder.h"
+#include "rate/portable_math.h"
+
+enum { BLOCKS_IN_A_STEP = 16, SLICE_ROWS = 16, MANY_BLOCKS = 512 };
+
+/* Makes a kept block the input of `job`. *spare is room for its output. */
+static jet2k_status load_input(Encoder *encoder, EncodeWorker *worker, const DraftBlock *block,
+                               Requantisation *job, uint8_t **spare)
+{
+    enter_stage(&worker->watch, TIME_QUANTISE);
+    uint8_t *buffer = jk_scratch(&worker->samples, &encoder->engine->memory, 2 * (size_t)BLOCK_BUFFER_SIZE,
+                                 &worker->report);
+    if (!buffer) return failure_of(&worker->report);
+    *spare = buffer + BLOCK_BUFFER_SIZE;
+    return jk_load_block(encoder, block, buffer, &job->in, &worker->report);
+}
+
+static bool vanishes(const DraftBlock *block, float factor)
+{
+    return (double)factor * (double)((uint64_t)1 << block->kept_planes) <= 1;
+}
+
+jet2k_status jk_recode_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block, float factor,
+                                int shift)
+{
+    Requantisation job = {.factor = ldexpf(factor, -shift)};
+    block->shift = (uint8_t)shift;
+    block->size = block->planes = block->passes = block->included_passes = 0;
+    if (!block->kept_planes || vanishes(block, job.factor)) return JET2K_OK;
+    uint8_t *spare;
+    TRY(load_input(encoder, worker, block, &job, &spare));
+    job.out = spare;
+    encoder->engine->analysis->requantise(&job);
+    job.in.samples = spare;
+    return jk_code_ht_block(encoder, worker, block, &job.in);
+}
+
+/* One slice of a block stands for all of it; at the finest level of a large picture, for its neighbour too.
+ * Returns how much it stands for, which may be nothing. */
+static double choose_slice(const Draft *draft, const DraftBlock *block, int *first_row, int *rows)
+{
+    const Resolution *resolution = draft->bands[block->band].resolution;
+    unsigned finer = draft->codestream.parameters.components->style->levels - resolution->index;
+    uint32_t scattered = (uint32_t)(block - draft->blocks) * 2654435761u >> 16;
+    uint32_t slices = finer > 2 ? 1 : MAX(block->height / SLICE_ROWS, 1);
+    uint32_t every = finer == 0 && draft->block_count >= MANY_BLOCKS ? 2 : 1;
+    *rows = (int)(block->height / slices);
+    *first_row = *rows * (int)(scattered % slices);
+    return (size_t)(block - draft->blocks) % every ? 0 : (double)every * block->height / *rows;
+}
+
+static jet2k_status try_block(Encoder *encoder, EncodeWorker *worker, const Trial *trial, DraftBlock *block,
+                              double *sum)
+{
+    const Engine *engine = encoder->engine;
+    Requantisation job = {.factor = trial->factors[block->band]};
+    if (trial->kind == TRIAL_CODING) {
+        TRY(jk_recode_ht_block(encoder, worker, block, job.factor, 0));
+        *sum += block->size;
+        return JET2K_OK;
+    }
+    int first_row = 0, rows = block->height, planes;
+    double share = trial->sampled ? choose_slice(&encoder->draft, block, &first_row, &rows) : 1;
+    if (!block->kept_planes || share == 0 || (trial->kind == TRIAL_SIZE && vanishes(block, job.factor)))
+        return JET2K_OK;
+    uint8_t *spare;
+    TRY(load_input(encoder, worker, block, &job, &spare));
+    job.in.samples = (const uint8_t *)job.in.samples + (size_t)first_row * job.in.pitch;
+    job.in.height = (uint16_t)rows;
+    if (trial->kind == TRIAL_ERROR) {
+        double error = ldexp((double)engine->analysis->requantisation_error(&job), -ERROR_FRACTION_BITS);
+        *sum += share * error * trial->weights[block->band];
+        return JET2K_OK;
+    }
+    job.out = spare;
+    engine->analysis->requantise(&job);
+    job.in.samples = spare;
+    enter_stage(&worker->watch, TIME_RATE);
+    uint8_t *scratch = jk_scratch(&worker->coder, &encoder->engine->memory,
+                                  HT_ENCODER_SCRATCH + HT_ENCODED_ROOM, &worker->report);
+    if (!scratch) return failure_of(&worker->report);
+    *sum += share *
+            (double)jk_ht_encode(engine->ht_encoder, &job.in, scratch + HT_ENCODER_SCRATCH, &planes, scratch);
+    return JET2K_OK;
+}
+
+static jet2k_status try_blocks(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index)
+{
+    const Trial *trial = argument;
+    size_t first = index * BLOCKS_IN_A_STEP, end = MIN(first + BLOCKS_IN_A_STEP, encoder->draft.block_count);
+    double sum = 0;
+    for (size_t i = first; i < end; i++)
+        TRY(try_block(encoder, worker, trial, &encoder->draft.blocks[i], &sum));
+    trial->sums[index] = sum;
+    return JET2K_OK;
+}
+
+jet2k_status jk_prepare_trials(Encoder *encoder, Trial *trial, jet2k_report *report)
+{
+    Draft *draft = &encoder->draft;
+    ARENA_NEW(trial->factors, &draft->codestream.arena, draft->band_count, report);
+    ARENA_NEW(trial->weights, &draft->codestream.arena, draft->band_count, report);
+    ARENA_NEW(trial->sums, &draft->codestream.arena, ceil_div(draft->block_count, BLOCKS_IN_A_STEP), report);
+    return JET2K_OK;
+}
+
+jet2k_status jk_run_trial(Encoder *encoder, Trial *trial, double *result, jet2k_report *report)
+{
+    size_t steps = ceil_div(encoder->draft.block_count, BLOCKS_IN_A_STEP);
+    if (trial->kind == TRIAL_CODING) jk_discard_coding(encoder);
+    TRY(jk_run_steps(encoder, trial->kind == TRIAL_CODING ? "HT blocks" : "trial", steps, try_blocks, trial,
+                     report));
+    *result = 0;
+    for (size_t i = 0; i < steps; i++) *result += trial->sums[i];
+    return JET2K_OK;
+}
+
+double jk_allowed_error(const Encoder *encoder)
+{
+    const Codestream *codestream = &encoder->draft.codestream;
+    double total = 0, relative = portable_exp2(-encoder->goal.psnr * 0.33219280948873623);
+    for (uint32_t c = 0; c < encoder->needs.channel_count; c++) {
+        double levels = (double)((uint64_t)1 << codestream->components[c].bits),
+               error = relative * (levels - 1) * (levels - 1);
+        /* Rounding to whole samples adds a twelfth, unless the error is so small that it rounds away. */
+        error = MAX(error - 1.0 / 12, error * 0.75);
+        total +=
+            error / (levels * levels) * (double)rect_area(component_rect(codestream, c, codestream->canvas));
+    }
+    return total;
+}

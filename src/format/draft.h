@@ -1,0 +1,146 @@
+/* A codestream that is being made: its headers and its coded blocks, not yet in packets. */
+#ifndef JK_DRAFT_H
+#define JK_DRAFT_H
+
+#include "format/packet_order.h"
+#include "format/writer.h"
+
+/* A place where a classic block can be cut. */
+typedef struct Truncation {
+    uint32_t end;
+    uint32_t slope;    /* how much distortion a byte buys up to here; it never rises along a block */
+    double distortion; /* that this pass removes */
+} Truncation;
+
+typedef struct DraftBlock {
+    uint64_t coded, kept;    /* spool addresses of its bytes, and of its coefficients while they wait */
+    Truncation *truncations; /* by pass; NULL if it is one segment, all in the first layer */
+    uint32_t size, band;
+    uint16_t width, height;
+    uint8_t sample_size, kept_planes; /* of its kept coefficients */
+    uint8_t planes;                   /* the bit length of its largest magnitude */
+    uint8_t shift;                    /* HT: how many of them the cleanup pass leaves out */
+    uint8_t passes, included_passes;
+} DraftBlock;
+
+typedef struct DraftBand {
+    const Resolution *resolution;
+    Rect rect, cells;
+    DraftBlock *blocks;         /* by cell */
+    Rect interest;              /* the samples that the region of interest takes */
+    uint8_t orientation, index; /* the second as the QCD marker counts */
+} DraftBand;
+
+static inline DraftBlock *block_at(const DraftBand *band, int64_t x, int64_t y)
+{
+    return band->blocks + (y - band->cells.y0) * rect_width(band->cells) + (x - band->cells.x0);
+}
+
+static inline Rect block_rect(const DraftBand *band, int64_t x, int64_t y)
+{
+    const Resolution *resolution = band->resolution;
+    return rect_intersection(cell_rect(x, y, resolution->block_log2_width, resolution->block_log2_height),
+                             band->rect);
+}
+
+typedef struct DraftPacket {
+    uint64_t header, body_size; /* the first is a place in the draft's packet headers */
+    uint32_t header_size;
+} DraftPacket;
+
+typedef struct DraftTile {
+    Tile *tile;
+    DraftBand **bands;    /* by the tile's resolutions, in a row */
+    DraftPacket *packets; /* by precinct and layer */
+    Packet *order;
+    size_t packet_count;
+} DraftTile;
+
+typedef struct DraftPart {
+    const DraftTile *tile;
+    size_t first, end; /* in the tile's order */
+    uint32_t size;
+    uint8_t index, count;
+} DraftPart;
+
+typedef struct Draft {
+    Codestream codestream;
+    Bytes boxes; /* those before the codestream's; none if it is bare */
+    bool tile_part_lengths, packet_lengths;
+    uint32_t divisions;
+
+    DraftTile *tiles;
+    DraftBand *bands;
+    DraftBlock *blocks;
+    size_t band_count, block_count;
+    uint32_t *layer_slopes; /* the least that each layer takes; the last layer takes all that is included */
+    Spool coded;
+
+    /* What jk_form_packets makes. */
+    Bytes packet_headers;
+    ARRAY_OF(DraftPart) parts;
+    uint64_t codestream_size, file_size;
+    Scratch scratch;
+} Draft;
+
+static inline Memory *draft_memory(const Draft *draft) { return draft->codestream.arena.memory; }
+
+static inline DraftBand *bands_of(const DraftTile *tile, const Resolution *resolution)
+{
+    return tile->bands[resolution - tile->tile->resolutions[0]];
+}
+
+static inline DraftPacket *packet_of(const DraftTile *tile, const Packet *packet)
+{
+    size_t precinct = (size_t)(precinct_at(packet->resolution, packet->x, packet->y) -
+                               tile->tile->resolutions[0]->precincts);
+    return &tile->packets[precinct * tile->tile->parameters.layers + packet->layer];
+}
+
+/* The passes whose slope is at least `least`. */
+static inline unsigned passes_down_to(const DraftBlock *block, uint32_t least)
+{
+    unsigned passes = 0;
+    while (passes < block->passes && block->truncations[passes].slope >= least) passes++;
+    return passes;
+}
+
+/* In the first `layers` layers. */
+static inline unsigned passes_in_layers(const Draft *draft, const DraftBlock *block, uint32_t layers)
+{
+    if (!layers || !block->included_passes) return 0;
+    if (layers == draft->codestream.parameters.layers || !block->truncations) return block->included_passes;
+    unsigned passes = passes_down_to(block, draft->layer_slopes[layers - 1]);
+    return MIN(passes, block->included_passes);
+}
+
+static inline uint32_t size_of_passes(const DraftBlock *block, unsigned passes)
+{
+    return !passes ? 0 : block->truncations ? block->truncations[passes - 1].end : block->size;
+}
+
+/* draft.c: makes the tiles, bands and empty blocks that the codestream's parameters call for. */
+jet2k_status jk_lay_out_draft(Draft *draft, jet2k_report *report);
+void jk_free_draft(Draft *draft);
+double jk_sample_count(const Draft *draft);
+
+/* packet_writer.c: the headers of all the layers of a packet's precinct, and its body. */
+jet2k_status jk_write_packet_headers(Draft *draft, const DraftTile *tile, const Packet *packet,
+                                     jet2k_report *report);
+void jk_write_packet_body(const Draft *draft, const DraftTile *tile, const Packet *packet, Writer *writer);
+
+/* codestream_writer.c: packets, tile-parts and the file's size, from the blocks as they now are; then the
+ * file. */
+jet2k_status jk_form_packets(Draft *draft, jet2k_report *report);
+void jk_write_file(const Draft *draft, Writer *writer);
+
+/* marker_writer.c */
+enum { PARTS_IN_A_TLM = (UINT16_MAX - 4) / 6, MOST_LISTED_TILE_PARTS = 256 * PARTS_IN_A_TLM };
+void jk_write_main_header(const Draft *draft, Writer *writer);
+
+/* box_writer.c: the boxes before the codestream's. `picture->colour` is set, if only by a guess. */
+void jk_write_boxes(const Codestream *codestream, const jet2k_picture *picture, bool guessed_colour,
+                    Writer *writer);
+void jk_write_box_header(Writer *writer, const char *type, uint64_t contents_size);
+
+#endif

@@ -1,0 +1,34 @@
+#include "format/writer.h"
+
+void jk_flush(Writer *writer)
+{
+    if (!writer->write) return;
+    if (writer->used && !writer->status && writer->write(writer->user, writer->buffer, writer->used))
+        writer->status = FAIL(writer->report, JET2K_ERROR_IO, "the write callback failed");
+    writer->used = 0;
+}
+
+/* Where the next bytes go, or NULL if nowhere. */
+static uint8_t *claim(Writer *writer, size_t size)
+{
+    writer->size += size;
+    if (writer->used + size > writer->capacity) jk_flush(writer);
+    if (!writer->buffer || writer->status || writer->used + size > writer->capacity) return NULL;
+    writer->used += size;
+    return writer->buffer + writer->used - size;
+}
+
+void jk_put_bytes(Writer *writer, const void *data, size_t size)
+{
+    for (size_t done = 0, piece; done < size; done += piece) {
+        piece = writer->write ? MIN(size - done, writer->capacity) : size;
+        uint8_t *to = claim(writer, piece);
+        if (to) memcpy(to, (const uint8_t *)data + done, piece);
+    }
+}
+
+void jk_put_spooled(Writer *writer, const Spool *spool, uint64_t address, size_t size)
+{
+    uint8_t *to = size ? claim(writer, size) : NULL;
+    if (to) writer->status = jk_spool_read(spool, address, to, size, writer->report);
+}

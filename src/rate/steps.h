@@ -1,0 +1,38 @@
+/* Quantiser steps, and what an error in a band costs in the picture. */
+#ifndef JK_STEPS_H
+#define JK_STEPS_H
+
+#include "format/draft.h"
+
+enum { MOST_LOSSY_EXPONENT = 29 }; /* so that quantised values fit 32 bits */
+
+/* The steps of a base step `qstep` give every band the same share of the squared error. A `quality` from 1 to
+ * 100 takes its place, and spends less where the eye sees less. */
+typedef struct StepRule {
+    double qstep;
+    uint32_t quality;
+} StepRule;
+
+/* Sets every component's steps; those of the 5/3 are only exponents. They are complete once jk_fit_planes has
+ * seen the blocks. */
+void jk_set_steps(Codestream *codestream, StepRule rule);
+
+/* Gives each band the planes that its deepest block needs, and at least `guard_bits`. */
+jet2k_status jk_fit_planes(Draft *draft, unsigned guard_bits, jet2k_report *report);
+
+/* As a fraction of the band's nominal range. */
+static inline double relative_step(uint16_t step)
+{
+    return (double)(2048 + (step & 0x7FF)) / (double)(2048ull << (step >> 11));
+}
+
+static inline uint16_t step_of(const Codestream *codestream, const DraftBand *band)
+{
+    return codestream->parameters.components[band->resolution->component].quantisation->steps[band->index];
+}
+
+/* The squared error, summed over the picture in units of its samples' range, of one step's error in a band.
+ */
+double jk_step_weight(const Codestream *codestream, const DraftBand *band);
+
+#endif

@@ -1,0 +1,230 @@
+#include "rate/truncation.h"
+
+#include "rate/portable_math.h"
+
+#include <inttypes.h>
+
+/* A slope is the top of a double: its exponent and eight more bits, which sort as the numbers do. */
+enum { SLOPE_SHIFT = 44, SLOPES_PER_OCTAVE = 256, STEEPEST = 1 << 19, ALL_COMPONENTS = -1 };
+
+static uint32_t slope_of(double distortion, uint32_t bytes)
+{
+    if (distortion <= 0) return 0;
+    double ratio = distortion / (bytes + 0x1p-20);
+    uint64_t bits;
+    memcpy(&bits, &ratio, sizeof bits);
+    return (uint32_t)(bits >> SLOPE_SHIFT);
+}
+
+/* Only the corners of the convex hull are worth stopping at, so a pass gets the slope of its hull segment. */
+void jk_rate_passes(DraftBlock *block, const CodedPass *passes, double weight)
+{
+    struct {
+        unsigned passes;
+        uint32_t slope;
+        double removed;
+    } hull[MAX_CLASSIC_PASSES + 1];
+    unsigned corners = 0;
+    double removed = 0;
+    hull[0].passes = 0, hull[0].removed = 0;
+    weight = ldexp(weight, 2 * (block->planes - 1) - GAIN_FRACTION_BITS);
+    for (unsigned p = 0; p < block->passes; p++) {
+        if (p % 3 == 1) weight /= 4;
+        block->truncations[p] = (Truncation){passes[p].end, 0, passes[p].gain * weight};
+        removed += block->truncations[p].distortion;
+        uint32_t slope;
+        for (;; corners--) {
+            slope = slope_of(removed - hull[corners].removed,
+                             passes[p].end - size_of_passes(block, hull[corners].passes));
+            if (!corners || slope < hull[corners].slope) break;
+        }
+        corners++;
+        hull[corners].passes = p + 1, hull[corners].slope = slope, hull[corners].removed = removed;
+    }
+    for (unsigned corner = 1, p = 0; corner <= corners; corner++)
+        while (p < hull[corner].passes) block->truncations[p++].slope = hull[corner].slope;
+}
+
+/* ---- Which passes to code at all */
+
+/* A significant sample costs its place among the others, its sign and its further bits. */
+void jk_estimate_bits(const uint16_t *counts, int planes, uint32_t samples, uint64_t bits[MAX_PLANES])
+{
+    uint64_t further = 0;
+    for (int p = planes; p--; further += counts[p]) {
+        uint64_t sparseness = (uint64_t)bit_length((uint64_t)samples * samples / counts[p] / counts[p]) - 1;
+        bits[p] += counts[p] * (6 + 3 * sparseness) / 8 + counts[p] + further * 3 / 2;
+    }
+}
+
+unsigned jk_passes_beyond(const uint64_t bits[MAX_PLANES], double bytes)
+{
+    int plane = MAX_PLANES - 2;
+    while (plane >= 0 && (double)bits[plane] < 8 * bytes) plane--;
+    if (plane < 0) return 0;
+    /* Roughly, propagation takes the first two fifths of a plane's bytes, and refinement the next. */
+    double part = (8 * bytes - (double)bits[plane + 1]) / (double)(bits[plane] - bits[plane + 1] + 1);
+    return 3 * (unsigned)plane + (part < 0.4 ? 2 : part < 0.55 ? 1 : 0);
+}
+
+/* ---- Thresholds */
+
+static unsigned passes_at(const DraftBlock *block, uint32_t slope)
+{
+    unsigned passes = passes_down_to(block, slope);
+    return MIN(passes, block->included_passes);
+}
+
+static bool is_of(const Draft *draft, const DraftBlock *block, int component, uint32_t end_resolution)
+{
+    const Resolution *resolution = draft->bands[block->band].resolution;
+    return component == ALL_COMPONENTS ||
+           (resolution->component == component && resolution->index < end_resolution);
+}
+
+/* Some of the blocks. */
+typedef struct Scope {
+    Draft *draft;
+    int component;
+    uint32_t end_resolution;
+} Scope;
+
+#define FOR_BLOCKS(block, scope)                                              \
+    for (DraftBlock *block = (scope).draft->blocks;                           \
+         block < (scope).draft->blocks + (scope).draft->block_count; block++) \
+        if (block->passes && is_of((scope).draft, block, (scope).component, (scope).end_resolution))
+
+static double bytes_at(Scope scope, uint32_t slope)
+{
+    uint64_t bytes = 0;
+    FOR_BLOCKS(block, scope) bytes += size_of_passes(block, passes_at(block, slope));
+    return (double)bytes;
+}
+
+/* Negated, so that it falls with the slope as bytes do. */
+static double distortion_kept_at(Scope scope, uint32_t slope)
+{
+    double lost = 0;
+    FOR_BLOCKS(block, scope)
+    for (unsigned p = passes_at(block, slope); p < block->passes; p++)
+        lost += block->truncations[p].distortion;
+    return -lost;
+}
+
+/* The least slope at which a falling measure is at most `most`. */
+static uint32_t find_slope(Scope scope, double (*measure)(Scope, uint32_t), double most)
+{
+    uint32_t low = 0, high = STEEPEST;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (measure(scope, middle) <= most)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static void cut_at(Scope scope, uint32_t slope)
+{
+    FOR_BLOCKS(block, scope) block->included_passes = (uint8_t)passes_at(block, slope);
+}
+
+void jk_truncate_to_distortion(Draft *draft, double spare)
+{
+    Scope all = {draft, .component = ALL_COMPONENTS};
+    uint32_t too_steep = find_slope(all, distortion_kept_at, -spare);
+    cut_at(all, too_steep ? too_steep - 1 : 0);
+}
+
+static void choose_layers(Draft *draft, const Budget *budget, double bytes, double file_size)
+{
+    enum { LEAST_FIRST_LAYER = 64 };
+    Scope all = {draft, .component = ALL_COMPONENTS};
+    uint32_t last = draft->codestream.parameters.layers - 1;
+    if (!last) return;
+    double octaves = MIN(portable_log2(MAX(bytes / LEAST_FIRST_LAYER, 1)) / last, 1);
+    for (uint32_t layer = 0; layer < last; layer++) {
+        double share = budget->layer_sizes ? budget->layer_sizes[layer] / file_size
+                                           : portable_exp2(-octaves * (last - layer));
+        draft->layer_slopes[layer] = find_slope(all, bytes_at, bytes * share);
+    }
+}
+
+/* ---- Exact sizes */
+
+static uint64_t size_in_file(Scope scope)
+{
+    const Draft *draft = scope.draft;
+    if (scope.component == ALL_COMPONENTS) return draft->file_size;
+    uint64_t size = 0;
+    for (const DraftPart *part = draft->parts.items; part < draft->parts.items + draft->parts.count; part++) {
+        const Resolution *first = part->tile->order[part->first].resolution;
+        if (first->component == scope.component && first->index < scope.end_resolution) size += part->size;
+    }
+    return size;
+}
+
+jet2k_status jk_refuse_cap(const Draft *draft, uint64_t cap, jet2k_report *report)
+{
+    return FAIL(report, JET2K_ERROR_ARGUMENT,
+                "a size of %" PRIu64 " bytes is too small: the headers alone take %" PRIu64, cap,
+                draft->file_size);
+}
+
+/* Cuts as many bytes as are over the cap until none are. The headers shrink too, which leaves room to fill.
+ */
+static jet2k_status cut_to_cap(Scope scope, uint64_t cap, uint32_t *slope, jet2k_report *report)
+{
+    for (uint64_t size; (size = size_in_file(scope)) > cap;) {
+        double bytes = bytes_at(scope, 0);
+        if (*slope == STEEPEST) return jk_refuse_cap(scope.draft, cap, report);
+        *slope = find_slope(scope, bytes_at, bytes - (double)(size - cap));
+        cut_at(scope, *slope);
+        TRY(jk_form_packets(scope.draft, report));
+    }
+    return JET2K_OK;
+}
+
+/* Adds passes just under the slope, the steepest first, wherever they seem to fit. */
+static void add_what_fits(Scope all, uint32_t slope, uint64_t room)
+{
+    enum { STEP = SLOPES_PER_OCTAVE / 8, STEPS = 32, HEADER_BYTES = 2, FIRST_HEADER_BYTES = 5 };
+    for (int i = 0; i < STEPS && room > HEADER_BYTES && slope > STEP; i++) {
+        slope -= STEP;
+        FOR_BLOCKS(block, all)
+        {
+            unsigned have = block->included_passes;
+            if (have == block->passes || block->truncations[have].slope < slope) continue;
+            unsigned passes = passes_down_to(block, block->truncations[have].slope);
+            uint64_t cost = size_of_passes(block, passes) - size_of_passes(block, have) +
+                            (have ? HEADER_BYTES : FIRST_HEADER_BYTES);
+            if (cost <= room) block->included_passes = (uint8_t)passes, room -= cost;
+        }
+    }
+}
+
+jet2k_status jk_truncate_to_size(Draft *draft, const Budget *budget, jet2k_report *report)
+{
+    Scope all = {draft, .component = ALL_COMPONENTS};
+    uint64_t cap = budget->file_size;
+    uint32_t slope = cap ? find_slope(all, bytes_at, (double)cap) : 0;
+    if (cap) cut_at(all, slope);
+    if (draft->codestream.parameters.layers > 1) {
+        TRY(jk_form_packets(draft, report));
+        choose_layers(draft, budget, bytes_at(all, 0), (double)draft->file_size);
+    }
+    TRY(jk_form_packets(draft, report));
+    if (!cap) return JET2K_OK;
+
+    TRY(cut_to_cap(all, cap, &slope, report));
+    for (int round = 0; round < 2 && cap - draft->file_size > cap / 1024; round++) {
+        add_what_fits(all, slope, cap - draft->file_size);
+        TRY(jk_form_packets(draft, report));
+        TRY(cut_to_cap(all, cap, &(uint32_t){0}, report));
+    }
+    for (int c = 0; budget->component_size && c < (int)draft->codestream.parameters.component_count; c++)
+        TRY(cut_to_cap((Scope){draft, c, budget->end_resolution}, budget->component_size, &(uint32_t){0},
+                       report));
+    return JET2K_OK;
+}
