@@ -47,20 +47,20 @@ static void build_mel(MelRun *runs)
 {
     for (int zeros = 0; zeros < MEL_TABLE_RUNS; zeros++) {
         for (int state = 0; state <= MEL_LAST_STATE; state++) {
-            MelRun *run = runs + zeros;
             int exponent = mel_exponent(state);
+            uint32_t bits = 0, length = 1 + exponent;
+            uint64_t next = MAX(state - 1, 0);
             if (zeros >> exponent) { /* a 1, then a shorter run from the next state */
-                const MelRun *rest = run - (1 << exponent);
-                int next = MIN(state + 1, MEL_LAST_STATE);
-                run->bits[state] = rest->bits[next] << 1 | 1;
-                run->length[state] = rest->length[next] + 1;
-                run->next_state[state] = rest->next_state[next];
+                const MelRun *rest = runs + zeros - (1 << exponent);
+                int raised = MIN(state + 1, MEL_LAST_STATE);
+                bits = rest->codes[raised] >> 8 << 1 | 1;
+                length = (rest->codes[raised] & 255) + 1;
+                next = rest->next_states >> (4 * raised + 2) & 15;
             } else { /* a 0, then the count from its top bit down */
-                for (int bit = 0; bit < exponent; bit++)
-                    run->bits[state] |= (uint32_t)(zeros >> bit & 1) << (exponent - bit);
-                run->length[state] = 1 + exponent;
-                run->next_state[state] = MAX(state - 1, 0);
+                for (int bit = 0; bit < exponent; bit++) bits |= (uint32_t)(zeros >> bit & 1) << (exponent - bit);
             }
+            runs[zeros].codes[state] = bits << 8 | length;
+            runs[zeros].next_states |= next << (4 * state + 2);
         }
     }
 }

@@ -21,8 +21,8 @@ enum { MEL_LONGEST_RUN = 32, MEL_TABLE_RUNS = 3 * MEL_LONGEST_RUN };
 
 /* The code of a run of zero events and the one event that ends it, by the state that it starts from. */
 typedef struct MelRun {
-    uint32_t bits[16];
-    uint8_t length[32], next_state[32];
+    uint32_t codes[MEL_LAST_STATE + 1]; /* bits << 8 | length */
+    uint64_t next_states;               /* in nibbles, all shifted left by 2; shifts are quicker than loads */
 } MelRun;
 
 typedef struct EncoderCodes {

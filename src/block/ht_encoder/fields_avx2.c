@@ -15,8 +15,8 @@ INLINE Vec join16(Vec x, Vec n)
 }
 INLINE Vec join32(Vec x, Vec n)
 {
-    return (x & constant64(UINT32_MAX)) |
-           _mm256_sllv_epi64(_mm256_srli_epi64(x, 32), n & constant64(UINT32_MAX));
+    Vec gap = _mm256_subs_epu16(constant64(32), n);
+    return _mm256_srlv_epi64(_mm256_sllv_epi32(x, gap), gap);
 }
 
 /* Four fields of up to 64 bits. */
@@ -27,54 +27,37 @@ typedef struct Fields {
 INLINE Fields join_dwords(Vec x, Vec n) { return (Fields){join32(x, n), qword_sums8(n)}; }
 INLINE Fields join_words(Vec x, Vec n) { return join_dwords(join16(x, n), pair_sums16(n)); }
 
-typedef struct FieldList {
-    Fields *start, *next;
-} FieldList;
+/* Each field's length must be under 256. `order` has a nibble for each. */
+INLINE void put_fields(BitWriter *writer, const Fields *fields, int count, uint32_t order, bool short_ones)
+{
+    UNROLL for (int i = 0; i < count; i++, order >>= 4)
+    {
+        const uint8_t *field = (const uint8_t *)(fields + (order & 15) / 4) + order % 4 * 8;
+        uint64_t bits = load_le64(field), length = load_le64(field + offsetof(Fields, lengths));
+        if (short_ones) put_bits(writer, bits, length); else put_long_bits(writer, bits, length);
+    }
+}
 
-/* Adds eight fields, as four if they are short enough. They come as an unpack leaves them: the low halves of
- * both vectors, then the high halves. */
-INLINE void add_unpacked(FieldList *list, Fields a, Fields b)
+/* Appends eight fields, as four if they are short enough. `unpacked`: the low halves of both vectors come before the
+ * high halves. */
+INLINE void put_eight(BitWriter *writer, Fields a, Fields b, bool unpacked)
 {
     Vec first_lengths = _mm256_unpacklo_epi64(a.lengths, b.lengths);
     Vec lengths = first_lengths + _mm256_unpackhi_epi64(a.lengths, b.lengths);
     if (!above_lanes(lengths, LONGEST_FIELD)) {
         Vec second = _mm256_sllv_epi64(_mm256_unpackhi_epi64(a.bits, b.bits), first_lengths);
-        *list->next++ = (Fields){_mm256_unpacklo_epi64(a.bits, b.bits) | second, lengths};
+        Fields joined = {_mm256_unpacklo_epi64(a.bits, b.bits) | second, lengths};
+        THROUGH_MEMORY(joined);
+        put_fields(writer, &joined, 4, unpacked ? 0x3210 : 0x3120, true);
         return;
     }
-    *list->next++ = (Fields){_mm256_permute2x128_si256(a.bits, b.bits, 0x20),
-                             _mm256_permute2x128_si256(a.lengths, b.lengths, 0x20)};
-    *list->next++ = (Fields){_mm256_permute2x128_si256(a.bits, b.bits, 0x31),
-                             _mm256_permute2x128_si256(a.lengths, b.lengths, 0x31)};
-}
-
-/* The same for fields in order. */
-INLINE void add_in_order(FieldList *list, Fields a, Fields b)
-{
-    Vec first_lengths = _mm256_unpacklo_epi64(a.lengths, b.lengths);
-    Vec lengths = first_lengths + _mm256_unpackhi_epi64(a.lengths, b.lengths);
-    if (!above_lanes(lengths, LONGEST_FIELD)) {
-        Vec second = _mm256_sllv_epi64(_mm256_unpackhi_epi64(a.bits, b.bits), first_lengths);
-        *list->next++ = (Fields){packed_in_order(_mm256_unpacklo_epi64(a.bits, b.bits) | second),
-                                 packed_in_order(lengths)};
-        return;
-    }
-    *list->next++ = a;
-    *list->next++ = b;
-}
-
-static size_t write_fields(FieldList list, BitWriter writer)
-{
-    const uint8_t *stream = writer.next;
-    for (const Fields *fields = list.start; fields < list.next; fields++) {
-        const uint8_t *bits = (const uint8_t *)&fields->bits, *lengths = (const uint8_t *)&fields->lengths;
-        if (UNLIKELY(above_lanes(fields->lengths, LONGEST_FIELD))) {
-            for (int i = 0; i < VECTOR_BYTES; i += 8) put_long_bits(&writer, load_le64(bits + i), lengths[i]);
-            continue;
-        }
-        UNROLL for (int i = 0; i < VECTOR_BYTES; i += 8) put_bits(&writer, load_le64(bits + i), lengths[i]);
-    }
-    return close_bits(&writer, stream);
+    Fields both[2] = {a, b};
+    THROUGH_MEMORY(both);
+    uint32_t order = unpacked ? 0x76325410 : 0x76543210;
+    if (LIKELY(!above_lanes(max8(a.lengths, b.lengths), LONGEST_FIELD)))
+        put_fields(writer, both, 8, order, true);
+    else
+        put_fields(writer, both, 8, order, false);
 }
 
 /* ---- VLC */
@@ -86,8 +69,9 @@ INLINE VecU8 residual_table(const uint8_t table[U_CODES])
     return (VecU8)splat64((load_le64(table) & 0xFFFFFFFFFFFF) | (load_le64(table + U_CODES - 8) >> 48 << 48));
 }
 
-static size_t pack_vlc(const Steps *steps, FieldList list, uint8_t *stream)
+static size_t pack_vlc(const Steps *steps, uint8_t *stream)
 {
+    BitWriter writer = {stream, VLC_START, VLC_START_BITS};
     const EncoderCodes *codes = &jk_ht_encoder_codes;
     const VecU8 prefix = residual_table(codes->prefix), prefix_length = residual_table(codes->prefix_length);
     const VecU8 suffix = residual_table(codes->suffix), suffix_length = residual_table(codes->suffix_length);
@@ -105,12 +89,11 @@ static size_t pack_vlc(const Steps *steps, FieldList list, uint8_t *stream)
 
         Vec n = _mm256_srli_epi16(step->info, 4) & constant8(7);
         Vec words = join8(step->codeword, n), word_lengths = pair_sums8(n);
-        add_unpacked(
-            &list,
+        put_eight(&writer,
             join_words(_mm256_unpacklo_epi16(words, u_bits), _mm256_unpacklo_epi16(word_lengths, u_lengths)),
-            join_words(_mm256_unpackhi_epi16(words, u_bits), _mm256_unpackhi_epi16(word_lengths, u_lengths)));
+            join_words(_mm256_unpackhi_epi16(words, u_bits), _mm256_unpackhi_epi16(word_lengths, u_lengths)), true);
     }
-    return write_fields(list, (BitWriter){stream, VLC_START, VLC_START_BITS});
+    return close_bits(&writer, stream);
 }
 
 /* ---- MagSgn */
@@ -128,7 +111,7 @@ INLINE Vec sample_lengths(const Step *step, int size, int part)
     return add8(bound, _mm256_cmpeq_epi8(info & corner, corner));
 }
 
-INLINE Fields sample_fields(const Step *step, const Vec *samples, int size, int part)
+INLINE Fields sample_fields(const Step *step, const Vec *samples, int size, bool shallow, int part)
 {
     const VecU8 low_bits = (VecU8)_mm256_set_epi64x(-1, 0x7F3F1F0F07030100, -1, 0x7F3F1F0F07030100);
     Vec x = samples[part], n = sample_lengths(step, size, part);
@@ -144,27 +127,28 @@ INLINE Fields sample_fields(const Step *step, const Vec *samples, int size, int 
     n &= ~_mm256_cmpeq_epi8(x, zeros());
     Vec positive = _mm256_cmpgt_epi8(x, zeros()), less = add8(x, positive),
         masks = lookup_nibble(low_bits, n);
-    Vec values = (add8(less, less) ^ ~positive) & masks;
+    Vec values = (add8(less, less) ^ _mm256_cmpgt_epi8(zeros(), x)) & masks;
+    if (shallow) return join_words(join8(values, n), pair_sums8(n));
     Vec raised = _mm256_mullo_epi16(_mm256_srli_epi16(values, 8), masks & constant16(255));
     return join_words(add16(pair_sums8(values), raised), pair_sums8(n));
 }
 
-INLINE size_t pack_magsgn(const Steps *steps, int size, FieldList list, uint8_t *stream)
+INLINE size_t pack_magsgn(const Steps *steps, int size, bool shallow, uint8_t *stream)
 {
+    BitWriter writer = {.next = stream};
     for (int i = 0, count = steps->count; i < count; i++) {
         const Step *step = steps->step + i;
         const Vec *samples = samples_of_step(steps, i, size);
-        UNROLL for (int part = 0; part < 4 * size; part += 2) add_in_order(
-            &list, sample_fields(step, samples, size, part), sample_fields(step, samples, size, part + 1));
+        UNROLL for (int part = 0; part < 4 * size; part += 2) put_eight(&writer, sample_fields(step, samples, size, shallow, part), sample_fields(step, samples, size, shallow, part + 1), false);
     }
-    return write_fields(list, (BitWriter){.next = stream});
+    return close_bits(&writer, stream);
 }
 
 void jk_ht_pack_fields(const Steps *steps, FieldSpace *space, Streams *streams)
 {
-    FieldList list = {(Fields *)space, (Fields *)space};
-    streams->vlc_bits = pack_vlc(steps, list, streams->vlc);
-    streams->magsgn_bits = steps->sample_size == 1   ? pack_magsgn(steps, 1, list, streams->magsgn)
-                           : steps->sample_size == 2 ? pack_magsgn(steps, 2, list, streams->magsgn)
-                                                     : pack_magsgn(steps, 4, list, streams->magsgn);
+    (void)space;
+    streams->vlc_bits = pack_vlc(steps, streams->vlc);
+    streams->magsgn_bits = steps->planes < 7 ? pack_magsgn(steps, 1, true, streams->magsgn) : steps->sample_size == 1   ? pack_magsgn(steps, 1, false, streams->magsgn)
+                           : steps->sample_size == 2 ? pack_magsgn(steps, 2, false, streams->magsgn)
+                                                     : pack_magsgn(steps, 4, false, streams->magsgn);
 }

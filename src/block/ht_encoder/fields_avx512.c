@@ -11,8 +11,8 @@ typedef struct Queue {
 
 INLINE void enqueue(Queue *queue, Vec bits, Vec lengths, uint64_t keep)
 {
-    store(queue->space->bits + queue->count, _mm512_maskz_compress_epi8(keep, bits));
-    store(queue->space->lengths + queue->count, _mm512_maskz_compress_epi8(keep, lengths));
+    store(queue->space->bits + queue->count, compress8(keep, bits));
+    store(queue->space->lengths + queue->count, compress8(keep, lengths));
     queue->count += count_ones(keep);
 }
 
@@ -31,34 +31,48 @@ INLINE Vec join32(Vec x, Vec n)
     return _mm512_shldv_epi64(_mm512_srli_epi64(x, 32), _mm512_shrdv_epi64(zeros(), x, n), n);
 }
 
+/* A queue may hold signed samples in place of their bits. Shallow ones share their byte with their length. */
+typedef enum { FIELDS, SAMPLES, SHALLOW_SAMPLES } QueueKind;
+enum { SHALLOW_BITS = 5 };
+
+INLINE void read_queue(const FieldSpace *space, size_t at, QueueKind kind, Vec *bits, Vec *lengths)
+{
+    Vec x = load(space->bits + at), twice = add8(x, x);
+    if (kind == SHALLOW_SAMPLES) {
+        VecU8 doubled = byte_numbers() * 2 % (2 << SHALLOW_BITS), negative = (VecU8)(doubled >= 1 << SHALLOW_BITS);
+        *bits = _mm512_permutexvar_epi8(x, (Vec)(((doubled - 2) & ~negative) | (~doubled & negative)));
+        *lengths = (Vec)((VecU16)x >> SHALLOW_BITS) & constant8(7);
+        return;
+    }
+    *bits = kind == FIELDS ? x : _mm512_mask_sub_epi8(~twice, _mm512_cmpgt_epi8_mask(x, zeros()), twice, constant8(2));
+    *lengths = load(space->lengths + at);
+}
+
 /* Eight joined fields have at least eight bits, so the byte that they start in is completed from the lane
- * before alone, and whole bytes can be compressed into the stream. `samples`: the fields are still signed
- * samples. */
-INLINE size_t pack_queue(Queue queue, bool samples, uint8_t *stream)
+ * before alone, and whole bytes can be compressed into the stream. */
+INLINE size_t pack_queue(Queue queue, QueueKind kind, uint8_t *stream)
 {
     /* Zero fields of one bit fill the last vector, and then push out the last byte. */
     const size_t filled = align_up(queue.count + 8, VECTOR_BYTES);
     UNROLL for (int i = 0; i <= VECTOR_BYTES; i += VECTOR_BYTES)
     {
-        store(queue.space->bits + queue.count + i, constant8(samples));
+        store(queue.space->bits + queue.count + i, constant8(kind == FIELDS ? 0 : kind == SAMPLES ? 1 : 1 << SHALLOW_BITS | 1));
         store(queue.space->lengths + queue.count + i, constant8(1));
     }
     const Vec eight_before = (Vec)((byte_numbers() / 8 + byte_numbers() % 8) * 8);
     Vec position = zeros(), last_lengths = zeros(), last_tops = zeros(), end = zeros();
     uint8_t *out = stream;
     for (size_t i = 0; i < filled; i += VECTOR_BYTES) {
-        Vec x = load(queue.space->bits + i), n = load(queue.space->lengths + i), n16 = pair_sums8(n);
-        if (samples) {
-            Vec twice = add8(x, x);
-            x = _mm512_mask_sub_epi8(~twice, _mm512_cmpgt_epi8_mask(x, zeros()), twice, constant8(2));
-        }
+        Vec x, n;
+        read_queue(queue.space, i, kind, &x, &n);
+        Vec n16 = pair_sums8(n);
         Vec bits = join32(join16(join8(x, n), n16), pair_sums16(n16)), lengths = qword_sums8(n);
         position += qword_sums8(_mm512_permutex2var_epi8(last_lengths, eight_before, lengths));
         Vec tops = _mm512_sllv_epi64(bits, constant64(64) - lengths), begin = position & constant64(7);
         Vec bytes = _mm512_shldv_epi64(bits, _mm512_alignr_epi64(tops, last_tops, 7), begin);
         end = begin + lengths;
         uint64_t whole = _mm512_testn_epi8_mask(_mm512_sllv_epi64(~zeros(), end), constant8(0x80));
-        store(out, _mm512_maskz_compress_epi8(whole, bytes));
+        store(out, compress8(whole, bytes));
         out += count_ones(whole);
         last_lengths = lengths;
         last_tops = tops;
@@ -95,7 +109,7 @@ static size_t pack_vlc(const Steps *steps, FieldSpace *space, uint8_t *stream)
         zip(_mm512_srli_epi16(step->info, 4) & constant8(7), u_lengths, 2, lengths);
         UNROLL for (int i = 0; i < 2; i++) enqueue(&queue, bits[i], lengths[i], nonzero_lanes(lengths[i]));
     }
-    return pack_queue(queue, false, stream);
+    return pack_queue(queue, FIELDS, stream);
 }
 
 /* ---- MagSgn */
@@ -123,7 +137,26 @@ static size_t pack_bytes(const Steps *steps, FieldSpace *space, uint8_t *stream)
             enqueue(&queue, x, sample_lengths(&step, 1, part), _mm512_test_epi8_mask(x, x));
         }
     }
-    return pack_queue(queue, true, stream);
+    return pack_queue(queue, SAMPLES, stream);
+}
+
+static size_t pack_shallow(const Steps *steps, FieldSpace *space, uint8_t *stream)
+{
+    const Vec sample_bits = constant8((1 << SHALLOW_BITS) - 1);
+    Queue queue = {space, 0};
+    for (int i = 0, count = steps->count; i < count; i++) {
+        const Vec *samples = samples_of_step(steps, i, 1);
+        Vec quads = _mm512_slli_epi16(steps->step[i].bound, SHALLOW_BITS) | (steps->step[i].info & constant8(15));
+        UNROLL for (int part = 0; part < 4; part++)
+        {
+            Vec x = samples[part], n = _mm512_permutexvar_epi8((Vec)(byte_numbers() / 4 + (uint8_t)(16 * part)), quads);
+            n = _mm512_mask_sub_epi8(n, _mm512_test_epi8_mask(n, constant32(0x08040201)), n, constant8(1 << SHALLOW_BITS));
+            uint64_t keep = _mm512_test_epi8_mask(x, x);
+            store(space->bits + queue.count, compress8(keep, (x & sample_bits) | (n & ~sample_bits)));
+            queue.count += count_ones(keep);
+        }
+    }
+    return pack_queue(queue, SHALLOW_SAMPLES, stream);
 }
 
 /* Each sample is cut into byte fields. */
@@ -138,7 +171,7 @@ static size_t pack_dwords(const Steps *steps, FieldSpace *space, uint8_t *stream
             enqueue(&queue, samples[part], lengths, nonzero_lanes(lengths));
         }
     }
-    return pack_queue(queue, false, stream);
+    return pack_queue(queue, FIELDS, stream);
 }
 
 /* What the 8 vectors of a step of words need to know. Shifts and rotations ignore the upper bits of a count,
@@ -219,7 +252,7 @@ static size_t pack_words(const Steps *steps, FieldSpace *space, uint8_t *stream)
             Vec fours = twos ^ _mm512_alignr_epi64(twos, last_twos, 6);
             total ^= fours ^ _mm512_alignr_epi64(fours, last_fours, 4);
             Vec wrapped = _mm512_shldv_epi64(zeros(), ~zeros(), load((const uint8_t *)&plan->end + part));
-            store(next, _mm512_maskz_compress_epi64(plan->fills[part], total ^ (ones & wrapped)));
+            store(next, compress64(plan->fills[part], total ^ (ones & wrapped)));
             next += count_ones(plan->fills[part]);
             last_ones = ones;
             last_twos = twos;
@@ -237,7 +270,7 @@ static size_t pack_words(const Steps *steps, FieldSpace *space, uint8_t *stream)
 void jk_ht_pack_fields(const Steps *steps, FieldSpace *space, Streams *streams)
 {
     streams->vlc_bits = pack_vlc(steps, space, streams->vlc);
-    streams->magsgn_bits = steps->sample_size == 1   ? pack_bytes(steps, space, streams->magsgn)
+    streams->magsgn_bits = steps->planes < SHALLOW_BITS ? pack_shallow(steps, space, streams->magsgn) : steps->sample_size == 1   ? pack_bytes(steps, space, streams->magsgn)
                            : steps->sample_size == 2 ? pack_words(steps, space, streams->magsgn)
                                                      : pack_dwords(steps, space, streams->magsgn);
 }

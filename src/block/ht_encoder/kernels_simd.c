@@ -24,6 +24,7 @@ INLINE int read_at_size(const BlockSamples *block, Layout layout, int size, Scra
                                          : copy_samples(block, layout, 4, size, steps->samples);
     if (planes <= 0) return planes;
     steps->sample_size = size;
+    steps->planes = planes;
     mark_edges(&scratch->quads, layout);
     sum_up_quads(steps, layout, size, &scratch->quads);
     return planes;

@@ -93,7 +93,7 @@ INLINE void add_events(MelEvents *events, uint64_t values, uint64_t present)
     uint16_t *next = events->next_one;
     events->next_one += count_ones(ones);
 #ifdef JK_ISA_AVX512
-    Vec places = _mm512_maskz_compress_epi8(ones, (Vec)byte_numbers()), base = splat16((int)events->count);
+    Vec places = compress8(ones, (Vec)byte_numbers()), base = splat16((int)events->count);
     store(next, add16(_mm512_cvtepu8_epi16(_mm512_castsi512_si256(places)), base));
     if (UNLIKELY(count_ones(ones) > 32))
         store(next + 32, add16(_mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1)), base));

@@ -71,35 +71,52 @@ INLINE uint32_t or_of_lanes(Vec x, int size)
     return (uint32_t)all;
 }
 
-enum { TOO_LARGE = -1 };
+enum { TOO_LARGE = -1, WIDE_COLUMNS = 64 };
 
-/* Returns the bit length of the largest magnitude, or TOO_LARGE for this size. It goes down strips of
- * columns. The stores of a block narrower than a strip overlap. */
-INLINE int copy_samples(const BlockSamples *block, Layout layout, int source_size, int size, Vec *samples)
+INLINE int strip_columns(int size) { return VECTOR_BYTES / MAX(size, 2); }
+
+/* Copies `count` strips side by side, from column `x` down. The stores of a block that is narrower than a strip
+ * overlap. Returns false as soon as bytes prove too small. */
+INLINE bool copy_strips(const BlockSamples *block, int x, int count, int source_size, int size, uint8_t *out,
+                        size_t out_pitch, Vec *largest)
 {
-    static const Vec zero_row[2];
-    const int vectors = size == 1 ? 1 : 2, strip = vectors * VECTOR_BYTES / (2 * size);
-    const size_t pitch = block->pitch, out_pitch = (size_t)4 * size * layout.row_quads;
-    const int width = block->width, height = block->height;
-    Vec largest = zeros();
-    for (int x = 0; x < 2 * (int)layout.row_quads; x += strip) {
-        const uint8_t *column = (const uint8_t *)block->samples + (x < width ? x * source_size : 0);
-        uint8_t *out = (uint8_t *)samples + 2 * size * x;
-        int bytes = 2 * size * (width - x);
-        const Vec inside[2] = {first_bytes(MAX(bytes, 0)), first_bytes(MAX(bytes - VECTOR_BYTES, 0))};
-        for (int y = 0; y < height; y += 2, out += out_pitch) {
-            const uint8_t *top = column + y * pitch;
+    static const Vec zero_row[WIDE_COLUMNS * sizeof(int32_t) / VECTOR_BYTES];
+    const int vectors = size == 1 ? 1 : 2, strip_bytes = strip_columns(size) * source_size;
+    const size_t pitch = block->pitch;
+    const uint8_t *top = (const uint8_t *)block->samples + (x < block->width ? x * source_size : 0);
+    Vec inside[WIDE_COLUMNS * 2 * sizeof(int32_t) / VECTOR_BYTES];
+    UNROLL for (int i = 0; i < count * vectors; i++)
+        inside[i] = first_bytes(MAX(2 * size * (block->width - x) - i * VECTOR_BYTES, 0));
+    for (int rows = block->height;; rows -= 2, top += 2 * pitch, out += out_pitch) {
+        const uint8_t *bottom = LIKELY(rows > 1) ? top + pitch : (const uint8_t *)zero_row;
+        UNROLL for (int strip = 0; strip < count; strip++)
+        {
             Vec quads[2];
-            load_quads(top, y + 1 < height ? top + pitch : (const uint8_t *)zero_row, source_size, size,
-                       quads);
+            load_quads(top + strip * strip_bytes, bottom + strip * strip_bytes, source_size, size, quads);
             UNROLL for (int i = 0; i < vectors; i++)
             {
-                Vec kept = quads[i] & inside[i];
-                store(out + i * VECTOR_BYTES, stored_form(kept, size));
-                largest = take_magnitudes(largest, kept, size);
+                Vec kept = quads[i] & inside[strip * vectors + i];
+                store(out + (strip * vectors + i) * VECTOR_BYTES, stored_form(kept, size));
+                *largest = take_magnitudes(*largest, kept, size);
             }
-            if (size == 1 && above_lanes(largest, (int)magnitude_limit(1) - 1)) return TOO_LARGE;
         }
+        if (size == 1 && above_lanes(*largest, (int)magnitude_limit(1) - 1)) return false;
+        if (rows <= 2) return true;
+    }
+}
+
+/* Returns the bit length of the largest magnitude, or TOO_LARGE for this size. */
+INLINE int copy_samples(const BlockSamples *block, Layout layout, int source_size, int size, Vec *samples)
+{
+    const int columns = 2 * (int)layout.row_quads, wide = size == 4 ? 1 : 2;
+    const size_t out_pitch = (size_t)2 * size * columns;
+    Vec largest = zeros();
+    if (columns < wide * strip_columns(size)) {
+        if (!copy_strips(block, 0, 1, source_size, size, (uint8_t *)samples, out_pitch, &largest)) return TOO_LARGE;
+    } else {
+        for (int x = 0; x < columns; x += wide * strip_columns(size))
+            if (!copy_strips(block, x, wide, source_size, size, (uint8_t *)samples + 2 * size * x, out_pitch, &largest))
+                return TOO_LARGE;
     }
     uint8_t *end = (uint8_t *)samples + (size_t)4 * size * layout.quads;
     UNROLL for (int i = 0; i < 4 * size; i++) store(end + i * VECTOR_BYTES, size == 1 ? zeros() : ~zeros());

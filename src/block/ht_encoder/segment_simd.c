@@ -16,19 +16,21 @@ typedef enum { MAGSGN, MEL, VLC } Stream;
 INLINE size_t code_mel(Streams *streams)
 {
     BitWriter writer = {.next = streams->mel};
-    size_t state = 0, run_start = 0, count = streams->mel_one_count;
-    for (size_t i = 0; i < count; i++) {
-        size_t zeros = streams->mel_ones[i] - run_start;
-        run_start += zeros + 1;
+    size_t nibble_at = 0, run_start = 0; /* the first is four times the state */
+    for (const uint16_t *one = streams->mel_ones, *end = one + streams->mel_one_count; one < end; one++) {
+        size_t zeros = *one - run_start;
+        run_start = *one + 1;
         if (UNLIKELY(zeros >= MEL_TABLE_RUNS)) {
             size_t whole_runs = (zeros - MEL_TABLE_RUNS) / MEL_LONGEST_RUN + 1;
             put_bits(&writer, ((uint64_t)1 << whole_runs) - 1, whole_runs);
             zeros -= whole_runs * MEL_LONGEST_RUN;
         }
         const MelRun *run = jk_ht_encoder_codes.mel + zeros;
-        put_bits(&writer, run->bits[state], run->length[state]);
-        state = run->next_state[state];
+        uint32_t code = run->codes[nibble_at / 4];
+        put_bits(&writer, code >> 8, code & 255);
+        nibble_at = run->next_states >> nibble_at & 4 * 15;
     }
+    size_t state = nibble_at / 4;
     /* The last run is rounded up to whole ones. */
     int left = (int)(streams->mel_events - run_start), ones = 0;
     for (; left > 0 && state < MEL_LAST_STATE; ones++) left -= 1 << mel_exponent((int)state++);
@@ -85,9 +87,10 @@ INLINE size_t write_magsgn(const Streams *streams, uint8_t *out)
 
 size_t FOR_THIS_ISA(jk_ht_write_segment)(Streams *streams, uint8_t *out)
 {
-    size_t mel_bits = code_mel(streams);
+    /* In this order, no stream is loaded right after it was stored. */
     uint8_t *vlc_bytes = streams->stuffed + CACHE_LINE;
     Stuffed vlc = stuff(VLC, streams->vlc, streams->vlc_bits, vlc_bytes);
+    size_t mel_bits = code_mel(streams);
     uint8_t *suffix = out + write_magsgn(streams, out);
     Stuffed mel = stuff(MEL, streams->mel, mel_bits, suffix);
     for (size_t i = 0; i < mel.size; i += WINDOW_BYTES) mirror_bits(suffix + i);
@@ -105,6 +108,6 @@ size_t FOR_THIS_ISA(jk_ht_write_segment)(Streams *streams, uint8_t *out)
 
     size_t suffix_size = (size_t)(end - suffix);
     end[-1] = (uint8_t)(suffix_size >> 4);
-    end[-2] = (end[-2] & 0xF0) | (suffix_size & 15);
+    end[-2] = (vlc_bytes[0] & 0xF0) | (suffix_size & 15);
     return (size_t)(end - out);
 }

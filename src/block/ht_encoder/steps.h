@@ -31,6 +31,7 @@ typedef struct Steps {
     /* 1: the samples are signed, and under 127 in magnitude. 2 or 4: they are MagSgn's values v, under 2^15
      * or 2^31, and -1 for a zero. */
     int sample_size;
+    int planes;
     int count, first_row_count;
     uint8_t place[MOST_STEPS]; /* in the block, since steps that send nothing are left out */
     Step step[MOST_STEPS];
