@@ -57,7 +57,8 @@ static void build_mel(MelRun *runs)
                 length = (rest->codes[raised] & 255) + 1;
                 next = rest->next_states >> (4 * raised + 2) & 15;
             } else { /* a 0, then the count from its top bit down */
-                for (int bit = 0; bit < exponent; bit++) bits |= (uint32_t)(zeros >> bit & 1) << (exponent - bit);
+                for (int bit = 0; bit < exponent; bit++)
+                    bits |= (uint32_t)(zeros >> bit & 1) << (exponent - bit);
             }
             runs[zeros].codes[state] = bits << 8 | length;
             runs[zeros].next_states |= next << (4 * state + 2);

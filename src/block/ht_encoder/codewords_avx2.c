@@ -1,9 +1,31 @@
-/* CxtVLC by a load for each quad, which is faster than gathers or shuffles of sixteen entries. */
+/* CxtVLC by a load for each quad. Shuffles reach only sixteen entries, and gathers are slow on many CPUs. */
 #include "block/ht_encoder/steps.h"
 
+typedef uint16_t EightEntries __attribute__((vector_size(16)));
+
+/* The table of codes.h serves as it is. */
 void jk_ht_build_step_tables(void) {}
 
-/* Indices, and then entries, wait where the results will be, in the order of an unpack. */
+INLINE uint16_t entry_at(const Vec *indices, int i)
+{
+    uint16_t index;
+    memcpy(&index, (const uint8_t *)indices + i * sizeof index, sizeof index);
+    return jk_ht_encoder_codes.codewords[index];
+}
+
+INLINE Vec look_up(const Vec *indices)
+{
+    __m128i low = _mm_cvtsi32_si128(entry_at(indices, 0)), high = _mm_cvtsi32_si128(entry_at(indices, 8));
+    EightEntries first = (EightEntries)low, second = (EightEntries)high;
+    UNROLL for (int i = 1; i < 8; i++)
+    {
+        first[i] = entry_at(indices, i);
+        second[i] = entry_at(indices, 8 + i);
+    }
+    return _mm256_set_m128i((__m128i)second, (__m128i)first);
+}
+
+/* The indices wait where the results will be, so that they are loaded and not extracted. */
 void jk_ht_find_codewords(Steps *steps)
 {
     Step *const end = steps->step + steps->count;
@@ -13,13 +35,7 @@ void jk_ht_find_codewords(Steps *steps)
         step->info = _mm256_unpackhi_epi8(pattern, step->context);
     }
     for (Step *step = steps->step; step < end; step++) {
-        /* Volatile keeps compilers from gathering the entries by inserts. */
-        volatile __attribute__((may_alias)) uint16_t *entries =
-            (void *)((uint8_t *)step + offsetof(Step, codeword));
-        UNROLL for (int i = 0; i < STEP_QUADS; i++) entries[i] = jk_ht_encoder_codes.codewords[entries[i]];
-    }
-    for (Step *step = steps->step; step < end; step++) {
-        Vec a = step->codeword, b = step->info;
+        Vec a = look_up(&step->codeword), b = look_up(&step->info);
         step->codeword = _mm256_packus_epi16(a & constant16(255), b & constant16(255));
         step->info = _mm256_packus_epi16(_mm256_srli_epi16(a, 8), _mm256_srli_epi16(b, 8));
     }

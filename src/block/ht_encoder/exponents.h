@@ -13,7 +13,7 @@ INLINE VecU8 bit_lengths(VecU8 x)
 }
 
 #ifdef JK_ISA_AVX512
-/* Looks up base + the bit length of the index's low seven bits, less `offset`; 0 if they are all 0. */
+/* With i the index's low seven bits: base + the bit length of i - offset, or `at_zero` if i is 0. */
 INLINE Vec lookup_length(Vec index, int offset, int base, int at_zero)
 {
     VecU8 n = byte_numbers(), zero = (VecU8)(n == 0);

@@ -27,37 +27,47 @@ typedef struct Fields {
 INLINE Fields join_dwords(Vec x, Vec n) { return (Fields){join32(x, n), qword_sums8(n)}; }
 INLINE Fields join_words(Vec x, Vec n) { return join_dwords(join16(x, n), pair_sums16(n)); }
 
-/* Each field's length must be under 256. `order` has a nibble for each. */
-INLINE void put_fields(BitWriter *writer, const Fields *fields, int count, uint32_t order, bool short_ones)
+/* Fields wait in a list, so that the scalar code never waits for the vectors and still runs beside them. */
+typedef struct Packer {
+    BitWriter writer;
+    Fields *oldest, *end;
+} Packer;
+
+enum { WAITING_FIELDS = 4 };
+
+INLINE void write_oldest(Packer *packer)
 {
-    UNROLL for (int i = 0; i < count; i++, order >>= 4)
-    {
-        const uint8_t *field = (const uint8_t *)(fields + (order & 15) / 4) + order % 4 * 8;
-        uint64_t bits = load_le64(field), length = load_le64(field + offsetof(Fields, lengths));
-        if (short_ones) put_bits(writer, bits, length); else put_long_bits(writer, bits, length);
+    const Fields *fields = packer->oldest++;
+    const uint8_t *bits = (const uint8_t *)&fields->bits, *lengths = (const uint8_t *)&fields->lengths;
+    if (UNLIKELY(above_lanes(fields->lengths, LONGEST_FIELD))) {
+        for (int i = 0; i < VECTOR_BYTES; i += 8)
+            put_long_bits(&packer->writer, load_le64(bits + i), lengths[i]);
+        return;
     }
+    UNROLL for (int i = 0; i < VECTOR_BYTES; i += 8)
+        put_bits(&packer->writer, load_le64(bits + i), load_le64(lengths + i));
 }
 
-/* Appends eight fields, as four if they are short enough. `unpacked`: the low halves of both vectors come before the
- * high halves. */
-INLINE void put_eight(BitWriter *writer, Fields a, Fields b, bool unpacked)
+/* Adds eight fields, as four if they are short enough. A branch on that would often be mispredicted. */
+INLINE void put_eight(Packer *packer, Fields a, Fields b)
 {
     Vec first_lengths = _mm256_unpacklo_epi64(a.lengths, b.lengths);
     Vec lengths = first_lengths + _mm256_unpackhi_epi64(a.lengths, b.lengths);
-    if (!above_lanes(lengths, LONGEST_FIELD)) {
-        Vec second = _mm256_sllv_epi64(_mm256_unpackhi_epi64(a.bits, b.bits), first_lengths);
-        Fields joined = {_mm256_unpacklo_epi64(a.bits, b.bits) | second, lengths};
-        THROUGH_MEMORY(joined);
-        put_fields(writer, &joined, 4, unpacked ? 0x3210 : 0x3120, true);
-        return;
-    }
-    Fields both[2] = {a, b};
-    THROUGH_MEMORY(both);
-    uint32_t order = unpacked ? 0x76325410 : 0x76543210;
-    if (LIKELY(!above_lanes(max8(a.lengths, b.lengths), LONGEST_FIELD)))
-        put_fields(writer, both, 8, order, true);
-    else
-        put_fields(writer, both, 8, order, false);
+    Vec bits = _mm256_unpacklo_epi64(a.bits, b.bits) |
+               _mm256_sllv_epi64(_mm256_unpackhi_epi64(a.bits, b.bits), first_lengths);
+    size_t apart = above_lanes(lengths, LONGEST_FIELD) != 0;
+    packer->end[0] = a;
+    packer->end[1] = b;
+    packer->end[2 * apart] = (Fields){packed_in_order(bits), packed_in_order(lengths)};
+    packer->end += 1 + apart;
+
+    if (packer->end > packer->oldest + WAITING_FIELDS) write_oldest(packer);
+}
+
+INLINE size_t close_packer(Packer *packer, const uint8_t *stream)
+{
+    while (packer->oldest < packer->end) write_oldest(packer);
+    return close_bits(&packer->writer, stream);
 }
 
 /* ---- VLC */
@@ -69,9 +79,9 @@ INLINE VecU8 residual_table(const uint8_t table[U_CODES])
     return (VecU8)splat64((load_le64(table) & 0xFFFFFFFFFFFF) | (load_le64(table + U_CODES - 8) >> 48 << 48));
 }
 
-static size_t pack_vlc(const Steps *steps, uint8_t *stream)
+static size_t pack_vlc(const Steps *steps, Fields *list, uint8_t *stream)
 {
-    BitWriter writer = {stream, VLC_START, VLC_START_BITS};
+    Packer packer = {{stream, VLC_START, VLC_START_BITS}, list, list};
     const EncoderCodes *codes = &jk_ht_encoder_codes;
     const VecU8 prefix = residual_table(codes->prefix), prefix_length = residual_table(codes->prefix_length);
     const VecU8 suffix = residual_table(codes->suffix), suffix_length = residual_table(codes->suffix_length);
@@ -89,11 +99,12 @@ static size_t pack_vlc(const Steps *steps, uint8_t *stream)
 
         Vec n = _mm256_srli_epi16(step->info, 4) & constant8(7);
         Vec words = join8(step->codeword, n), word_lengths = pair_sums8(n);
-        put_eight(&writer,
-            join_words(_mm256_unpacklo_epi16(words, u_bits), _mm256_unpacklo_epi16(word_lengths, u_lengths)),
-            join_words(_mm256_unpackhi_epi16(words, u_bits), _mm256_unpackhi_epi16(word_lengths, u_lengths)), true);
+        Vec bits[2], lengths[2];
+        zip(words, u_bits, 2, bits);
+        zip(word_lengths, u_lengths, 2, lengths);
+        put_eight(&packer, join_words(bits[0], lengths[0]), join_words(bits[1], lengths[1]));
     }
-    return close_bits(&writer, stream);
+    return close_packer(&packer, stream);
 }
 
 /* ---- MagSgn */
@@ -111,6 +122,7 @@ INLINE Vec sample_lengths(const Step *step, int size, int part)
     return add8(bound, _mm256_cmpeq_epi8(info & corner, corner));
 }
 
+/* `shallow`: the samples are bytes, and no field has eight bits. */
 INLINE Fields sample_fields(const Step *step, const Vec *samples, int size, bool shallow, int part)
 {
     const VecU8 low_bits = (VecU8)_mm256_set_epi64x(-1, 0x7F3F1F0F07030100, -1, 0x7F3F1F0F07030100);
@@ -129,26 +141,35 @@ INLINE Fields sample_fields(const Step *step, const Vec *samples, int size, bool
         masks = lookup_nibble(low_bits, n);
     Vec values = (add8(less, less) ^ _mm256_cmpgt_epi8(zeros(), x)) & masks;
     if (shallow) return join_words(join8(values, n), pair_sums8(n));
+    /* low + high * 2^n is low + high + high * mask. */
     Vec raised = _mm256_mullo_epi16(_mm256_srli_epi16(values, 8), masks & constant16(255));
     return join_words(add16(pair_sums8(values), raised), pair_sums8(n));
 }
 
-INLINE size_t pack_magsgn(const Steps *steps, int size, bool shallow, uint8_t *stream)
+INLINE size_t pack_magsgn(const Steps *steps, int size, bool shallow, Fields *list, uint8_t *stream)
 {
-    BitWriter writer = {.next = stream};
+    Packer packer = {{.next = stream}, list, list};
     for (int i = 0, count = steps->count; i < count; i++) {
         const Step *step = steps->step + i;
         const Vec *samples = samples_of_step(steps, i, size);
-        UNROLL for (int part = 0; part < 4 * size; part += 2) put_eight(&writer, sample_fields(step, samples, size, shallow, part), sample_fields(step, samples, size, shallow, part + 1), false);
+        UNROLL for (int part = 0; part < 4 * size; part += 2)
+            put_eight(&packer, sample_fields(step, samples, size, shallow, part),
+                      sample_fields(step, samples, size, shallow, part + 1));
     }
-    return close_bits(&writer, stream);
+    return close_packer(&packer, stream);
 }
 
 void jk_ht_pack_fields(const Steps *steps, FieldSpace *space, Streams *streams)
 {
-    (void)space;
-    streams->vlc_bits = pack_vlc(steps, streams->vlc);
-    streams->magsgn_bits = steps->planes < 7 ? pack_magsgn(steps, 1, true, streams->magsgn) : steps->sample_size == 1   ? pack_magsgn(steps, 1, false, streams->magsgn)
-                           : steps->sample_size == 2 ? pack_magsgn(steps, 2, false, streams->magsgn)
-                                                     : pack_magsgn(steps, 4, false, streams->magsgn);
+    Fields *list = (Fields *)space;
+    streams->vlc_bits = pack_vlc(steps, list, streams->vlc);
+    uint8_t *magsgn = streams->magsgn;
+    if (steps->planes < 7)
+        streams->magsgn_bits = pack_magsgn(steps, 1, true, list, magsgn);
+    else if (steps->sample_size == 1)
+        streams->magsgn_bits = pack_magsgn(steps, 1, false, list, magsgn);
+    else if (steps->sample_size == 2)
+        streams->magsgn_bits = pack_magsgn(steps, 2, false, list, magsgn);
+    else
+        streams->magsgn_bits = pack_magsgn(steps, 4, false, list, magsgn);
 }

@@ -1,6 +1,6 @@
 /* Packs VLC and MagSgn. Fields of up to eight bits are queued without the empty ones, then joined 64 at a
- * time. The samples of deeper blocks are joined where they are, a quad to each 64 bits. */
-#include "block/ht_encoder/steps.h"
+ * time. */
+#include "block/ht_encoder/words_avx512.h"
 
 /* ---- Queues of byte fields. Bits above a field's length may hold anything. */
 
@@ -39,12 +39,14 @@ INLINE void read_queue(const FieldSpace *space, size_t at, QueueKind kind, Vec *
 {
     Vec x = load(space->bits + at), twice = add8(x, x);
     if (kind == SHALLOW_SAMPLES) {
-        VecU8 doubled = byte_numbers() * 2 % (2 << SHALLOW_BITS), negative = (VecU8)(doubled >= 1 << SHALLOW_BITS);
+        VecU8 doubled = byte_numbers() * 2 % (2 << SHALLOW_BITS);
+        VecU8 negative = (VecU8)(doubled >= 1 << SHALLOW_BITS);
         *bits = _mm512_permutexvar_epi8(x, (Vec)(((doubled - 2) & ~negative) | (~doubled & negative)));
         *lengths = (Vec)((VecU16)x >> SHALLOW_BITS) & constant8(7);
         return;
     }
-    *bits = kind == FIELDS ? x : _mm512_mask_sub_epi8(~twice, _mm512_cmpgt_epi8_mask(x, zeros()), twice, constant8(2));
+    uint64_t positive = _mm512_cmpgt_epi8_mask(x, zeros());
+    *bits = kind == FIELDS ? x : _mm512_mask_sub_epi8(~twice, positive, twice, constant8(2));
     *lengths = load(space->lengths + at);
 }
 
@@ -52,12 +54,14 @@ INLINE void read_queue(const FieldSpace *space, size_t at, QueueKind kind, Vec *
  * before alone, and whole bytes can be compressed into the stream. */
 INLINE size_t pack_queue(Queue queue, QueueKind kind, uint8_t *stream)
 {
-    /* Zero fields of one bit fill the last vector, and then push out the last byte. */
+    /* Zero fields of one bit fill the last vector, and then push out the last byte. The sample 1 sends a
+     * zero. */
     const size_t filled = align_up(queue.count + 8, VECTOR_BYTES);
+    const int filler = kind == FIELDS ? 0 : kind == SAMPLES ? 1 : 1 << SHALLOW_BITS | 1;
     UNROLL for (int i = 0; i <= VECTOR_BYTES; i += VECTOR_BYTES)
     {
-        store(queue.space->bits + queue.count + i, constant8(kind == FIELDS ? 0 : kind == SAMPLES ? 1 : 1 << SHALLOW_BITS | 1));
-        store(queue.space->lengths + queue.count + i, constant8(1));
+        store(queue.space->bits + queue.count + i, constant8(filler));
+        if (kind != SHALLOW_SAMPLES) store(queue.space->lengths + queue.count + i, constant8(1));
     }
     const Vec eight_before = (Vec)((byte_numbers() / 8 + byte_numbers() % 8) * 8);
     Vec position = zeros(), last_lengths = zeros(), last_tops = zeros(), end = zeros();
@@ -87,8 +91,8 @@ INLINE size_t pack_queue(Queue queue, QueueKind kind, uint8_t *stream)
 INLINE void code_residuals(Vec u, Vec *bits, Vec *lengths)
 {
     const EncoderCodes *codes = &jk_ht_encoder_codes;
-    Vec prefix_lengths = lookup64(codes->prefix_length, u),
-        suffix_lengths = lookup64(codes->suffix_length, u);
+    Vec prefix_lengths = lookup64(codes->prefix_length, u);
+    Vec suffix_lengths = lookup64(codes->suffix_length, u);
     Vec prefixes = join8(lookup64(codes->prefix, u), prefix_lengths);
     Vec suffixes = join8(lookup64(codes->suffix, u), suffix_lengths);
     Vec total = pair_sums8(add8(prefix_lengths, suffix_lengths));
@@ -119,8 +123,8 @@ static size_t pack_vlc(const Steps *steps, FieldSpace *space, uint8_t *stream)
 INLINE Vec sample_lengths(const Step *step, int size, int part)
 {
     VecU8 sample = byte_numbers() / (uint8_t)size;
-    Vec quad = (Vec)(sample / 4 + (uint8_t)(part * 16 / size)),
-        corner = (Vec)(((VecU8){0} + 1) << sample % 4);
+    Vec quad = (Vec)(sample / 4 + (uint8_t)(part * 16 / size));
+    Vec corner = (Vec)(((VecU8){0} + 1) << sample % 4);
     Vec bound = _mm512_permutexvar_epi8(quad, step->bound), info = _mm512_permutexvar_epi8(quad, step->info);
     return _mm512_mask_sub_epi8(bound, _mm512_test_epi8_mask(info, corner), bound, constant8(1));
 }
@@ -140,17 +144,21 @@ static size_t pack_bytes(const Steps *steps, FieldSpace *space, uint8_t *stream)
     return pack_queue(queue, SAMPLES, stream);
 }
 
+/* One compress in place of two. */
 static size_t pack_shallow(const Steps *steps, FieldSpace *space, uint8_t *stream)
 {
     const Vec sample_bits = constant8((1 << SHALLOW_BITS) - 1);
     Queue queue = {space, 0};
     for (int i = 0, count = steps->count; i < count; i++) {
         const Vec *samples = samples_of_step(steps, i, 1);
-        Vec quads = _mm512_slli_epi16(steps->step[i].bound, SHALLOW_BITS) | (steps->step[i].info & constant8(15));
+        Vec quads =
+            _mm512_slli_epi16(steps->step[i].bound, SHALLOW_BITS) | (steps->step[i].info & constant8(15));
         UNROLL for (int part = 0; part < 4; part++)
         {
-            Vec x = samples[part], n = _mm512_permutexvar_epi8((Vec)(byte_numbers() / 4 + (uint8_t)(16 * part)), quads);
-            n = _mm512_mask_sub_epi8(n, _mm512_test_epi8_mask(n, constant32(0x08040201)), n, constant8(1 << SHALLOW_BITS));
+            Vec x = samples[part];
+            Vec n = _mm512_permutexvar_epi8((Vec)(byte_numbers() / 4 + (uint8_t)(16 * part)), quads);
+            n = _mm512_mask_sub_epi8(n, _mm512_test_epi8_mask(n, constant32(0x08040201)), n,
+                                     constant8(1 << SHALLOW_BITS));
             uint64_t keep = _mm512_test_epi8_mask(x, x);
             store(space->bits + queue.count, compress8(keep, (x & sample_bits) | (n & ~sample_bits)));
             queue.count += count_ones(keep);
@@ -174,103 +182,11 @@ static size_t pack_dwords(const Steps *steps, FieldSpace *space, uint8_t *stream
     return pack_queue(queue, FIELDS, stream);
 }
 
-/* What the 8 vectors of a step of words need to know. Shifts and rotations ignore the upper bits of a count,
- * so one vector serves several, loaded from a byte further on for each. */
-typedef struct WordPlan {
-    Vec lengths[4];              /* of the samples, for two vectors each */
-    Vec rotation, end;           /* of the quads, for all eight; `end` is a bit position */
-    uint8_t fills[VECTOR_BYTES]; /* a bit for each quad that completes 64 bits of the stream */
-} WordPlan;
-
-/* Adds each byte to all that follow it. */
-INLINE Vec running_sums8(Vec x)
-{
-    UNROLL for (int bits = 8; bits < 64; bits *= 2) x = add8(x, _mm512_slli_epi64(x, bits));
-    Vec totals_before =
-        _mm512_maskz_permutexvar_epi8(0x7F3F1F0F07030100, (Vec)(byte_numbers() % 8 * 8 + 7), x);
-    return add8(x, _mm512_shuffle_epi8(qword_sums8(totals_before), (Vec)(byte_numbers() & 8)));
-}
-
-/* `position` is in every byte, modulo 256. */
-INLINE void plan_words(const Step *step, Vec *position, WordPlan *plan)
-{
-    const VecU8 at = byte_numbers();
-    Vec n[4];
-    UNROLL for (int i = 0; i < 4; i++)
-    {
-        Vec bound = _mm512_maskz_mov_epi8(_mm512_test_epi8_mask(step->rho, constant8(1 << i)), step->bound);
-        n[i] = _mm512_mask_sub_epi8(bound, _mm512_test_epi8_mask(step->info, constant8(1 << i)), bound,
-                                    constant8(1));
-    }
-    Vec right = add8(n[2], n[3]), length = add8(add8(n[0], n[1]), right);
-    Vec sums = running_sums8(length), end = add8(sums, *position);
-    *position = add8(*position, _mm512_permutexvar_epi8(constant8(63), sums));
-    uint64_t fills = _mm512_cmplt_epu8_mask(end & constant8(63), length);
-    memcpy(plan->fills, &fills, sizeof fills);
-    const Vec transposed = (Vec)(at / 8 + at % 8 * 8);
-    plan->end = _mm512_permutexvar_epi8(transposed, end);
-    plan->rotation = _mm512_permutexvar_epi8(transposed, sub8(end, right) ^ constant8(32));
-
-    /* Two corners share a byte on the way. Every length gets 16 added, which join_quads wants. */
-    Vec left_pairs = n[0] | _mm512_slli_epi16(n[1], 4), right_pairs = n[2] | _mm512_slli_epi16(n[3], 4);
-    UNROLL for (int i = 0; i < 4; i++)
-    {
-        VecU8 from = at / 8 + at % 2 * 8 + at / 4 % 2 * 64 + (uint8_t)(16 * i);
-        Vec pairs = _mm512_permutex2var_epi8(left_pairs, (Vec)from, right_pairs);
-        plan->lengths[i] = (_mm512_srlv_epi16(pairs, constant32(4 << 16)) & constant8(15)) | constant8(16);
-    }
-}
-
-/* Moves fields towards the middle of each 32 bits and then of each 64, where they meet. */
-INLINE Vec join_quads(Vec values, Vec lengths)
-{
-    Vec raised = _mm512_shrdv_epi16(zeros(), values, lengths);
-    Vec columns = _mm512_mask_blend_epi16(0xAAAAAAAA, raised, _mm512_shldv_epi16(zeros(), raised, lengths));
-    return _mm512_rolv_epi32(columns, _mm512_madd_epi16(lengths, constant64(0x00000001FFFF0000)));
-}
-
-/* Quads rotated to their bit position do not overlap within 64 bits of the stream, so those are the XOR of a
- * run of them. The running XOR is stored wherever 64 bits fill up, and the differences are the stream. */
-static size_t pack_words(const Steps *steps, FieldSpace *space, uint8_t *stream)
-{
-    WordPlan *plans = (WordPlan *)space->lengths;
-    const int count = steps->count;
-    Vec position = zeros();
-    for (int i = 0; i < count; i++) plan_words(steps->step + i, &position, plans + i);
-
-    uint64_t *const start = (uint64_t *)space->bits + 8, *next = start;
-    Vec last_ones = zeros(), last_twos = zeros(), last_fours = zeros(), total = zeros();
-    start[-1] = 0;
-    for (int i = 0; i < count; i++) {
-        const WordPlan *plan = plans + i;
-        const Vec *samples = samples_of_step(steps, i, 2);
-        UNROLL for (int part = 0; part < 8; part++)
-        {
-            Vec quads = join_quads(samples[part], load((const uint8_t *)&plan->lengths[part / 2] + part % 2));
-            Vec ones = _mm512_rolv_epi64(quads, load((const uint8_t *)&plan->rotation + part));
-            Vec twos = ones ^ _mm512_alignr_epi64(ones, last_ones, 7);
-            Vec fours = twos ^ _mm512_alignr_epi64(twos, last_twos, 6);
-            total ^= fours ^ _mm512_alignr_epi64(fours, last_fours, 4);
-            Vec wrapped = _mm512_shldv_epi64(zeros(), ~zeros(), load((const uint8_t *)&plan->end + part));
-            store(next, compress64(plan->fills[part], total ^ (ones & wrapped)));
-            next += count_ones(plan->fills[part]);
-            last_ones = ones;
-            last_twos = twos;
-            last_fours = fours;
-        }
-    }
-    total = _mm512_permutexvar_epi64(constant64(7), total);
-    store(next, total);
-    for (const uint64_t *word = start; word <= next; word += 8)
-        store(stream + 8 * (word - start), load(word) ^ load(word - 1));
-    memset(stream + 8 * (next + 1 - start), 0, STREAM_ZEROS);
-    return 64 * (size_t)(next - start) + (size_t)(position[0] & 63);
-}
-
 void jk_ht_pack_fields(const Steps *steps, FieldSpace *space, Streams *streams)
 {
     streams->vlc_bits = pack_vlc(steps, space, streams->vlc);
-    streams->magsgn_bits = steps->planes < SHALLOW_BITS ? pack_shallow(steps, space, streams->magsgn) : steps->sample_size == 1   ? pack_bytes(steps, space, streams->magsgn)
-                           : steps->sample_size == 2 ? pack_words(steps, space, streams->magsgn)
-                                                     : pack_dwords(steps, space, streams->magsgn);
+    streams->magsgn_bits = steps->planes < SHALLOW_BITS ? pack_shallow(steps, space, streams->magsgn)
+                           : steps->sample_size == 1    ? pack_bytes(steps, space, streams->magsgn)
+                           : steps->sample_size == 2    ? pack_words(steps, space, streams->magsgn)
+                                                        : pack_dwords(steps, space, streams->magsgn);
 }

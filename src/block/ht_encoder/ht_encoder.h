@@ -12,7 +12,7 @@ extern const HtEncoderKernels jk_ht_encoder_kernels_portable, jk_ht_encoder_kern
 void jk_ht_encoder_initialise(const HtEncoderKernels *kernels);
 
 /* The room that any block needs at `out`, and in its scratch. */
-enum { HT_ENCODED_ROOM = 48 << 10, HT_ENCODER_SCRATCH = 128 << 10 };
+enum { HT_ENCODED_ROOM = 40 << 10, HT_ENCODER_SCRATCH = 128 << 10 };
 
 /* Returns the segment's size, and in *planes the bit length of the largest magnitude. Both are 0 for a block
  * of zeros. Every instruction set gives the same bytes. Scratch is aligned to a cache line and holds

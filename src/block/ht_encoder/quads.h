@@ -99,11 +99,20 @@ INLINE void add_events(MelEvents *events, uint64_t values, uint64_t present)
         store(next + 32, add16(_mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1)), base));
 #else
     do {
-        UNROLL for (int i = 0; i < 4; i++, ones &= ones - 1) *next++ =
-            (uint16_t)(events->count + _tzcnt_u64(ones));
+        UNROLL for (int i = 0; i < 4; i++)
+        {
+            *next++ = (uint16_t)(events->count + _tzcnt_u64(ones));
+            ones &= ones - 1;
+        }
     } while (ones);
 #endif
     events->count += count_ones(present);
+}
+
+/* For 32 quads: the bits of each two, then that of their pair. */
+INLINE uint64_t in_event_order(uint64_t of_quads, uint64_t of_pairs)
+{
+    return _pdep_u64(of_quads, 0x6DB6DB6DB6DB) | _pdep_u64(_pext_u64(of_pairs, 0x55555555), 0x924924924924);
 }
 
 /* In the first row, a pair with two residuals has an event of its own after those of its quads, and may code
@@ -111,16 +120,13 @@ INLINE void add_events(MelEvents *events, uint64_t values, uint64_t present)
 INLINE Vec code_first_row_pairs(MelEvents *events, Vec u, unsigned lanes, uint64_t significant,
                                 uint64_t *asked)
 {
-    const uint64_t quad_slots = 0x6DB6DB6DB6DB, pair_slots = 0x924924924924, pairs = 0x55555555;
     VecI8 own = (VecI8)(u & first_bytes(lanes)), other = (VecI8)((VecU16)own << 8 | (VecU16)own >> 8);
     Vec smaller = min8((Vec)own, (Vec)other), large = excess8(smaller, constant8(2));
-    uint64_t both = nonzero_lanes(smaller), both_large = nonzero_lanes(large),
-             in_row = _bzhi_u64(*asked, lanes);
+    uint64_t both = nonzero_lanes(smaller), both_large = nonzero_lanes(large);
+    uint64_t in_row = _bzhi_u64(*asked, lanes);
     for (unsigned i = 0; i < lanes; i += 32)
-        add_events(events,
-                   _pdep_u64(significant >> i, quad_slots) |
-                       _pdep_u64(_pext_u64(both_large >> i, pairs), pair_slots),
-                   _pdep_u64(in_row >> i, quad_slots) | _pdep_u64(_pext_u64(both >> i, pairs), pair_slots));
+        add_events(events, in_event_order(significant >> i, both_large >> i),
+                   in_event_order(in_row >> i, both >> i));
     *asked ^= in_row;
     Vec one_bit = (Vec)((own > 0) & (own <= 2) & (other > 2));
     return add8(add_if(large, u, -2), one_bit & constant16(U_ONE_BIT << 8));

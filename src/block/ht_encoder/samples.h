@@ -71,22 +71,22 @@ INLINE uint32_t or_of_lanes(Vec x, int size)
     return (uint32_t)all;
 }
 
-enum { TOO_LARGE = -1, WIDE_COLUMNS = 64 };
+enum { TOO_LARGE = -1, MOST_STRIPS = 2 };
 
 INLINE int strip_columns(int size) { return VECTOR_BYTES / MAX(size, 2); }
 
-/* Copies `count` strips side by side, from column `x` down. The stores of a block that is narrower than a strip
- * overlap. Returns false as soon as bytes prove too small. */
+/* Copies `count` strips side by side, from column `x` down. The stores of a block that is narrower than a
+ * strip overlap. Returns false as soon as bytes prove too small. */
 INLINE bool copy_strips(const BlockSamples *block, int x, int count, int source_size, int size, uint8_t *out,
                         size_t out_pitch, Vec *largest)
 {
-    static const Vec zero_row[WIDE_COLUMNS * sizeof(int32_t) / VECTOR_BYTES];
+    static const Vec zero_row[2 * MOST_STRIPS];
     const int vectors = size == 1 ? 1 : 2, strip_bytes = strip_columns(size) * source_size;
     const size_t pitch = block->pitch;
     const uint8_t *top = (const uint8_t *)block->samples + (x < block->width ? x * source_size : 0);
-    Vec inside[WIDE_COLUMNS * 2 * sizeof(int32_t) / VECTOR_BYTES];
-    UNROLL for (int i = 0; i < count * vectors; i++)
-        inside[i] = first_bytes(MAX(2 * size * (block->width - x) - i * VECTOR_BYTES, 0));
+    Vec inside[2 * MOST_STRIPS];
+    UNROLL for (int i = 0; i < count * vectors; i++) inside[i] =
+        first_bytes(MAX(2 * size * (block->width - x) - i * VECTOR_BYTES, 0));
     for (int rows = block->height;; rows -= 2, top += 2 * pitch, out += out_pitch) {
         const uint8_t *bottom = LIKELY(rows > 1) ? top + pitch : (const uint8_t *)zero_row;
         UNROLL for (int strip = 0; strip < count; strip++)
@@ -108,14 +108,16 @@ INLINE bool copy_strips(const BlockSamples *block, int x, int count, int source_
 /* Returns the bit length of the largest magnitude, or TOO_LARGE for this size. */
 INLINE int copy_samples(const BlockSamples *block, Layout layout, int source_size, int size, Vec *samples)
 {
-    const int columns = 2 * (int)layout.row_quads, wide = size == 4 ? 1 : 2;
+    const int columns = 2 * (int)layout.row_quads, wide = size == 4 ? 1 : MOST_STRIPS;
     const size_t out_pitch = (size_t)2 * size * columns;
     Vec largest = zeros();
     if (columns < wide * strip_columns(size)) {
-        if (!copy_strips(block, 0, 1, source_size, size, (uint8_t *)samples, out_pitch, &largest)) return TOO_LARGE;
+        if (!copy_strips(block, 0, 1, source_size, size, (uint8_t *)samples, out_pitch, &largest))
+            return TOO_LARGE;
     } else {
         for (int x = 0; x < columns; x += wide * strip_columns(size))
-            if (!copy_strips(block, x, wide, source_size, size, (uint8_t *)samples + 2 * size * x, out_pitch, &largest))
+            if (!copy_strips(block, x, wide, source_size, size, (uint8_t *)samples + 2 * size * x, out_pitch,
+                             &largest))
                 return TOO_LARGE;
     }
     uint8_t *end = (uint8_t *)samples + (size_t)4 * size * layout.quads;

@@ -6,7 +6,7 @@
 
 enum {
     STREAM_SLACK = 256,
-    STREAM_ZEROS = 128, /* bytes that must follow a stream's bits */
+    STREAM_ZEROS = 64, /* bytes that must follow a stream's bits */
     MAGSGN_ROOM = MAX_BLOCK_AREA * 8 + STREAM_SLACK,
     VLC_ROOM = MOST_QUADS * 3 + STREAM_SLACK,
     MOST_MEL_EVENTS = MOST_QUADS + MAX_BLOCK_SIDE / 4, /* pairs of the first row add their own */

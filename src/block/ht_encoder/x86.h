@@ -34,7 +34,7 @@ INLINE Vec add_if_equal(Vec a, Vec b, Vec sum, int n)
 /* Undoes the interleaving of a pack's two inputs. */
 INLINE Vec packed_in_order(Vec x) { return _mm512_permutexvar_epi64((Vec){0, 2, 4, 6, 1, 3, 5, 7}, x); }
 
-/* The lanes after those kept hold anything. Zeroing them would wait for the register's last value on Zen. */
+/* The lanes after those kept hold anything.  */
 INLINE Vec compress8(uint64_t keep, Vec x) { return _mm512_mask_compress_epi8(x, keep, x); }
 INLINE Vec compress64(uint8_t keep, Vec x) { return _mm512_mask_compress_epi64(x, keep, x); }
 
