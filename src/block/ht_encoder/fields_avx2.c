@@ -15,8 +15,8 @@ INLINE Vec join16(Vec x, Vec n)
 }
 INLINE Vec join32(Vec x, Vec n)
 {
-    return (x & constant64(UINT32_MAX)) |
-           _mm256_sllv_epi64(_mm256_srli_epi64(x, 32), n & constant64(UINT32_MAX));
+    Vec gap = _mm256_subs_epu16(constant64(32), n);
+    return _mm256_srlv_epi64(_mm256_sllv_epi32(x, gap), gap);
 }
 
 /* Four fields of up to 64 bits. */
@@ -27,54 +27,47 @@ typedef struct Fields {
 INLINE Fields join_dwords(Vec x, Vec n) { return (Fields){join32(x, n), qword_sums8(n)}; }
 INLINE Fields join_words(Vec x, Vec n) { return join_dwords(join16(x, n), pair_sums16(n)); }
 
-typedef struct FieldList {
-    Fields *start, *next;
-} FieldList;
+/* Fields wait in a list, so that the scalar code never waits for the vectors and still runs beside them. */
+typedef struct Packer {
+    BitWriter writer;
+    Fields *oldest, *end;
+} Packer;
 
-/* Adds eight fields, as four if they are short enough. They come as an unpack leaves them: the low halves of
- * both vectors, then the high halves. */
-INLINE void add_unpacked(FieldList *list, Fields a, Fields b)
+enum { WAITING_FIELDS = 4 };
+
+INLINE void write_oldest(Packer *packer)
+{
+    const Fields *fields = packer->oldest++;
+    const uint8_t *bits = (const uint8_t *)&fields->bits, *lengths = (const uint8_t *)&fields->lengths;
+    if (UNLIKELY(above_lanes(fields->lengths, LONGEST_FIELD))) {
+        for (int i = 0; i < VECTOR_BYTES; i += 8)
+            put_long_bits(&packer->writer, load_le64(bits + i), lengths[i]);
+        return;
+    }
+    UNROLL for (int i = 0; i < VECTOR_BYTES; i += 8)
+        put_bits(&packer->writer, load_le64(bits + i), load_le64(lengths + i));
+}
+
+/* Adds eight fields, as four if they are short enough. A branch on that would often be mispredicted. */
+INLINE void put_eight(Packer *packer, Fields a, Fields b)
 {
     Vec first_lengths = _mm256_unpacklo_epi64(a.lengths, b.lengths);
     Vec lengths = first_lengths + _mm256_unpackhi_epi64(a.lengths, b.lengths);
-    if (!above_lanes(lengths, LONGEST_FIELD)) {
-        Vec second = _mm256_sllv_epi64(_mm256_unpackhi_epi64(a.bits, b.bits), first_lengths);
-        *list->next++ = (Fields){_mm256_unpacklo_epi64(a.bits, b.bits) | second, lengths};
-        return;
-    }
-    *list->next++ = (Fields){_mm256_permute2x128_si256(a.bits, b.bits, 0x20),
-                             _mm256_permute2x128_si256(a.lengths, b.lengths, 0x20)};
-    *list->next++ = (Fields){_mm256_permute2x128_si256(a.bits, b.bits, 0x31),
-                             _mm256_permute2x128_si256(a.lengths, b.lengths, 0x31)};
+    Vec bits = _mm256_unpacklo_epi64(a.bits, b.bits) |
+               _mm256_sllv_epi64(_mm256_unpackhi_epi64(a.bits, b.bits), first_lengths);
+    size_t apart = above_lanes(lengths, LONGEST_FIELD) != 0;
+    packer->end[0] = a;
+    packer->end[1] = b;
+    packer->end[2 * apart] = (Fields){packed_in_order(bits), packed_in_order(lengths)};
+    packer->end += 1 + apart;
+
+    if (packer->end > packer->oldest + WAITING_FIELDS) write_oldest(packer);
 }
 
-/* The same for fields in order. */
-INLINE void add_in_order(FieldList *list, Fields a, Fields b)
+INLINE size_t close_packer(Packer *packer, const uint8_t *stream)
 {
-    Vec first_lengths = _mm256_unpacklo_epi64(a.lengths, b.lengths);
-    Vec lengths = first_lengths + _mm256_unpackhi_epi64(a.lengths, b.lengths);
-    if (!above_lanes(lengths, LONGEST_FIELD)) {
-        Vec second = _mm256_sllv_epi64(_mm256_unpackhi_epi64(a.bits, b.bits), first_lengths);
-        *list->next++ = (Fields){packed_in_order(_mm256_unpacklo_epi64(a.bits, b.bits) | second),
-                                 packed_in_order(lengths)};
-        return;
-    }
-    *list->next++ = a;
-    *list->next++ = b;
-}
-
-static size_t write_fields(FieldList list, BitWriter writer)
-{
-    const uint8_t *stream = writer.next;
-    for (const Fields *fields = list.start; fields < list.next; fields++) {
-        const uint8_t *bits = (const uint8_t *)&fields->bits, *lengths = (const uint8_t *)&fields->lengths;
-        if (UNLIKELY(above_lanes(fields->lengths, LONGEST_FIELD))) {
-            for (int i = 0; i < VECTOR_BYTES; i += 8) put_long_bits(&writer, load_le64(bits + i), lengths[i]);
-            continue;
-        }
-        UNROLL for (int i = 0; i < VECTOR_BYTES; i += 8) put_bits(&writer, load_le64(bits + i), lengths[i]);
-    }
-    return close_bits(&writer, stream);
+    while (packer->oldest < packer->end) write_oldest(packer);
+    return close_bits(&packer->writer, stream);
 }
 
 /* ---- VLC */
@@ -86,8 +79,9 @@ INLINE VecU8 residual_table(const uint8_t table[U_CODES])
     return (VecU8)splat64((load_le64(table) & 0xFFFFFFFFFFFF) | (load_le64(table + U_CODES - 8) >> 48 << 48));
 }
 
-static size_t pack_vlc(const Steps *steps, FieldList list, uint8_t *stream)
+static size_t pack_vlc(const Steps *steps, Fields *list, uint8_t *stream)
 {
+    Packer packer = {{stream, VLC_START, VLC_START_BITS}, list, list};
     const EncoderCodes *codes = &jk_ht_encoder_codes;
     const VecU8 prefix = residual_table(codes->prefix), prefix_length = residual_table(codes->prefix_length);
     const VecU8 suffix = residual_table(codes->suffix), suffix_length = residual_table(codes->suffix_length);
@@ -105,12 +99,12 @@ static size_t pack_vlc(const Steps *steps, FieldList list, uint8_t *stream)
 
         Vec n = _mm256_srli_epi16(step->info, 4) & constant8(7);
         Vec words = join8(step->codeword, n), word_lengths = pair_sums8(n);
-        add_unpacked(
-            &list,
-            join_words(_mm256_unpacklo_epi16(words, u_bits), _mm256_unpacklo_epi16(word_lengths, u_lengths)),
-            join_words(_mm256_unpackhi_epi16(words, u_bits), _mm256_unpackhi_epi16(word_lengths, u_lengths)));
+        Vec bits[2], lengths[2];
+        zip(words, u_bits, 2, bits);
+        zip(word_lengths, u_lengths, 2, lengths);
+        put_eight(&packer, join_words(bits[0], lengths[0]), join_words(bits[1], lengths[1]));
     }
-    return write_fields(list, (BitWriter){stream, VLC_START, VLC_START_BITS});
+    return close_packer(&packer, stream);
 }
 
 /* ---- MagSgn */
@@ -128,7 +122,8 @@ INLINE Vec sample_lengths(const Step *step, int size, int part)
     return add8(bound, _mm256_cmpeq_epi8(info & corner, corner));
 }
 
-INLINE Fields sample_fields(const Step *step, const Vec *samples, int size, int part)
+/* `shallow`: the samples are bytes, and no field has eight bits. */
+INLINE Fields sample_fields(const Step *step, const Vec *samples, int size, bool shallow, int part)
 {
     const VecU8 low_bits = (VecU8)_mm256_set_epi64x(-1, 0x7F3F1F0F07030100, -1, 0x7F3F1F0F07030100);
     Vec x = samples[part], n = sample_lengths(step, size, part);
@@ -144,27 +139,37 @@ INLINE Fields sample_fields(const Step *step, const Vec *samples, int size, int 
     n &= ~_mm256_cmpeq_epi8(x, zeros());
     Vec positive = _mm256_cmpgt_epi8(x, zeros()), less = add8(x, positive),
         masks = lookup_nibble(low_bits, n);
-    Vec values = (add8(less, less) ^ ~positive) & masks;
+    Vec values = (add8(less, less) ^ _mm256_cmpgt_epi8(zeros(), x)) & masks;
+    if (shallow) return join_words(join8(values, n), pair_sums8(n));
+    /* low + high * 2^n is low + high + high * mask. */
     Vec raised = _mm256_mullo_epi16(_mm256_srli_epi16(values, 8), masks & constant16(255));
     return join_words(add16(pair_sums8(values), raised), pair_sums8(n));
 }
 
-INLINE size_t pack_magsgn(const Steps *steps, int size, FieldList list, uint8_t *stream)
+INLINE size_t pack_magsgn(const Steps *steps, int size, bool shallow, Fields *list, uint8_t *stream)
 {
+    Packer packer = {{.next = stream}, list, list};
     for (int i = 0, count = steps->count; i < count; i++) {
         const Step *step = steps->step + i;
         const Vec *samples = samples_of_step(steps, i, size);
-        UNROLL for (int part = 0; part < 4 * size; part += 2) add_in_order(
-            &list, sample_fields(step, samples, size, part), sample_fields(step, samples, size, part + 1));
+        UNROLL for (int part = 0; part < 4 * size; part += 2)
+            put_eight(&packer, sample_fields(step, samples, size, shallow, part),
+                      sample_fields(step, samples, size, shallow, part + 1));
     }
-    return write_fields(list, (BitWriter){.next = stream});
+    return close_packer(&packer, stream);
 }
 
 void jk_ht_pack_fields(const Steps *steps, FieldSpace *space, Streams *streams)
 {
-    FieldList list = {(Fields *)space, (Fields *)space};
+    Fields *list = (Fields *)space;
     streams->vlc_bits = pack_vlc(steps, list, streams->vlc);
-    streams->magsgn_bits = steps->sample_size == 1   ? pack_magsgn(steps, 1, list, streams->magsgn)
-                           : steps->sample_size == 2 ? pack_magsgn(steps, 2, list, streams->magsgn)
-                                                     : pack_magsgn(steps, 4, list, streams->magsgn);
+    uint8_t *magsgn = streams->magsgn;
+    if (steps->planes < 7)
+        streams->magsgn_bits = pack_magsgn(steps, 1, true, list, magsgn);
+    else if (steps->sample_size == 1)
+        streams->magsgn_bits = pack_magsgn(steps, 1, false, list, magsgn);
+    else if (steps->sample_size == 2)
+        streams->magsgn_bits = pack_magsgn(steps, 2, false, list, magsgn);
+    else
+        streams->magsgn_bits = pack_magsgn(steps, 4, false, list, magsgn);
 }
