@@ -57,3 +57,11 @@ def test_subsampled_components(decode):
     steps = [(1, 1), (2, 2), (2, 2)]
     planes = generate.picture((96, 64), [Channel(step=step) for step in steps]).planes
     assert_exact(decode(openjpeg.encode(planes, "-mct 0", steps=steps)), planes)
+
+
+@pytest.mark.parametrize("style", [32, 34])
+def test_segmentation_symbols_lost_to_rate_control_are_no_damage(decode, style):
+    """OpenJPEG cuts blocks at estimated lengths, which can be too short for the last symbol."""
+    for seed in range(8, 28):
+        planes = generate.picture((128, 128), seed=seed).planes
+        assert_as_openjpeg(decode, openjpeg.encode(planes, f"-M {style} -b 8,8 -n 3 -r 4"), False)

@@ -175,7 +175,7 @@ def test_a_row_callback_may_decode_in_the_same_context(context):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_memory_for_rows_follows_the_width(new_context, threads):
-    counts, (plane, data) = [], tall_file(131072)
+    counts, (plane, data) = [], tall_file(262144)
     with new_context(threads=threads, memory_limit=plane.size // 4).open(data) as image:
         image.decode_rows(lambda planes: counts.append(len(planes[0][1])))
     assert sum(counts) == len(plane)
