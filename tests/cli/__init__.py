@@ -1,0 +1,1 @@
+"""The `jet2k` command, run as a user would."""
