@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "../support/classic_encoder.h"
+#include "../support/random.h"
 #include "block/classic/classic.h"
 #include "block/classic_encoder/classic_encoder.h"
 #include "simd/isa.h"
@@ -18,38 +19,7 @@ enum { STYLES = 64, ANY = -1 };
 
 /* ---- Random jobs ---- */
 
-static uint64_t random_state;
-
-static uint64_t random_bits(void)
-{
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (random_state ^ random_state >> 29) * 0xBF58476D1CE4E5B9u ^ random_state >> 32;
-}
-
-static int random_in(int low, int high)
-{
-    return low + (int)((random_bits() >> 20) % (unsigned)(high - low + 1));
-}
-
-static int seed_random(void **state)
-{
-    (void)state;
-    random_state = 2000;
-    return 0;
-}
-
-static void *random_bytes(size_t size)
-{
-    void *bytes = NULL;
-    assert_int_equal(posix_memalign(&bytes, CACHE_LINE, size), 0);
-    for (size_t i = 0; i < size; i += 8) {
-        uint64_t bits = random_bits();
-        memcpy((uint8_t *)bytes + i, &bits, MIN(size - i, 8));
-    }
-    return bytes;
-}
-
-static int often_the_limit(int limit) { return random_in(0, 1) ? limit : random_in(1, limit); }
+static int often_the_limit(int limit) { return random_between(0, 1) ? limit : random_between(1, limit); }
 
 /* The most that a group's blocks may have; about half of them reach each limit. */
 typedef struct {
@@ -73,18 +43,22 @@ static int64_t sample_of(const ClassicJob *job, int i)
 static void draw_samples(ClassicJob *job)
 {
     BlockSamples *in = &job->in;
-    in->sample_size = (uint8_t)MAX(2 << random_in(0, 2), job->planes < 16 ? 2 : job->planes < 32 ? 4 : 8);
-    in->pitch = (in->width + random_in(0, 3)) * in->sample_size;
-    in->samples = random_bytes((in->height - 1) * in->pitch + in->width * in->sample_size + SAMPLES_SLACK);
+    in->sample_size = (uint8_t)MAX(2 << random_between(0, 2), job->planes < 16   ? 2
+                                                              : job->planes < 32 ? 4
+                                                                                 : 8);
+    in->pitch = (in->width + random_between(0, 3)) * in->sample_size;
+    in->samples = noisy_buffer((in->height - 1) * in->pitch + in->width * in->sample_size + SAMPLES_SLACK);
 
-    int rarity = 1 << random_in(0, 3) * random_in(0, 4), spread = random_in(0, job->planes - 1);
-    int signs = random_in(0, 7), saturated = random_in(0, 15) == 0, peak = random_in(0, area_of(job) - 1);
+    int rarity = 1 << random_between(0, 3) * random_between(0, 4),
+        spread = random_between(0, job->planes - 1);
+    int signs = random_between(0, 7), saturated = random_between(0, 15) == 0,
+        peak = random_between(0, area_of(job) - 1);
     for (int i = 0; i < area_of(job); i++) {
         uint64_t bits = saturated ? UINT64_MAX : random_bits();
-        int64_t magnitude = (int64_t)(bits >> (64 - job->planes + random_in(0, spread)));
-        if (random_in(1, rarity) > 1) magnitude = 0;
+        int64_t magnitude = (int64_t)(bits >> (64 - job->planes + random_between(0, spread)));
+        if (random_between(1, rarity) > 1) magnitude = 0;
         if (i == peak) magnitude |= (int64_t)1 << (job->planes - 1);
-        bool negative = signs < 2 ? signs : random_in(0, 1);
+        bool negative = signs < 2 ? signs : random_between(0, 1);
         store_integer(address_of(job, i), 0, in->sample_size, negative ? -magnitude : magnitude);
     }
 }
@@ -96,10 +70,10 @@ static ClassicJob draw_job(Recipe recipe)
     job.in.height = (uint16_t)often_the_limit(MIN(recipe.height, MAX_BLOCK_AREA / job.in.width));
     job.planes = (uint8_t)often_the_limit(recipe.planes);
     job.passes = (uint8_t)often_the_limit(3 * job.planes - 2);
-    job.style = (uint8_t)(recipe.style == ANY ? random_in(0, STYLES - 1) : recipe.style);
-    job.orientation = (uint8_t)random_in(BAND_LL, BAND_HH);
-    job.exact = random_in(0, 1);
-    job.measured = random_in(0, 2);
+    job.style = (uint8_t)(recipe.style == ANY ? random_between(0, STYLES - 1) : recipe.style);
+    job.orientation = (uint8_t)random_between(BAND_LL, BAND_HH);
+    job.exact = random_between(0, 1);
+    job.measured = random_between(0, 2);
     draw_samples(&job);
     return job;
 }
@@ -107,7 +81,7 @@ static ClassicJob draw_job(Recipe recipe)
 /* Returns the scratch, which is as small as the interface allows and starts as noise. */
 static void *encode(Isa isa, ClassicJob *jobs, int count)
 {
-    void *scratch = random_bytes(jk_classic_encoder_scratch_size(encoders[isa], jobs, count));
+    void *scratch = noisy_buffer(jk_classic_encoder_scratch_size(encoders[isa], jobs, count));
     jk_classic_encode(encoders[isa], jobs, count, scratch);
     return scratch;
 }
@@ -133,6 +107,23 @@ static CodedBlock block_up_to(const ClassicJob *job, int pass, const uint32_t *s
                         .orientation = job->orientation};
 }
 
+/* Returns whether the block is undamaged. */
+static bool decode(CodedBlock block, const uint8_t *data, int64_t *decoded)
+{
+    uint8_t *padded = noisy_buffer(BLOCK_PADDING + block.size + BLOCK_PADDING);
+    memcpy(padded + BLOCK_PADDING, data, block.size);
+    block.data = padded + BLOCK_PADDING;
+    int size = decoded_sample_size(classic_coded_planes(&block));
+    int64_t samples[MAX_BLOCK_AREA + DECODED_BLOCK_SLACK];
+    DecodedBlock out = {samples, jk_classic_pitch(&block, size), (uint8_t)size, false};
+    void *scratch = noisy_buffer(jk_classic_scratch_size(&jk_classic_kernels_portable, &block, 1));
+    jk_classic_decode(&jk_classic_kernels_portable, &block, 1, &out, scratch);
+    for (int i = 0; i < block.width * block.height; i++) decoded[i] = load_integer(samples, i, size);
+    free(scratch);
+    free(padded);
+    return !out.damaged;
+}
+
 /* Whether the passes up to `pass`, cut at `size`, decode to `expected`. */
 static bool decodes_to(const ClassicJob *job, int pass, uint32_t size, const int64_t *expected)
 {
@@ -144,20 +135,9 @@ static bool decodes_to(const ClassicJob *job, int pass, uint32_t size, const int
         lengths[block.segment_count++] = end - block.size;
         block.size = end;
     }
-    uint8_t *padded = random_bytes(BLOCK_PADDING + size + BLOCK_PADDING);
-    block.data = memcpy(padded + BLOCK_PADDING, job->data, size);
-
-    int sample_size = decoded_sample_size(classic_coded_planes(&block));
-    int64_t samples[MAX_BLOCK_AREA + DECODED_BLOCK_SLACK];
-    DecodedBlock out = {samples, jk_classic_pitch(&block, sample_size), (uint8_t)sample_size, false};
-    void *scratch = random_bytes(jk_classic_scratch_size(&jk_classic_kernels_portable, &block, 1));
-    jk_classic_decode(&jk_classic_kernels_portable, &block, 1, &out, scratch);
-    free(scratch);
-    free(padded);
-
-    bool same = !out.damaged;
-    for (int i = 0; i < area_of(job); i++) same &= load_integer(samples, i, sample_size) == expected[i];
-    return same;
+    int64_t decoded[MAX_BLOCK_AREA];
+    return decode(block, job->data, decoded) &&
+           memcmp(decoded, expected, area_of(job) * sizeof *decoded) == 0;
 }
 
 /* Returns the size of the plain encoder's block, and what a decoder must make of it. */
@@ -240,7 +220,7 @@ static void check_jobs(ClassicJob *jobs, int count, int sampling)
         if (!jk_isa_usable(isa)) continue;
         /* The whole group, and then a part of it. */
         for (int part = isa == ISA_PORTABLE; part < 2; part++) {
-            int first = part ? random_in(0, count - 1) : 0;
+            int first = part ? random_between(0, count - 1) : 0;
             ClassicJob others[GROUP_BLOCKS];
             memcpy(others, jobs, count * sizeof *jobs);
             void *other_scratch = encode(isa, others + first, count - first);
@@ -266,14 +246,17 @@ static void every_style(void **state)
 {
     (void)state;
     for (int style = 0; style < STYLES; style++)
-        check_recipe((Recipe){random_in(8, GROUP_BLOCKS), random_in(8, 24), random_in(8, 20), 9, style}, 3);
+        check_recipe(
+            (Recipe){random_between(8, GROUP_BLOCKS), random_between(8, 24), random_between(8, 20), 9, style},
+            3);
 }
 
 static void every_group_size_with_mixed_styles(void **state)
 {
     (void)state;
     for (int count = 1; count <= GROUP_BLOCKS; count++)
-        check_recipe((Recipe){count, random_in(1, 50), random_in(1, 16), random_in(1, 14), ANY}, 4);
+        check_recipe(
+            (Recipe){count, random_between(1, 50), random_between(1, 16), random_between(1, 14), ANY}, 4);
 }
 
 static void every_shape(void **state)
@@ -291,7 +274,8 @@ static void every_depth(void **state)
 {
     (void)state;
     for (int planes = 1; planes <= MAX_PLANES; planes++)
-        check_recipe((Recipe){random_in(1, 24), random_in(1, 20), 6, planes, planes % 2 ? 0 : ANY}, 8);
+        check_recipe((Recipe){random_between(1, 24), random_between(1, 20), 6, planes, planes % 2 ? 0 : ANY},
+                     8);
 }
 
 /* The most symbols and the most bytes, where a sanitizer would see the scratch overflow. */
@@ -302,7 +286,7 @@ static void full_blocks_of_noise_fit(void **state)
     for (size_t k = 0; k < COUNT_OF(styles); k++) {
         ClassicJob jobs[8];
         for (ClassicJob *job = jobs; job < jobs + COUNT_OF(jobs); job++) {
-            int64_t *samples = random_bytes(MAX_BLOCK_AREA * sizeof *samples + SAMPLES_SLACK);
+            int64_t *samples = noisy_buffer(MAX_BLOCK_AREA * sizeof *samples + SAMPLES_SLACK);
             for (int i = 0; i < MAX_BLOCK_AREA; i++) samples[i] %= (int64_t)1 << MAX_PLANES;
             *job = (ClassicJob){.in = {samples, 64 * sizeof *samples, 64, 64, sizeof *samples},
                                 .style = styles[k],
@@ -310,6 +294,85 @@ static void full_blocks_of_noise_fit(void **state)
                                 .passes = styles[k] ? 16 : MAX_CLASSIC_PASSES};
         }
         check_jobs(jobs, COUNT_OF(jobs), COUNT_OF(jobs));
+    }
+}
+
+/* A block of zeros, with every pass. */
+static ClassicJob plain_job(int width, int height, int planes, int style)
+{
+    return (ClassicJob){.in = {calloc(1, sizeof(int16_t) * width * height + SAMPLES_SLACK),
+                               width * sizeof(int16_t), (uint16_t)width, (uint16_t)height, sizeof(int16_t)},
+                        .style = (uint8_t)style,
+                        .planes = (uint8_t)planes,
+                        .passes = (uint8_t)(3 * planes - 2),
+                        .measured = true};
+}
+
+/* One propagation pass can make a whole line significant, starting from a sample that already is. */
+static void significance_runs_along_thin_lines(void **state)
+{
+    (void)state;
+    for (int width = 16; width <= MAX_BLOCK_SIDE; width *= 2) {
+        ClassicJob jobs[16];
+        int height = MAX_BLOCK_AREA / width;
+        for (ClassicJob *job = jobs; job < jobs + COUNT_OF(jobs); job++) {
+            *job = plain_job(width, height, 2, random_between(0, 1) * STYLE_CAUSAL);
+            int sway = random_between(-1, 1), x = sway < 0 ? width - 1 : 0, y = 0;
+            for (int value = 2; x >= 0 && x < width && y >= 0 && y < height; value = 1) {
+                store_integer(address_of(job, y * width + x), 0, sizeof(int16_t), value);
+                x += sway ? sway : random_between(x ? -1 : 0, 1);
+                y += sway > 0 ? random_between(y ? -1 : 0, y + 1 < height) : 1;
+            }
+        }
+        check_jobs(jobs, COUNT_OF(jobs), 1);
+    }
+}
+
+/* The coder nears a code value with a stretch of zeros from below, so a carry must cross as many ones. */
+static void carries_cross_long_runs_of_ones(void **state)
+{
+    (void)state;
+    enum { SIDE = 24, PLANES = 8 };
+    ClassicJob jobs[GROUP_BLOCKS];
+    for (ClassicJob *job = jobs; job < jobs + GROUP_BLOCKS; job++) {
+        *job = plain_job(SIDE, SIDE, PLANES, 0);
+        uint8_t code[SIDE * SIDE * 2] = {0};
+        for (size_t i = 0; i < sizeof code; i += random_between(1, 12))
+            code[i] = (uint8_t)random_between(1, 254);
+
+        const uint32_t size = sizeof code;
+        CodedBlock block = block_up_to(job, job->passes - 1, &size);
+        block.size = size;
+        block.segment_count = 1;
+        int64_t decoded[SIDE * SIDE] = {0};
+        assert_true(decode(block, code, decoded));
+        for (int i = 0; i < SIDE * SIDE; i++)
+            store_integer(address_of(job, i), 0, sizeof(int16_t), decoded[i] / 2);
+    }
+    check_jobs(jobs, GROUP_BLOCKS, 4);
+}
+
+/* T.800 D.4.2 leaves no choice. OpenJPEG 2.5.4 makes the same bytes of these samples. */
+static void predictable_termination_gives_the_known_bytes(void **state)
+{
+    (void)state;
+    static const struct {
+        int style;
+        const char *bytes;
+    } cases[] = {
+        {STYLE_PREDICTABLE, "\x11\x83\x60\xFE\xF0\x38\x0E\x6B\xCB\xE9\xA1\x56\xD5\x74\x83\xC5\x5B\xB5\xD5"},
+        {STYLE_PREDICTABLE | STYLE_TERMINATE_ALL | STYLE_BYPASS,
+         "\x11\x83\x60\xFE\x15\x8B\xFA\xC6\x02\x15\xA7\xEF\xBE\x66\xB4\xA3\x8A\xF1\xCD\x95\xA9\x6E\xD6\xBE"},
+    };
+    for (size_t k = 0; k < COUNT_OF(cases); k++) {
+        ClassicJob job = plain_job(4, 4, 7, cases[k].style);
+        for (int i = 0; i < 16; i++)
+            store_integer(address_of(&job, i), 0, sizeof(int16_t), i * i * 37 % 255 - 127);
+        void *scratch = encode(ISA_PORTABLE, &job, 1);
+        assert_int_equal(job.coded_passes[job.passes - 1].end, strlen(cases[k].bytes));
+        assert_memory_equal(job.data, cases[k].bytes, strlen(cases[k].bytes));
+        free(scratch);
+        free((void *)job.in.samples);
     }
 }
 
@@ -321,6 +384,9 @@ int main(void)
         cmocka_unit_test_setup(every_shape, seed_random),
         cmocka_unit_test_setup(every_depth, seed_random),
         cmocka_unit_test_setup(full_blocks_of_noise_fit, seed_random),
+        cmocka_unit_test_setup(significance_runs_along_thin_lines, seed_random),
+        cmocka_unit_test_setup(carries_cross_long_runs_of_ones, seed_random),
+        cmocka_unit_test_setup(predictable_termination_gives_the_known_bytes, seed_random),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

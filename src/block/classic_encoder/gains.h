@@ -23,7 +23,7 @@ INLINE Tally tally_patches(Patches members, const uint64_t *bits, ptrdiff_t pitc
            count_bits(members & ~set) << 2 * TALLY_FIELD;
 }
 
-static inline int32_t tallied_gain(Tally tally, PassType type, int plane, bool exact)
+static inline int32_t tallied_gain(Tally tally, PassType type, unsigned plane, bool exact)
 {
     const int32_t one = 1 << GAIN_FRACTION_BITS, field = (1 << TALLY_FIELD) - 1;
     uint64_t sums = 0;

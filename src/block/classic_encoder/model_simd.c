@@ -261,7 +261,7 @@ static NOINLINE uint8_t *clean_up(Model *restrict model, uint8_t *out)
 /* ---- Blocks ---- */
 
 /* Of the pass that has just been written. */
-static int32_t measure_gain(const Model *model, PassType type, int plane)
+static int32_t measure_gain(const Model *model, PassType type, unsigned plane)
 {
     const uint64_t *members = model->symbols + (type == PASS_REFINEMENT ? 0 : SIGN_PRESENT * SYMBOL_PITCH);
     Tally tally = {0};
@@ -279,7 +279,7 @@ INLINE uint32_t reverse_bits(uint32_t x)
 
 static void append_decisions(CodeBits *raw, const uint8_t *symbols, const uint8_t *end)
 {
-    enum { STEP = MIN(VECTOR_BYTES, 32) };
+    enum { STEP = VECTOR_BYTES / (1 + VECTOR_BYTES / 64) }; /* at most 32 */
     CodeBits code = *raw;
     for (; symbols < end; symbols += STEP) {
         unsigned count = (unsigned)MIN(end - symbols, STEP);
@@ -301,7 +301,7 @@ void FOR_THIS_ISA(jk_classic_model)(const ClassicJob *job, BlockWork *block, uin
         out = type == PASS_PROPAGATION  ? propagate(&model, out, raw)
               : type == PASS_REFINEMENT ? refine(&model, out)
                                         : clean_up(&model, out);
-        int plane = job->planes - 1 - (int)(pass + 2) / 3;
+        unsigned plane = job->planes - 1 - (pass + 2) / 3;
         block->passes[pass] = (CodedPass){.gain = job->measured ? measure_gain(&model, type, plane) : 0};
         if (type == PASS_CLEANUP) model.bits += model.pitch;
 

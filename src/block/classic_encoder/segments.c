@@ -91,9 +91,16 @@ static void stuff_until(Stuffer *stuffer, int64_t end)
  * from the top of the interval. */
 static int64_t shortest_prefix(const uint8_t *bits, const Stop *stop)
 {
-    uint64_t value = code_bits_at(bits, (int64_t)stop->position - 56) >> 8;
+    enum { WINDOW = 56 };
+    int64_t end = stop->position;
+    uint64_t value = code_bits_at(bits, end - WINDOW) >> (64 - WINDOW);
     uint64_t top = value + (uint16_t)(stop->top - value);
-    return (int64_t)stop->position + 1 - bit_length(value ^ top);
+    while (top >> WINDOW) {
+        end -= WINDOW;
+        value = code_bits_at(bits, end - WINDOW) >> (64 - WINDOW);
+        top = value + 1;
+    }
+    return end + 1 - bit_length(value ^ top);
 }
 
 /* Sets the ends of the segment that starts with `stop`, and returns its last stop. */
