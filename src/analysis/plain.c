@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* However many levels there are, and also at the edges, the 5/3's results stay under 9 times the largest
- * sample, and the sums of neighbours under 12 times, except in HH. That takes 4 bits. HH's sums would take a
- * fifth, so the 16-bit kernel never forms them. */
+/* However many levels there are, and also at the edges, one direction of the 5/3 has gains under 1.72 (low)
+ * and 2.88 (high), and under 3.44 and 5.56 for the sums of neighbours. So four more bits hold everything,
+ * with room for rounding, except the sums in HH, which the 16-bit kernel never forms. */
 CoefficientType jk_reversible_type(int bits)
 {
     return bits <= 12 ? COEFFICIENT_I16 : bits <= 27 ? COEFFICIENT_I32 : COEFFICIENT_I64;
@@ -127,15 +127,15 @@ static void advance(CoefficientType type, Coefficient pair[2], Coefficient *hist
     }
 }
 
-enum { STRIP_PAIRS = 64, MAX_STEPS = 4 };
+enum { STRIP_PAIRS = 64 };
 
 static void analyse_strip(const Analysis *job, int c, int64_t first, int pairs, bool *in_range)
 {
     const int steps = lifting_steps(job->type);
     const bool one_column = job->end_column - job->first_column == 1;
-    Coefficient down[STRIP_PAIRS + MAX_STEPS][2][MAX_STEPS] = {{{{0}}}};
+    Coefficient down[STRIP_PAIRS + MAX_LIFTING_STEPS][2][MAX_LIFTING_STEPS] = {{{{0}}}};
     for (int y = -steps; y < job->row_pairs; y++) {
-        Coefficient across[2][MAX_STEPS] = {{{0}}};
+        Coefficient across[2][MAX_LIFTING_STEPS] = {{{0}}};
         for (int i = -steps; i < pairs; i++) {
             Coefficient columns[2][2];
             for (int k = 0; k < 2; k++) {

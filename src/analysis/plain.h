@@ -10,6 +10,8 @@ int jk_count_planes_plain(const BlockSamples *block, uint16_t *counts);
 void jk_requantise_plain(const Requantisation *job);
 uint64_t jk_requantisation_error_plain(const Requantisation *job);
 
+enum { MAX_LIFTING_STEPS = 4 };
+
 INLINE float analysis_weight(int step) { return -lifting_weights[3 - step]; }
 
 /* The ICT works on R - G and B - G, and its results are ICT_UNIT times too large. Up to WHOLE_ICT_BITS its

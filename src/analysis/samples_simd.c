@@ -1,7 +1,7 @@
 /* Samples in any layout to rows of coefficients, and pictures that have no wavelet levels. */
 #include "analysis/vector_kernels.h"
 
-enum { MAX_LANES = VECTOR_BYTES / 2, MAX_SPACING = 4 };
+enum { MAX_SPACING = 4 };
 
 typedef struct ChannelRows {
     const uint8_t *const *rows;
@@ -9,18 +9,21 @@ typedef struct ChannelRows {
     int count, columns; /* at least a vector of them */
     SampleRange range;
     uint8_t *out;
+    ptrdiff_t ahead;
 } ChannelRows;
 
 INLINE bool read_rows(const ChannelRows *in, CoefficientType type, int sample_size, int spacing)
 {
     const int size = coefficient_size(type), lanes = VECTOR_BYTES / size, stride = spacing * sample_size;
     const ptrdiff_t last = in->columns - lanes; /* the last vector overlaps, so that it ends with the row */
+    const ptrdiff_t ahead = in->ahead;
     SampleReader reader = sample_reader(in->range, type, sample_size);
     uint8_t *out = in->out;
     for (int y = 0; y < in->count; y++, out += PATCH_PITCH) {
         const uint8_t *row = in->rows[y] + in->offset;
         for (ptrdiff_t x = 0; x < last + lanes; x += lanes) {
             ptrdiff_t at = MIN(x, last);
+            prefetch_bytes(row + at * stride + ahead, lanes * stride);
             store(out + at * size, read_samples(&reader, row + at * stride, stride, sample_size, type));
         }
     }
@@ -62,7 +65,7 @@ INLINE void gather(uint8_t *to, const uint8_t *from, size_t stride, int count, i
 static bool read_through_copy(const ChannelRows *in, const Analysis *job, int lanes)
 {
     uint8_t copy[2 * PATCH_PITCH];
-    ChannelRows row = {(const uint8_t *[]){copy}, 0, 1, MAX(in->columns, lanes), in->range, in->out};
+    ChannelRows row = {(const uint8_t *[]){copy}, 0, 1, MAX(in->columns, lanes), in->range, in->out, 0};
     bool in_range = true;
     for (int y = 0; y < in->count; y++, row.out += PATCH_PITCH) {
         const uint8_t *from = in->rows[y] + in->offset;
@@ -118,7 +121,8 @@ bool FOR_THIS_ISA(jk_stage_samples)(const SampleArea *area, uint8_t *out, size_t
                                 area->rows,
                                 area->columns,
                                 sample_range(job, c),
-                                out + (size_t)i * channel_pitch};
+                                out + (size_t)i * channel_pitch,
+                                area->ahead};
         in_range &= direct ? read_channel(&in, job, spacing) : read_through_copy(&in, job, lanes);
     }
     if (area->channels == 1) return in_range;
@@ -136,7 +140,7 @@ static void quantise_row(const Analysis *job, float scale, const uint8_t *in, in
     for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
         Vec v = job->type == COEFFICIENT_F32 ? quantise(load(in + at), splat_float(scale)) : load(in + at);
         if (job->quantised_size < coefficient_size(job->type))
-            store_narrowed(out + at / 2, v, NULL, v);
+            store_narrowed(out + at / 2, v);
         else
             store(out + at, v);
     }
@@ -157,7 +161,8 @@ bool FOR_THIS_ISA(jk_convert)(const Analysis *job)
                                          y,
                                          1,
                                          job->first_pair + x - job->first_column,
-                                         (int)MIN(job->pairs - x, strip)};
+                                         (int)MIN(job->pairs - x, strip),
+                                         0};
                 in_range &= FOR_THIS_ISA(jk_stage_samples)(&area, (uint8_t *)staged, PATCH_PITCH);
                 for (int i = 0; i < area.channels; i++) {
                     const AnalysedChannel *channel = &job->channels[c + i];

@@ -11,7 +11,6 @@ bool FOR_THIS_ISA(jk_convert)(const Analysis *job);
 /* Kernels work on a patch of rows that stays in L1. A row holds a strip of the cell and what lifting reads on
  * both sides; an odd number of cache lines keeps rows out of each other's sets. */
 enum { STRIP_BYTES = 1024, PATCH_LEAD = 2 * CACHE_LINE, PATCH_PITCH = PATCH_LEAD + STRIP_BYTES + CACHE_LINE };
-enum { PATCH_ROWS = 24 };
 
 /* Some rows and columns of the channels that must be read together: the three of a transform, or one. */
 typedef struct SampleArea {
@@ -20,6 +19,7 @@ typedef struct SampleArea {
     int first_row, rows;
     int64_t first_column; /* counted from the level's first */
     int columns;
+    ptrdiff_t ahead; /* bytes from each sample to one that is worth prefetching */
 } SampleArea;
 
 INLINE int channels_read_together(const Analysis *job, int c)
@@ -95,9 +95,9 @@ INLINE Vec read_samples(SampleReader *reader, const uint8_t *p, int stride, int 
 
 INLINE Vec quantise(Vec coefficients, VecF32 scale) { return truncate_to_int((VecF32)coefficients * scale); }
 
-INLINE void prefetch_bytes(const uint8_t *p, size_t bytes)
+INLINE void prefetch_bytes(const uint8_t *p, int bytes)
 {
-    for (size_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(p + at, 0, 2);
+    UNROLL for (int at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(p + at);
 }
 
 #endif

@@ -1,9 +1,12 @@
 /* The forward wavelet on a patch that stays in L1: down each column of vectors and then across each row, both
- * with the recurrence of plain.c in registers. The commonest layouts go straight from the caller's rows into
- * the first pass, one channel at a time; the rest are staged in the patch first. */
+ * with the recurrence of plain.c. The commonest layouts go straight from the caller's rows into the first
+ * pass; the rest are staged in the patch. */
 #include "analysis/vector_kernels.h"
 
-enum { MAX_STEPS = 4, STRIP_VECTORS = (STRIP_BYTES + CACHE_LINE) / VECTOR_BYTES };
+enum { MAX_GROUP = 4, MAX_PATCH_ROWS = 2 * MAX_GROUP, PATCH_BYTES = MAX_PATCH_ROWS * PATCH_PITCH };
+
+/* The 16-bit 5/3 has so little latency to hide that it gains more from a small patch than a large group. */
+INLINE int patch_pairs(CoefficientType type) { return type == COEFFICIENT_I16 ? 2 : MAX_GROUP; }
 
 /* `wide_sums`: a + b may not fit in 16 bits. */
 INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b, bool wide_sums)
@@ -17,108 +20,123 @@ INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b, bool wide_s
     return add16(x, rounded_quarter16(add16(a, b)));
 }
 
-/* From an odd and an even sample to a low and a high one. */
-INLINE void advance(CoefficientType type, Vec pair[2], Vec *history, bool across, bool wide_sums)
+/* One step for a group of successive vectors of pairs, which go from an odd and an even sample to a low and a
+ * high one. All take each step before any takes the next, since one alone is a long chain of latencies. */
+INLINE void advance(CoefficientType type, int step, Vec (*pairs)[2], int count, Vec *history, bool across,
+                    bool wide_sums)
 {
-    Vec x = pair[0], b = pair[1];
-    UNROLL for (int t = 0; t < lifting_steps(type); t++)
+    Vec before[MAX_GROUP];
+    UNROLL for (int i = 0; i < count; i++)
     {
-        Vec a = across ? slide(history[t], b, coefficient_size(type)) : history[t];
-        pair[1] = history[t] = b;
-        pair[0] = b = lift(type, t, x, a, b, wide_sums);
-        x = a;
+        before[i] = across ? slide(*history, pairs[i][1], coefficient_size(type)) : *history;
+        *history = pairs[i][1];
+    }
+    UNROLL for (int i = 0; i < count; i++)
+    {
+        const Vec newest = pairs[i][1], lifted = lift(type, step, pairs[i][0], before[i], newest, wide_sums);
+        const bool last = step == lifting_steps(type) - 1;
+        pairs[i][0] = last ? lifted : before[i], pairs[i][1] = last ? newest : lifted;
     }
 }
 
 /* ---- Down */
 
-typedef enum { FROM_COEFFICIENTS, FROM_PLANE, LUMA_FROM_PIXELS, CHROMA_FROM_PIXELS } Source;
+/* Pixels are unsigned 8-bit RGB or RGBX under a transform, so they cannot be out of range. */
+typedef enum { FROM_COEFFICIENTS, FROM_PLANE, FROM_PIXELS } Source;
 
 typedef struct Down {
-    const uint8_t *rows[PATCH_ROWS];
-    uint8_t *out;
+    const uint8_t *rows[MAX_PATCH_ROWS];
+    ptrdiff_t ahead; /* as in SampleArea */
+    uint8_t *out;    /* pixels fill three patches */
     Vec *history;
-    int pairs, columns, channel;
+    int columns;
     SampleRange range;
 } Down;
 
-/* Pixels are unsigned 8-bit RGB or RGBX, so they cannot be out of range. */
-INLINE Vec rct_from_pixels(const uint8_t *p, int stride, Source source, Vec weights)
+INLINE void rct_from_pixels(const uint8_t *p, int stride, Vec *y, Vec *cb, Vec *cr)
 {
-    Vec two = dot_bytes(load_spaced(p, stride, 2, 2), weights);
-    if (source == CHROMA_FROM_PIXELS) return two;
-    Vec sum = add16(two, dot_bytes(load_spaced(p + 1, stride, 2, 2), weights));
-    return sub16(shift_lanes_right(sum, 2, 2), splat16(128));
+    const Vec rg = load_spaced(p, stride, 2, 2), gb = load_spaced(p + 1, stride, 2, 2);
+    const Vec centred_g = shift_lanes_right(rg ^ splat16(0x8000), 8, 2);
+    *cb = dot_bytes(gb, splat16(0x01FF)), *cr = dot_bytes(rg, splat16(0xFF01));
+    *y = add16(centred_g, shift_lanes_right(add16(*cb, *cr), 2, 2));
 }
 
-INLINE Vec ict_from_pixels(const uint8_t *p, int stride, Source source, Vec weights)
+/* The differences are G - R and G - B, because a weight of minus a half fits in 16 bits and a half does not.
+ */
+INLINE Vec weigh_differences(Vec differences, float red, float blue)
 {
-    Vec rggb = load_spaced_abbc(p, stride);
-    Vec v = dot_words(dot_bytes(rggb, splat32((int)0xFF0101FF)), weights); /* of G - R and G - B */
-    if (source == LUMA_FROM_PIXELS)
-        v = add32(v, sub32(rggb & splat32(0xFF * ICT_UNIT), splat32(128 * ICT_UNIT)));
-    return (Vec)to_float(v);
+    return dot_words(differences, splat32((int)-blue * 0x10000 + ((int)-red & 0xFFFF)));
 }
 
-INLINE Vec pixel_weights(CoefficientType type, int channel)
+INLINE Vec luma_from_pixels(const uint8_t *p, int stride, Vec *differences)
 {
-    if (type == COEFFICIENT_I16) return splat16(channel == 0 ? 0x0101 : channel == 1 ? 0x01FF : 0xFF01);
-    const IctWeights w = ict_weights(8);
-    const int red[3] = {(int)w.y_from_red, (int)w.cb_from_red, ICT_UNIT / 2},
-              blue[3] = {(int)w.y_from_blue, ICT_UNIT / 2, (int)w.cr_from_blue};
-    return splat32(-blue[channel] * 0x10000 + (-red[channel] & 0xFFFF));
+    const IctWeights weights = ict_weights(8);
+    const Vec rggb = load_spaced_abbc(p, stride),
+              centred_g = sub32(rggb & splat32(0xFF * ICT_UNIT), splat32(128 * ICT_UNIT));
+    *differences = dot_bytes(rggb, splat32((int)0xFF0101FF));
+    return (Vec)to_float(
+        add32(centred_g, weigh_differences(*differences, weights.y_from_red, weights.y_from_blue)));
+}
+
+INLINE Vec chroma_from_differences(Vec differences, int c)
+{
+    const IctWeights weights = ict_weights(8);
+    return (Vec)to_float(c == 1 ? weigh_differences(differences, weights.cb_from_red, ICT_UNIT * 0.5f)
+                                : weigh_differences(differences, ICT_UNIT * 0.5f, weights.cr_from_blue));
 }
 
 INLINE bool lift_down(const Down *job, CoefficientType type, Source source, int stride)
 {
-    const int steps = lifting_steps(type), size = coefficient_size(type), lanes = VECTOR_BYTES / size;
-    const ptrdiff_t columns = job->columns, rows = 2 * job->pairs;
-    const Vec weights = pixel_weights(type, source >= LUMA_FROM_PIXELS ? job->channel : 0);
-    const int skip =
-        type == COEFFICIENT_I16 && source == CHROMA_FROM_PIXELS && job->channel == 1; /* to G, B */
-    SampleReader reader = sample_reader(job->range, type, source == FROM_PLANE ? stride : 1);
-    Vec *saved = job->history;
-    uint8_t *const patch = job->out;
-    for (ptrdiff_t x = 0; x < columns; x += lanes, saved += steps) {
+    const int steps = lifting_steps(type), size = coefficient_size(type), lanes = VECTOR_BYTES / size,
+              pairs = patch_pairs(type), channels = source == FROM_PIXELS ? 3 : 1;
+    const Down down = *job;
+    SampleReader reader = sample_reader(down.range, type, source == FROM_PLANE ? stride : 1);
+    Vec *history = down.history;
+    for (ptrdiff_t x = 0; x < down.columns; x += lanes) {
         /* In the caller's rows the last vector overlaps, so that it ends with them. */
-        const ptrdiff_t at = source == FROM_COEFFICIENTS ? x : MIN(x, columns - lanes);
-        uint8_t *out = patch + at * size;
-        Vec history[MAX_STEPS];
-        UNROLL for (int t = 0; t < steps; t++) history[t] = saved[t];
-        _Pragma("GCC unroll 2") for (ptrdiff_t y = 0; y < rows; y += 2, out += 2 * PATCH_PITCH)
+        const ptrdiff_t at = source == FROM_COEFFICIENTS ? x : MIN(x, down.columns - lanes);
+        Vec v[3][MAX_GROUP][2], differences[MAX_PATCH_ROWS];
+        UNROLL for (int r = 0; r < 2 * pairs; r++)
         {
-            Vec pair[2];
-            UNROLL for (int r = 0; r < 2; r++)
-            {
-                const uint8_t *p = job->rows[y + r] + at * stride + skip;
-                __builtin_prefetch(p + 2 * CACHE_LINE);
-                if (source == FROM_COEFFICIENTS)
-                    pair[r] = load(p);
-                else if (source == FROM_PLANE)
-                    pair[r] = read_samples(&reader, p, stride, stride, type);
-                else if (type == COEFFICIENT_I16)
-                    pair[r] = rct_from_pixels(p, stride, source, weights);
-                else
-                    pair[r] = ict_from_pixels(p, stride, source, weights);
-            }
-            advance(type, pair, history, false, false);
-            store(out, pair[0]), store(out + PATCH_PITCH, pair[1]);
+            const uint8_t *p = down.rows[r] + at * stride;
+            Vec *first = &v[0][r / 2][r % 2];
+            prefetch_bytes(p + down.ahead, lanes * stride);
+            if (source == FROM_COEFFICIENTS)
+                *first = load(p);
+            else if (source == FROM_PLANE)
+                *first = read_samples(&reader, p, stride, stride, type);
+            else if (type == COEFFICIENT_I16)
+                rct_from_pixels(p, stride, first, &v[1][r / 2][r % 2], &v[2][r / 2][r % 2]);
+            else
+                *first = luma_from_pixels(p, stride, &differences[r]);
         }
-        UNROLL for (int t = 0; t < steps; t++) saved[t] = history[t];
+        UNROLL for (int c = 0; c < channels; c++, history += steps)
+        {
+            uint8_t *out = down.out + c * PATCH_BYTES + at * size;
+            if (c && type == COEFFICIENT_F32) {
+                UNROLL for (int r = 0; r < 2 * pairs; r++) v[c][r / 2][r % 2] =
+                    chroma_from_differences(differences[r], c);
+            }
+            UNROLL for (int t = 0; t < steps; t++) advance(type, t, v[c], pairs, &history[t], false, false);
+            UNROLL for (int r = 0; r < 2 * pairs; r++) store(out + r * PATCH_PITCH, v[c][r / 2][r % 2]);
+        }
     }
-    return source != FROM_PLANE || all_in_range(&reader, job->range, type, stride);
+    return source != FROM_PLANE || all_in_range(&reader, down.range, type, stride);
 }
 
 INLINE bool lift_down_from(const Down *job, CoefficientType type, Source source, size_t stride)
 {
     if (source == FROM_COEFFICIENTS) return lift_down(job, type, FROM_COEFFICIENTS, coefficient_size(type));
-    if (source == FROM_PLANE || type == COEFFICIENT_I32)
-        return stride == 1 ? lift_down(job, type, FROM_PLANE, 1) : lift_down(job, type, FROM_PLANE, 2);
-    if (source == LUMA_FROM_PIXELS)
-        return stride == 3 ? lift_down(job, type, LUMA_FROM_PIXELS, 3)
-                           : lift_down(job, type, LUMA_FROM_PIXELS, 4);
-    return stride == 3 ? lift_down(job, type, CHROMA_FROM_PIXELS, 3)
-                       : lift_down(job, type, CHROMA_FROM_PIXELS, 4);
+    if (source == FROM_PIXELS && type != COEFFICIENT_I32)
+        return stride == 3 ? lift_down(job, type, FROM_PIXELS, 3) : lift_down(job, type, FROM_PIXELS, 4);
+    return stride == 1 ? lift_down(job, type, FROM_PLANE, 1) : lift_down(job, type, FROM_PLANE, 2);
+}
+
+static NOINLINE bool run_down(const Down *down, CoefficientType type, Source source, size_t stride)
+{
+    if (type == COEFFICIENT_I16) return lift_down_from(down, COEFFICIENT_I16, source, stride);
+    if (type == COEFFICIENT_I32) return lift_down_from(down, COEFFICIENT_I32, source, stride);
+    return lift_down_from(down, COEFFICIENT_F32, source, stride);
 }
 
 /* ---- Across */
@@ -129,10 +147,8 @@ typedef struct Across {
     uint8_t *in;        /* the strip's first even column, in the first row */
     int64_t first_pair; /* within the cell */
     int pairs, first_row_pair, row_pairs;
-    int left, right; /* where the level's first and last columns are, if they must be mirrored */
+    int left, right; /* the first and last column that `in` has */
     bool mirrors_left, mirrors_right;
-    const uint8_t *const *coming; /* two rows to prefetch for each pair */
-    size_t coming_offset, coming_bytes;
 } Across;
 
 /* Mirroring commutes with lifting down, and leaves no special cases across. Going outwards on both sides in
@@ -143,87 +159,114 @@ INLINE void mirror_edges(const Across *across, CoefficientType type)
     const bool mirrors_left = across->mirrors_left, mirrors_right = across->mirrors_right;
     if (!mirrors_left && !mirrors_right) return;
     uint8_t *left = across->in + across->left * size, *right = across->in + across->right * size;
-    for (int rows = 2 * across->row_pairs; rows; rows--, left += PATCH_PITCH, right += PATCH_PITCH)
+    for (int rows = 2 * across->row_pairs; rows; rows--, left += PATCH_PITCH, right += PATCH_PITCH) {
         UNROLL for (int k = 1; k <= lifting_steps(type); k++)
         {
             if (mirrors_left) memcpy(left - k * size, left + k * size, (size_t)size);
             if (mirrors_right) memcpy(right + k * size, right - k * size, (size_t)size);
         }
+    }
 }
 
-INLINE void store_bands(uint8_t *const bands[4], size_t x, Vec v[4], const VecF32 scale[4],
-                        CoefficientType type, int quantised_size, bool quantises_low)
+/* A low and a high row. The first three members are constants that select a variant. */
+typedef struct RowPair {
+    CoefficientType type;
+    int quantised_size;
+    bool quantises_low;
+    const uint8_t *in;
+    uint8_t *bands[4];
+    VecF32 scale[4];
+    Vec history[2][MAX_LIFTING_STEPS];
+} RowPair;
+
+INLINE int stored_size(const RowPair *rows, int band)
 {
-    UNROLL for (int o = !quantises_low; o < 4; o++) if (type == COEFFICIENT_F32) v[o] =
-        quantise(v[o], scale[o]);
-    if (quantised_size == coefficient_size(type)) {
-        UNROLL for (int o = 0; o < 4; o++) store(bands[o] + x * (size_t)quantised_size, v[o]);
+    return band || rows->quantises_low ? rows->quantised_size : coefficient_size(rows->type);
+}
+
+INLINE void store_band(const RowPair *rows, int band, ptrdiff_t x, Vec first, Vec second, int count)
+{
+    uint8_t *out = rows->bands[band] + x * stored_size(rows, band);
+    if (rows->type == COEFFICIENT_F32 && (band || rows->quantises_low))
+        first = quantise(first, rows->scale[band]), second = quantise(second, rows->scale[band]);
+    if (stored_size(rows, band) < coefficient_size(rows->type)) {
+        count == 2 ? store(out, truncate32_to_16(first, second)) : store_narrowed(out, first);
         return;
     }
-    store_narrowed(bands[BAND_HL] + 2 * x, v[BAND_HL], quantises_low ? bands[BAND_LL] + 2 * x : NULL,
-                   v[quantises_low ? BAND_LL : BAND_HL]);
-    store_narrowed(bands[BAND_LH] + 2 * x, v[BAND_LH], bands[BAND_HH] + 2 * x, v[BAND_HH]);
-    if (!quantises_low) store(bands[BAND_LL] + 4 * x, v[BAND_LL]);
+    store(out, first);
+    if (count == 2) store(out + VECTOR_BYTES, second);
+}
+
+/* One or two vectors of pairs from x on. */
+INLINE void lift_vectors(RowPair *rows, ptrdiff_t x, int count, bool stored)
+{
+    const int size = coefficient_size(rows->type);
+    Vec v[2][2][2];
+    UNROLL for (int r = 0; r < 2; r++) UNROLL for (int i = 0; i < count; i++)
+        load_unzipped(rows->in + r * PATCH_PITCH + 2 * (x * size + i * VECTOR_BYTES), size, v[r][i]);
+    UNROLL for (int t = 0; t < lifting_steps(rows->type); t++) UNROLL for (int r = 0; r < 2; r++)
+        advance(rows->type, t, v[r], count, &rows->history[r][t], true, r == 1);
+    if (!stored) return;
+    UNROLL for (int o = 0; o < 4; o++)
+        store_band(rows, o, x, v[o / 2][0][o % 2], v[o / 2][count - 1][o % 2], count);
 }
 
 INLINE void lift_across(const Across *across, CoefficientType type, int quantised_size, bool quantises_low)
 {
-    const int size = coefficient_size(type);
-    const size_t pairs = (size_t)across->pairs, band_pitch = across->job->band_pitch,
+    const int size = coefficient_size(type), lanes = VECTOR_BYTES / size;
+    const ptrdiff_t pairs = across->pairs;
+    const size_t band_pitch = across->job->band_pitch,
                  low_pitch = across->job->quantises_low ? band_pitch : across->job->low_pitch;
-    const uint8_t *in = across->in + (lifting_steps(type) - 1) * size;
-    uint8_t *bands[4];
-    VecF32 scale[4];
+    RowPair rows;
+    rows.type = type, rows.quantised_size = quantised_size, rows.quantises_low = quantises_low;
+    rows.in = across->in + (lifting_steps(type) - 1) * size;
     UNROLL for (int o = 0; o < 4; o++)
     {
-        bands[o] = across->channel->bands[o] + (size_t)across->first_row_pair * (o ? band_pitch : low_pitch) +
-                   across->first_pair * (o || quantises_low ? quantised_size : size);
-        scale[o] = splat_float(across->channel->scale[o]);
+        rows.bands[o] = across->channel->bands[o] +
+                        (size_t)across->first_row_pair * (o ? band_pitch : low_pitch) +
+                        across->first_pair * stored_size(&rows, o);
+        rows.scale[o] = splat_float(across->channel->scale[o]);
     }
     mirror_edges(across, type);
-    for (int y = 0; y < across->row_pairs; y++, in += 2 * PATCH_PITCH) {
-        Vec carry[2][MAX_STEPS] = {{{0}}}, v[4];
-        UNROLL for (int r = 0; r < 2; r++)
-        {
-            prefetch_bytes(across->coming[2 * y + r] + across->coming_offset, across->coming_bytes);
-            load_unzipped(in + r * PATCH_PITCH - 2 * VECTOR_BYTES, size, v);
-            advance(type, v, carry[r], true, r);
-        }
-        for (size_t x = 0; x < pairs; x += (size_t)(VECTOR_BYTES / size)) {
-            UNROLL for (int r = 0; r < 2; r++)
-            {
-                load_unzipped(in + r * PATCH_PITCH + 2 * x * (size_t)size, size, &v[2 * r]);
-                advance(type, &v[2 * r], carry[r], true, r);
-            }
-            store_bands(bands, x, v, scale, type, quantised_size, quantises_low);
-        }
-        UNROLL for (int o = 0; o < 4; o++) bands[o] += o ? band_pitch : low_pitch;
+    for (int count = across->row_pairs; count; count--, rows.in += 2 * PATCH_PITCH) {
+        UNROLL for (int t = 0; t < MAX_LIFTING_STEPS; t++) rows.history[0][t] = rows.history[1][t] = zeros();
+        lift_vectors(&rows, -lanes, 1, false);
+        ptrdiff_t x = 0;
+        for (; x + lanes < pairs; x += 2 * lanes) lift_vectors(&rows, x, 2, true);
+        if (x < pairs) lift_vectors(&rows, x, 1, true);
+        UNROLL for (int o = 0; o < 4; o++) rows.bands[o] += o ? band_pitch : low_pitch;
     }
 }
 
-/* ---- Cells */
-
-static NOINLINE bool run_down(const Down *down, CoefficientType type, Source source, size_t stride)
+INLINE void lift_floats_across(const Across *across, int quantised_size)
 {
-    if (type == COEFFICIENT_I16) return lift_down_from(down, COEFFICIENT_I16, source, stride);
-    if (type == COEFFICIENT_I32) return lift_down_from(down, COEFFICIENT_I32, source, stride);
-    return lift_down_from(down, COEFFICIENT_F32, source, stride);
+    if (across->job->quantises_low)
+        lift_across(across, COEFFICIENT_F32, quantised_size, true);
+    else
+        lift_across(across, COEFFICIENT_F32, quantised_size, false);
 }
 
 static NOINLINE void run_across(const Across *across)
 {
-    const Analysis *job = across->job;
-    if (job->type == COEFFICIENT_I16)
-        lift_across(across, COEFFICIENT_I16, 2, false);
-    else if (job->type == COEFFICIENT_I32)
-        lift_across(across, COEFFICIENT_I32, 4, false);
-    else if (job->quantises_low)
-        job->quantised_size == 2 ? lift_across(across, COEFFICIENT_F32, 2, true)
-                                 : lift_across(across, COEFFICIENT_F32, 4, true);
-    else
-        job->quantised_size == 2 ? lift_across(across, COEFFICIENT_F32, 2, false)
-                                 : lift_across(across, COEFFICIENT_F32, 4, false);
+    switch (across->job->type) {
+    case COEFFICIENT_I16: lift_across(across, COEFFICIENT_I16, 2, false); break;
+    case COEFFICIENT_I32: lift_across(across, COEFFICIENT_I32, 4, false); break;
+    default: across->job->quantised_size == 2 ? lift_floats_across(across, 2) : lift_floats_across(across, 4);
+    }
 }
+
+/* ---- Strips */
+
+/* Some columns of a cell, in the channels that are read together. */
+typedef struct Strip {
+    SampleArea area; /* the current patch's */
+    Source source;
+    bool staged;
+    size_t stride;
+    uint8_t *patch; /* the first channel's, at the area's first column */
+    Down down;
+    Across across;
+} Strip;
 
 /* What the first pass can read by itself; FROM_COEFFICIENTS otherwise. */
 static Source direct_source(const SampleArea *area)
@@ -236,75 +279,79 @@ static Source direct_source(const SampleArea *area)
     bool pixels =
         job->interleaved && job->sample_size == 1 && !job->signed_type && job->type != COEFFICIENT_I32;
     for (int c = 0; c < 3; c++) pixels &= job->channels[c].bits == 8 && !job->channels[c].is_signed;
-    return pixels ? LUMA_FROM_PIXELS : FROM_COEFFICIENTS;
+    return pixels ? FROM_PIXELS : FROM_COEFFICIENTS;
 }
 
-static bool analyse_strip(const Analysis *job, int first_channel, int64_t first_pair, int pairs)
+static void plan_strip(Strip *strip, const Analysis *job, int first_channel, int64_t first_pair, int pairs,
+                       uint8_t *patches)
 {
-    _Alignas(CACHE_LINE) uint8_t patch[(PATCH_ROWS + 1) * PATCH_PITCH];
-    Vec history[3][STRIP_VECTORS * MAX_STEPS];
     const int steps = lifting_steps(job->type), size = coefficient_size(job->type);
+    /* The margin is whole vectors, and ends where the pass across starts, so that its loads are aligned. */
     const int64_t width = job->end_column - job->first_column,
                   start = 2 * (job->first_pair + first_pair) - job->first_column,
-                  first = MAX(start - steps, 0), end = start + 2 * pairs + steps - 1;
-    SampleArea area = {job,
-                       first_channel,
-                       channels_read_together(job, first_channel),
-                       0,
-                       0,
-                       first,
-                       (int)(MIN(end, width) - first)};
-    const Source source = direct_source(&area);
-    const bool staged = job->sample_size && source == FROM_COEFFICIENTS;
-    const size_t stride = job->sample_size ? job->stride : (size_t)size, offset = (size_t)first * stride;
-    const int patch_pairs = PATCH_ROWS / 6, all_pairs = job->row_pairs + steps;
-    const size_t channel_pitch = staged ? 2 * (size_t)patch_pairs * PATCH_PITCH : 0;
-    const size_t row_bytes = (size_t)area.columns * stride;
-    const bool shared_rows = job->sample_size && job->interleaved && area.channels > 1;
+                  margin = (int64_t)align_up((size_t)(2 * steps - 1), (size_t)(VECTOR_BYTES / size)),
+                  wanted = start + steps - 1 - margin, first = MAX(wanted, 0),
+                  end = start + 2 * pairs + steps - 1;
+    const int columns = (int)(MIN(end, width) - first), left = (int)(first - start);
+    strip->area = (SampleArea){job, first_channel, channels_read_together(job, first_channel),
+                               .first_column = first, .columns = columns};
+    strip->source = direct_source(&strip->area);
+    strip->staged = job->sample_size && strip->source == FROM_COEFFICIENTS;
+    strip->stride = job->sample_size ? job->stride : (size_t)size;
+    strip->patch = patches + PATCH_LEAD + (first - wanted) * size % VECTOR_BYTES;
+    strip->down = (Down){.columns = columns};
+    if (job->sample_size) strip->down.range = sample_range(job, first_channel);
+    strip->across = (Across){
+        job,          .first_pair = first_pair,    .pairs = pairs,
+        .left = left, .right = left + columns - 1, .mirrors_left = start<steps, .mirrors_right = end> width};
+}
 
-    Down down;
-    down.columns = area.columns;
-    down.range = job->sample_size ? sample_range(job, first_channel) : (SampleRange){0};
-    const uint8_t *coming[PATCH_ROWS];
-    Across across = {job,
-                     .first_pair = first_pair,
-                     .pairs = pairs,
-                     .left = (int)(first - start),
-                     .right = (int)(first - start) + area.columns - 1,
-                     .mirrors_left = start<steps, .mirrors_right = end> width,
-                     .coming = coming,
-                     .coming_bytes = shared_rows ? align_up(row_bytes / 3, CACHE_LINE) : row_bytes};
+/* To the rows a little below `row`, or at the bottom to the top of the strip on the right. */
+static ptrdiff_t prefetch_distance(const Strip *strip, int row, int row_count)
+{
+    enum { ROWS_AHEAD = 8 };
+    const uint8_t *const *rows = strip->area.job->channels[strip->area.first_channel].rows;
+    const int next = row + ROWS_AHEAD;
+    const uintptr_t target = next < row_count ? (uintptr_t)rows[next]
+                                              : (uintptr_t)rows[MIN(next - row_count, row)] +
+                                                    (size_t)strip->area.columns * strip->stride;
+    return (ptrdiff_t)(target - (uintptr_t)rows[row]);
+}
+
+enum { HISTORY_VECTORS = (STRIP_BYTES + CACHE_LINE) / VECTOR_BYTES * MAX_LIFTING_STEPS };
+
+/* The recurrence takes rows 2i - 1 and 2i of the list at its step i. It has taken `done` steps. */
+static bool analyse_patch(Strip *strip, int done, Vec *history)
+{
+    SampleArea *area = &strip->area;
+    const Analysis *job = area->job;
+    const int steps = lifting_steps(job->type), row_count = 2 * (job->row_pairs + steps),
+              full = patch_pairs(job->type), pairs = MIN(row_count / 2 - done, full),
+              priming = CLAMP(steps - done, 0, pairs);
+    const size_t offset = (size_t)area->first_column * strip->stride;
     bool in_range = true;
-    for (int done = 0; done < all_pairs; done += patch_pairs) {
-        down.pairs = MIN(all_pairs - done, patch_pairs);
-        const int unused =
-            !done; /* the recurrence's very first row is not in the list, and reaches no result */
-        area.first_row = 2 * done - 1 + unused, area.rows = 2 * down.pairs - unused;
-        if (staged)
-            in_range &= FOR_THIS_ISA(jk_stage_samples)(&area, patch + PATCH_LEAD + unused * PATCH_PITCH,
-                                                       channel_pitch);
-        for (int c = 0; c < area.channels; c++) {
-            const uint8_t *const *rows =
-                job->channels[first_channel + (source == LUMA_FROM_PIXELS ? 0 : c)].rows;
-            down.out = patch + PATCH_LEAD + (size_t)c * channel_pitch, down.history = history[c],
-            down.channel = c;
-            for (int r = 0; r < 2 * down.pairs; r++) {
-                down.rows[r] = staged ? down.out + r * PATCH_PITCH : rows[MAX(2 * done - 1 + r, 0)] + offset;
-                int next = 2 * (done + patch_pairs) - 1 + r;
-                coming[r] = next < 2 * all_pairs ? rows[next] + offset
-                                                 : rows[MIN(r, 2 * all_pairs - 1)] + offset + row_bytes;
-            }
-            in_range &= run_down(&down, job->type,
-                                 source == LUMA_FROM_PIXELS && c ? CHROMA_FROM_PIXELS : source, stride);
-
-            const int priming = CLAMP(steps - done, 0, down.pairs);
-            across.channel = &job->channels[first_channel + c];
-            across.in = down.out + 2 * priming * PATCH_PITCH + (start - first) * size;
-            across.first_row_pair = done + priming - steps, across.row_pairs = down.pairs - priming;
-            across.coming_offset = shared_rows ? (size_t)c * across.coming_bytes : 0;
-            across.coming = coming + 2 * priming;
-            if (across.row_pairs) run_across(&across);
+    area->ahead = prefetch_distance(strip, 2 * done, row_count);
+    if (strip->staged) {
+        const int missing = !done; /* row -1, which reaches no result */
+        area->first_row = 2 * done - 1 + missing, area->rows = 2 * pairs - missing;
+        in_range = FOR_THIS_ISA(jk_stage_samples)(area, strip->patch + missing * PATCH_PITCH, PATCH_BYTES);
+    }
+    Down *down = &strip->down;
+    Across *across = &strip->across;
+    down->ahead = strip->staged ? 0 : area->ahead;
+    across->first_row_pair = done + priming - steps, across->row_pairs = pairs - priming;
+    for (int c = 0; c < area->channels; c++) {
+        across->channel = &job->channels[area->first_channel + c];
+        down->out = strip->patch + c * PATCH_BYTES, down->history = history + c * HISTORY_VECTORS;
+        if (!c || strip->source != FROM_PIXELS) {
+            for (int r = 0; r < 2 * full; r++)
+                down->rows[r] =
+                    strip->staged ? down->out + r * PATCH_PITCH
+                                  : across->channel->rows[CLAMP(2 * done - 1 + r, 0, row_count - 1)] + offset;
+            in_range &= run_down(down, job->type, strip->source, strip->stride);
         }
+        across->in = down->out + 2 * priming * PATCH_PITCH - across->left * coefficient_size(job->type);
+        if (across->row_pairs) run_across(across);
     }
     return in_range;
 }
@@ -313,10 +360,18 @@ bool FOR_THIS_ISA(jk_analyse)(const Analysis *job)
 {
     if (!has_vector_form(job) || job->one_row || job->end_column - job->first_column == 1)
         return jk_analyse_plain(job);
-    const int strip = STRIP_BYTES / 2 / coefficient_size(job->type);
+    /* These start with any values, which reach no result. */
+    _Alignas(CACHE_LINE) uint8_t patches[3 * PATCH_BYTES + PATCH_PITCH];
+    Vec history[3 * HISTORY_VECTORS];
+    const int strip_pairs = STRIP_BYTES / 2 / coefficient_size(job->type);
     bool in_range = true;
     for (int c = 0; c < job->channel_count; c += channels_read_together(job, c))
-        for (int64_t first = 0; first < job->pairs; first += strip)
-            in_range &= analyse_strip(job, c, first, (int)MIN(job->pairs - first, strip));
+        for (int64_t first = 0; first < job->pairs; first += strip_pairs) {
+            Strip strip;
+            plan_strip(&strip, job, c, first, (int)MIN(job->pairs - first, strip_pairs), patches);
+            for (int done = 0; done < job->row_pairs + lifting_steps(job->type);
+                 done += patch_pairs(job->type))
+                in_range &= analyse_patch(&strip, done, history);
+        }
     return in_range;
 }

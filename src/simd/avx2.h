@@ -132,12 +132,8 @@ INLINE Vec dot_words(Vec x, Vec weights) { return _mm256_madd_epi16(x, weights);
 INLINE Vec truncate_to_int(VecF32 x) { return _mm256_cvttps_epi32(x); }
 INLINE VecF32 fraction_of(VecF32 x) { return x - _mm256_round_ps(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC); }
 
-INLINE void store_narrowed(void *a_to, Vec a, void *b_to, Vec b)
-{
-    Vec both = narrow(a, b, 4);
-    _mm_storeu_si128(a_to, _mm256_castsi256_si128(both));
-    if (b_to) _mm_storeu_si128(b_to, _mm256_extracti128_si256(both, 1));
-}
+INLINE Vec truncate32_to_16(Vec a, Vec b) { return narrow(a, b, 4); }
+INLINE void store_narrowed(void *p, Vec v) { _mm_storeu_si128(p, _mm256_castsi256_si128(narrow(v, v, 4))); }
 
 INLINE Vec absolute_lanes(Vec x, int size) { return size == 2 ? _mm256_abs_epi16(x) : _mm256_abs_epi32(x); }
 INLINE Vec count_bytes_above(Vec counts, Vec x, Vec limit)

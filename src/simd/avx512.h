@@ -116,11 +116,12 @@ INLINE Vec dot_words(Vec x, Vec weights) { return _mm512_madd_epi16(x, weights);
 INLINE Vec truncate_to_int(VecF32 x) { return _mm512_cvttps_epi32(x); }
 INLINE VecF32 fraction_of(VecF32 x) { return _mm512_reduce_ps(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC); }
 
-INLINE void store_narrowed(void *a_to, Vec a, void *b_to, Vec b)
+INLINE Vec truncate32_to_16(Vec a, Vec b)
 {
-    _mm256_storeu_si256(a_to, _mm512_cvtepi32_epi16(a));
-    if (b_to) _mm256_storeu_si256(b_to, _mm512_cvtepi32_epi16(b));
+    return _mm512_permutex2var_epi8(a, (Vec)(byte_positions() / 2 * 2 + byte_positions()), b);
 }
+
+INLINE void store_narrowed(void *p, Vec v) { _mm256_storeu_si256(p, _mm512_cvtepi32_epi16(v)); }
 
 INLINE Vec absolute_lanes(Vec x, int size) { return size == 2 ? _mm512_abs_epi16(x) : _mm512_abs_epi32(x); }
 

@@ -173,13 +173,11 @@ INLINE VecF32 fraction_of(VecF32 x)
     return x - __builtin_convertvector((VecI32)truncate_to_int(x), VecF32);
 }
 
-/* Half a vector of int16 to each address, from int32 lanes whose values fit. `b_to` may be NULL. */
-INLINE void store_narrowed(void *a_to, Vec a, void *b_to, Vec b)
-{
-    Vec both = PICK_LANES(VecI16, a, b, 0, 2, 4, 6, 8, 10, 12, 14);
-    memcpy(a_to, &both, VECTOR_BYTES / 2);
-    if (b_to) memcpy(b_to, (char *)&both + VECTOR_BYTES / 2, VECTOR_BYTES / 2);
-}
+/* Like narrow, for values that fit. */
+INLINE Vec truncate32_to_16(Vec a, Vec b) { return PICK_LANES(VecI16, a, b, 0, 2, 4, 6, 8, 10, 12, 14); }
+
+/* Half a vector of int16 to memory, from int32 values that fit. */
+INLINE void store_narrowed(void *p, Vec v) { store_first(p, truncate32_to_16(v, v), VECTOR_BYTES / 2); }
 
 /* Sizes 2 and 4. */
 INLINE Vec absolute_lanes(Vec x, int size)
