@@ -17,9 +17,10 @@ typedef struct Scratch {
 _Static_assert(sizeof(Scratch) <= HT_ENCODER_SCRATCH, "the scratch is too small");
 
 /* Returns the planes, as copy_samples does. */
-INLINE int read_at_size(const BlockSamples *block, Layout layout, int size, Scratch *scratch)
+INLINE int read_at_size(const BlockSamples *block, int size, Scratch *scratch)
 {
     Steps *steps = &scratch->steps;
+    Layout layout = layout_of(block);
     int planes = block->sample_size == 2 ? copy_samples(block, layout, 2, size, steps->samples)
                                          : copy_samples(block, layout, 4, size, steps->samples);
     if (planes <= 0) return planes;
@@ -30,13 +31,25 @@ INLINE int read_at_size(const BlockSamples *block, Layout layout, int size, Scra
     return planes;
 }
 
-static NOINLINE int read_block(const BlockSamples *block, Scratch *scratch)
+static NOINLINE int read_bytes(const BlockSamples *block, Scratch *scratch)
+{
+    return read_at_size(block, 1, scratch);
+}
+static NOINLINE int read_words(const BlockSamples *block, Scratch *scratch)
+{
+    return read_at_size(block, 2, scratch);
+}
+static NOINLINE int read_dwords(const BlockSamples *block, Scratch *scratch)
+{
+    return read_at_size(block, 4, scratch);
+}
+
+static int read_block(const BlockSamples *block, Scratch *scratch)
 {
     if (block->sample_size == 8) return TOO_LARGE;
-    Layout layout = layout_of(block);
-    int planes = read_at_size(block, layout, 1, scratch);
-    if (planes == TOO_LARGE) planes = read_at_size(block, layout, 2, scratch);
-    if (planes == TOO_LARGE) planes = read_at_size(block, layout, 4, scratch);
+    int planes = read_bytes(block, scratch);
+    if (planes == TOO_LARGE) planes = read_words(block, scratch);
+    if (planes == TOO_LARGE) planes = read_dwords(block, scratch);
     return planes;
 }
 
