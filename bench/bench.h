@@ -11,7 +11,7 @@ typedef struct {
     const char *inputs; /* the folder that make_inputs.py fills */
     const char *filter; /* only cases whose name contains it */
     double seconds;     /* the time budget of one case */
-    bool alone;         /* no peers, and so no comparison of outputs */
+    bool alone;         /* no peer is timed, and no output compared */
     size_t context_count;
     jet2k_context *contexts[MAX_INSTRUCTION_SETS]; /* of one thread; one for each instruction set */
     bool wrong;                                    /* some output was */
@@ -27,6 +27,10 @@ void bench_memory(Bench *bench);
 void bench_area(Bench *bench);
 void bench_windows(Bench *bench);
 void bench_reads(Bench *bench);
+void bench_encode_ht(Bench *bench);
+void bench_encode_classic(Bench *bench);
+void bench_encode_cap(Bench *bench);
+void bench_encode_memory(Bench *bench);
 void bench_files(Bench *bench, char **paths, size_t count);
 
 bool is_selected(const Bench *bench, const char *name);

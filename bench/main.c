@@ -11,13 +11,14 @@
 static const char USAGE[] =
     "usage: jet2k_bench [OPTION]... (SUITE | FILE)...\n"
     "\n"
-    "Suites: ht, classic, ht-shapes, wild, threads, batch, and huge, which stands for\n"
-    "huge-memory, huge-area, huge-windows and huge-reads.\n"
+    "Suites: ht, classic, ht-shapes, wild, threads, batch; encode, which stands for encode-ht,\n"
+    "encode-classic and encode-cap; huge, which stands for huge-memory, huge-encode, huge-area,\n"
+    "huge-windows and huge-reads.\n"
     "\n"
     "  --filter TEXT    only the cases whose name contains TEXT\n"
     "  --seconds S      the time budget of one case (default 2)\n"
     "  --isa A,B        instruction sets (default: all that this CPU runs)\n"
-    "  --alone          run no peer and compare no output, as for a profile\n"
+    "  --alone          time no peer and compare no output, as for a profile\n"
     "  --inputs FOLDER  where make_inputs.py put the inputs\n";
 
 static const struct {
@@ -30,7 +31,11 @@ static const struct {
     {"wild", "", bench_wild},
     {"threads", "", bench_threads},
     {"batch", "", bench_batch},
+    {"encode-ht", "encode", bench_encode_ht},
+    {"encode-classic", "encode", bench_encode_classic},
+    {"encode-cap", "encode", bench_encode_cap},
     {"huge-memory", "huge", bench_memory},
+    {"huge-encode", "huge", bench_encode_memory},
     {"huge-area", "huge", bench_area},
     {"huge-windows", "huge", bench_windows},
     {"huge-reads", "huge", bench_reads},
@@ -121,6 +126,6 @@ int main(int count, char **arguments)
     bench_files(&bench, files, file_count);
 
     while (bench.context_count) jet2k_context_destroy(bench.contexts[--bench.context_count]);
-    if (bench.wrong) die("some files were refused or decoded wrongly");
+    if (bench.wrong) die("some files were refused or coded wrongly");
     return EXIT_SUCCESS;
 }

@@ -96,9 +96,9 @@ def photo_recipes(pictures: Pictures) -> Iterator[Recipe]:
 
 def speed_recipes(pictures: Pictures) -> Iterator[Recipe]:
     yield from photo_recipes(pictures)
-    for coder, command in SLIDE_COMMANDS.items():
-        yield Recipe(f"{coder}/slide", command, partial(pictures.read, "pathology_he"))
-        yield Recipe(f"{coder}/tile", command, partial(pictures.slide_tile, 0, 0))
+    for folder, command in {**SLIDE_COMMANDS, "originals": HT_LOSSLESS}.items():
+        yield Recipe(f"{folder}/slide", command, partial(pictures.read, "pathology_he"))
+        yield Recipe(f"{folder}/tile", command, partial(pictures.slide_tile, 0, 0))
     for coder, command in LOSSLESS_COMMANDS.items():
         for name, source, bits in (
             ("radiograph", "radiograph_ankle_14bit", 14),
@@ -151,6 +151,7 @@ RECIPES = {
     "ht": speed_recipes,
     "classic": speed_recipes,
     "ht-shapes": shape_recipes,
+    "encode": speed_recipes,
     "threads": photo_recipes,
     "batch": batch_recipes,
     "huge": huge_recipes,
@@ -206,7 +207,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     pictures = Pictures(data)
     for suite in arguments.suites:
-        group = "huge" if suite.startswith("huge-") else suite
+        group = suite.partition("-")[0] if suite.startswith(("huge-", "encode-")) else suite
         if suite == "wild":
             (folder / suite).unlink(missing_ok=True)
             (folder / suite).symlink_to(data / suite)

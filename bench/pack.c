@@ -1,5 +1,5 @@
-/* Narrows and interleaves the peers' rows. It counts towards their time, so it is compiled with -O3 for this
- * CPU, in a form that compilers vectorise. */
+/* Converts between our samples and the peers' 32-bit rows. It counts towards their time, so it is compiled
+ * with -O3 for this CPU, in a form that compilers vectorise. */
 #include "picture.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -68,4 +68,29 @@ void picture_store_plane_row(Picture *picture, uint32_t channel, uint32_t y, con
     for (uint32_t c = 0; c < channel; c++)
         first_sample += (size_t)picture->channels[c].width * picture->channels[c].height;
     pack(picture, first_sample, &row, channel, 1);
+}
+
+INLINE void widen(int32_t *restrict row, const uint8_t *in, size_t width, size_t stride, size_t sample_size)
+{
+    for (size_t x = 0; x < width; x++)
+        row[x] = sample_size == 1 ? in[x * stride] : ((const uint16_t *)in)[x * stride];
+}
+
+INLINE void widen_sized(int32_t *row, const uint8_t *in, size_t width, size_t stride, size_t sample_size)
+{
+    switch (stride) {
+    case 1: widen(row, in, width, 1, sample_size); break;
+    case 3: widen(row, in, width, 3, sample_size); break;
+    default: widen(row, in, width, stride, sample_size);
+    }
+}
+
+void picture_load_row(const Picture *picture, uint32_t channel, uint32_t y, int32_t *row)
+{
+    size_t width = picture->shape.width, stride = picture->shape.channel_count;
+    size_t first_sample = y * width * stride + channel;
+    if (picture->shape.type == JET2K_SAMPLE_U8)
+        widen_sized(row, picture->data + first_sample, width, stride, 1);
+    else
+        widen_sized(row, picture->data + 2 * first_sample, width, stride, 2);
 }

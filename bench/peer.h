@@ -1,4 +1,4 @@
-/* The other decoders, behind one interface. They get bare codestreams, and so apply no box. */
+/* The other codecs, behind one interface. They read and write bare codestreams, and so apply no box. */
 #ifndef BENCH_PEER_H
 #define BENCH_PEER_H
 
@@ -19,6 +19,9 @@ typedef struct {
     const char *(*version)(void);
     /* False if the peer refuses the file, or finds another shape in it than the picture's. */
     bool (*decode)(Bytes codestream, uint32_t reduce, Picture *picture);
+    /* As its tool does by default. `loss` is OpenJPH's -qstep, OpenJPEG's -I -r, or 0 for none. The bytes
+     * last until the next call. */
+    Bytes (*encode)(const Picture *picture, double loss);
     bool inexact_wavelet; /* its 9/7 has a constant that is slightly off */
 } Peer;
 

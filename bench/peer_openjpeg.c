@@ -114,4 +114,66 @@ static bool decode(Bytes codestream, uint32_t reduce, Picture *picture)
     return decoded;
 }
 
-const Peer openjpeg = {"OpenJPEG", "OpenJPEG ms", opj_version, decode, true};
+typedef struct {
+    uint8_t *data;
+    size_t size, capacity;
+} Written;
+
+static OPJ_SIZE_T write_bytes(void *buffer, OPJ_SIZE_T size, void *user)
+{
+    Written *written = user;
+    if (size > written->capacity - written->size) {
+        written->capacity = 2 * (written->size + size);
+        written->data = realloc(written->data, written->capacity);
+        if (!written->data) die("no memory for OpenJPEG's output");
+    }
+    memcpy(written->data + written->size, buffer, size);
+    written->size += size;
+    return size;
+}
+
+static opj_image_t *image_of(const Picture *picture)
+{
+    const jet2k_shape *shape = &picture->shape;
+    opj_image_cmptparm_t *components = allocate(shape->channel_count * sizeof *components);
+    for (uint32_t c = 0; c < shape->channel_count; c++)
+        components[c] = (opj_image_cmptparm_t){
+            .dx = 1, .dy = 1, .w = shape->width, .h = shape->height, .prec = shape->bits};
+    opj_image_t *image = opj_image_create(shape->channel_count, components, OPJ_CLRSPC_UNSPECIFIED);
+    free(components);
+    if (!image) die("no memory for OpenJPEG's picture");
+    image->x1 = shape->width;
+    image->y1 = shape->height;
+    for (uint32_t y = 0; y < shape->height; y++)
+        for (uint32_t c = 0; c < shape->channel_count; c++)
+            picture_load_row(picture, c, y, image->comps[c].data + (size_t)y * shape->width);
+    return image;
+}
+
+static Bytes encode(const Picture *picture, double ratio)
+{
+    static Written written;
+    written.size = 0;
+    opj_cparameters_t parameters;
+    opj_set_default_encoder_parameters(&parameters);
+    parameters.tcp_numlayers = 1;
+    parameters.cp_disto_alloc = 1;
+    parameters.tcp_rates[0] = (float)ratio;
+    parameters.irreversible = ratio > 0;
+    parameters.tcp_mct = (char)(picture->shape.channel_count >= 3);
+
+    opj_image_t *image = image_of(picture);
+    opj_codec_t *codec = opj_create_compress(OPJ_CODEC_J2K);
+    opj_stream_t *stream = opj_stream_create(OPJ_J2K_STREAM_CHUNK_SIZE, OPJ_FALSE);
+    opj_stream_set_user_data(stream, &written, NULL);
+    opj_stream_set_write_function(stream, write_bytes);
+    if (!opj_setup_encoder(codec, &parameters, image) || !opj_start_compress(codec, image, stream) ||
+        !opj_encode(codec, stream) || !opj_end_compress(codec, stream))
+        die("OpenJPEG refuses to encode a picture");
+    opj_stream_destroy(stream);
+    opj_destroy_codec(codec);
+    opj_image_destroy(image);
+    return (Bytes){written.data, written.size};
+}
+
+const Peer openjpeg = {"OpenJPEG", "OpenJPEG ms", opj_version, decode, encode, true};

@@ -78,6 +78,40 @@ bool decode(Bytes codestream, uint32_t reduce, Picture *picture)
     }
 }
 
+void describe(ojph::codestream &stream, const jet2k_shape &shape, double qstep)
+{
+    ojph::param_siz sizes = stream.access_siz();
+    sizes.set_image_extent(ojph::point(shape.width, shape.height));
+    sizes.set_num_components(shape.channel_count);
+    for (uint32_t c = 0; c < shape.channel_count; c++)
+        sizes.set_component(c, ojph::point(1, 1), shape.bits, false);
+    ojph::param_cod coding = stream.access_cod();
+    coding.set_color_transform(shape.channel_count >= 3);
+    coding.set_reversible(qstep == 0);
+    if (qstep > 0) stream.access_qcd().set_irrev_quant(static_cast<float>(qstep));
+    stream.set_planar(false);
+}
+
+Bytes encode(const Picture *picture, double qstep)
+{
+    static std::unique_ptr<ojph::codestream> stream;
+    static ojph::mem_outfile file;
+    renew(stream);
+    describe(*stream, picture->shape, qstep);
+    file.close();
+    file.open();
+    stream->write_headers(&file);
+    ojph::ui32 channel;
+    ojph::line_buf *line = stream->exchange(nullptr, channel);
+    for (uint32_t y = 0; y < picture->shape.height; y++)
+        for (uint32_t c = 0; c < picture->shape.channel_count; c++) {
+            picture_load_row(picture, channel, y, line->i32);
+            line = stream->exchange(line, channel);
+        }
+    stream->flush();
+    return {file.get_data(), static_cast<size_t>(file.tell())};
+}
+
 const char *version()
 {
     return VERSION_TEXT(OPENJPH_VERSION_MAJOR, OPENJPH_VERSION_MINOR, OPENJPH_VERSION_PATCH);
@@ -85,4 +119,4 @@ const char *version()
 
 } // namespace
 
-const Peer openjph = {"OpenJPH", "OpenJPH ms", version, decode, false};
+const Peer openjph = {"OpenJPH", "OpenJPH ms", version, decode, encode, false};

@@ -2,6 +2,7 @@
 
 #include "bench.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,4 +63,15 @@ int64_t picture_peak_difference(const Picture *a, const Picture *b)
         if (difference > peak) peak = difference;
     }
     return peak;
+}
+
+double picture_psnr(const Picture *a, const Picture *b)
+{
+    double squares = 0, peak = ldexp(1, (int)a->shape.bits) - 1;
+    size_t count = picture_samples(a);
+    for (size_t i = 0; i < count; i++) {
+        double difference = (double)(sample_at(a, i) - sample_at(b, i));
+        squares += difference * difference;
+    }
+    return 10 * log10(peak * peak * (double)count / squares);
 }

@@ -25,10 +25,13 @@ void picture_clear(const Picture *picture);
 jet2k_surface picture_surface(const Picture *picture);
 size_t picture_samples(const Picture *picture);
 int64_t picture_peak_difference(const Picture *a, const Picture *b);
+double picture_psnr(const Picture *a, const Picture *b); /* in dB, over all samples */
 
 /* For the peers, which give unclamped 32-bit rows: one row of every channel, or one row of one plane. */
 void picture_store_pixels(Picture *picture, uint32_t y, const int32_t *const *rows);
 void picture_store_plane_row(Picture *picture, uint32_t channel, uint32_t y, const int32_t *row);
+/* And which take them: one row of one channel of an unsigned, interleaved picture of up to 16 bits. */
+void picture_load_row(const Picture *picture, uint32_t channel, uint32_t y, int32_t *row);
 
 #ifdef __cplusplus
 }

@@ -20,35 +20,81 @@ static bool run_program(char *const arguments[])
     return waitpid(child, &status, 0) == child && status == 0;
 }
 
-/* A child's peak includes that of the process that spawned it, so the small GNU time goes in between. */
-static void measure_memory(const Bench *bench, char *path, char *original)
+static void name_scratch_file(char path[PATH_MAX], const Bench *bench, const char *extension)
 {
-    char output[PATH_MAX], usage[PATH_MAX];
-    snprintf(output, sizeof output, "%s/huge/decoded-%d.pgm", bench->inputs, getpid());
-    snprintf(usage, sizeof usage, "%s/huge/usage-%d.txt", bench->inputs, getpid());
-    setenv("JET2K_ISA", jet2k_context_instruction_set(bench->contexts[0]), true);
-    bool right = run_program((char *[]){"time", "--format=%M %e", "--output", usage, CLI_PATH, "decode", path,
-                                        output, "--threads", "2", NULL}) &&
-                 run_program((char *[]){"cmp", original, output, NULL});
-    char *figures = (char *)load_file(usage).data, *rest;
-    unlink(output);
-    unlink(usage);
-    if (!right) die("the command line did not turn %s back into %s", path, original);
+    snprintf(path, PATH_MAX, "%s/huge/scratch-%d.%s", bench->inputs, getpid(), extension);
+}
 
-    double kibibytes = strtod(figures, &rest);
-    printf("| %-22s | %11.1f | %7.2f |\n", basename(path), kibibytes * 1024e-6, strtod(rest, NULL));
+typedef struct {
+    double megabytes, seconds;
+} Usage;
+
+/* A child's peak includes that of the process that spawned it, so the small GNU time goes in between. */
+static Usage run_command(const Bench *bench, char *command, char *input, char *output)
+{
+    char path[PATH_MAX];
+    name_scratch_file(path, bench, "txt");
+    setenv("JET2K_ISA", jet2k_context_instruction_set(bench->contexts[0]), true);
+    bool succeeded = run_program((char *[]){"time", "--format=%M %e", "--output", path, CLI_PATH, command,
+                                            input, output, "--threads", "2", NULL});
+    char *figures = (char *)load_file(path).data, *rest;
+    unlink(path);
+    if (!succeeded) die("the command line did not %s %s", command, input);
+    double kibibytes = strtod(figures, &rest), seconds = strtod(rest, NULL);
     free(figures);
+    return (Usage){kibibytes * 1024e-6, seconds};
+}
+
+static Usage decode_and_compare(Bench *bench, char *path, char *original)
+{
+    char output[PATH_MAX];
+    name_scratch_file(output, bench, "pgm");
+    Usage usage = run_command(bench, "decode", path, output);
+    bench->wrong |= !run_program((char *[]){"cmp", original, output, NULL});
+    unlink(output);
+    return usage;
+}
+
+static void print_usage_heading(const char *title)
+{
+    printf("\n## %s on two threads\n\n"
+           "| case                   | resident MB | seconds |\n"
+           "| ---                    |        ---: |    ---: |\n",
+           title);
+}
+
+static void print_usage(const char *name, Usage usage)
+{
+    printf("| %-22s | %11.1f | %7.2f |\n", name, usage.megabytes, usage.seconds);
 }
 
 void bench_memory(Bench *bench)
 {
     glob_t paths = find_inputs(bench, "huge/*.j2c"), original = find_inputs(bench, "huge/original.pgm");
-    printf("\n## huge-memory: the command line decoding to PGM on two threads\n\n"
-           "| case                   | resident MB | seconds |\n"
-           "| ---                    |        ---: |    ---: |\n");
+    print_usage_heading("huge-memory: the command line decoding to PGM");
     for (char **path = paths.gl_pathv; *path; path++)
-        if (is_selected(bench, basename(*path))) measure_memory(bench, *path, original.gl_pathv[0]);
+        if (is_selected(bench, basename(*path)))
+            print_usage(basename(*path), decode_and_compare(bench, *path, original.gl_pathv[0]));
     globfree(&paths);
+    globfree(&original);
+}
+
+void bench_encode_memory(Bench *bench)
+{
+    static const struct {
+        const char *name, *extension;
+    } coders[] = {{"ht", "jph"}, {"classic", "jp2"}};
+    glob_t original = find_inputs(bench, "huge/original.pgm");
+    print_usage_heading("huge-encode: the command line encoding a PGM losslessly");
+    for (size_t i = 0; i < sizeof coders / sizeof *coders; i++) {
+        if (!is_selected(bench, coders[i].name)) continue;
+        char output[PATH_MAX];
+        name_scratch_file(output, bench, coders[i].extension);
+        Usage usage = run_command(bench, "encode", original.gl_pathv[0], output);
+        decode_and_compare(bench, output, original.gl_pathv[0]);
+        unlink(output);
+        print_usage(coders[i].name, usage);
+    }
     globfree(&original);
 }
 

@@ -9,6 +9,13 @@ static const double LARGE_SAMPLES = 1e6;
 
 static bool has_baseline_column(const Table *table, size_t set) { return !set || table->baseline_is_ours; }
 
+static size_t figure_count(const Table *table)
+{
+    size_t count = 0;
+    while (count < MAX_FIGURES && table->figures[count]) count++;
+    return count;
+}
+
 static void print_text(const char *text) { printf(" %*s |", CELL_WIDTH, text); }
 
 /* Zero leaves the cell empty. */
@@ -22,9 +29,17 @@ static void print_number(double value, int decimals)
 
 static void print_time(double seconds) { print_number(seconds * 1e3, seconds < 1e-4 ? 4 : 3); }
 
+static void print_figure(double value)
+{
+    if (isnan(value))
+        print_text("");
+    else
+        printf(" %*.3f |", CELL_WIDTH, value);
+}
+
 static void print_heading(const Table *table)
 {
-    size_t columns = 1;
+    size_t columns = 1 + figure_count(table);
     printf("\n## %s\n\n| %-*s |", table->title, NAME_WIDTH, "case");
     print_text("Msamples");
     for (size_t set = 0; set < table->bench->context_count; set++) {
@@ -33,6 +48,7 @@ static void print_heading(const Table *table)
         print_text("ratio");
         columns += 2 + has_baseline_column(table, set);
     }
+    for (size_t i = 0; i < figure_count(table); i++) print_text(table->figures[i]);
     printf("\n| %-*s |", NAME_WIDTH, "---");
     while (columns--) print_text("---:");
     putchar('\n');
@@ -62,6 +78,7 @@ void table_add(Table *table, const Row *row)
         print_time(ours);
         print_number(ratio, 2);
     }
+    for (size_t i = 0; i < figure_count(table); i++) print_figure(row->figures[i]);
     if (row->note) printf(" %s", row->note);
     putchar('\n');
 }
@@ -79,6 +96,7 @@ static void print_summary(const Table *table, const char *name, const Summary *s
         print_text("");
         print_number(summaries[set].count ? figure(&summaries[set]) : 0, 2);
     }
+    for (size_t i = 0; i < figure_count(table); i++) print_text("");
     putchar('\n');
 }
 

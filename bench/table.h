@@ -4,6 +4,8 @@
 
 #include "bench.h"
 
+enum { MAX_FIGURES = 3 };
+
 typedef struct {
     double log_sum, worst;
     unsigned count;
@@ -12,9 +14,10 @@ typedef struct {
 typedef struct {
     const Bench *bench;
     const char *title;
-    const char *baseline;  /* the heading over the times that ours are compared with */
-    bool baseline_is_ours; /* so each instruction set has its own */
-    bool ratio_is_cost;    /* our time over the baseline's, rather than the reverse */
+    const char *baseline;             /* the heading over the times that ours are compared with */
+    bool baseline_is_ours;            /* so each instruction set has its own */
+    bool ratio_is_cost;               /* our time over the baseline's, rather than the reverse */
+    const char *figures[MAX_FIGURES]; /* headings of further columns, which are not summarised */
     bool started;
     Summary all[MAX_INSTRUCTION_SETS], large[MAX_INSTRUCTION_SETS];
 } Table;
@@ -23,6 +26,7 @@ typedef struct {
     const char *name;
     double samples;
     double baseline[MAX_INSTRUCTION_SETS], ours[MAX_INSTRUCTION_SETS]; /* seconds; 0: not measured */
+    double figures[MAX_FIGURES];                                       /* NAN: none */
     const char *note;
 } Row;
 
