@@ -5,10 +5,10 @@ static void describe_coding(jet2k_info *info, const Codestream *codestream)
     const Parameters *parameters = &codestream->parameters;
     const CodingStyle *style = parameters->components[0].style;
     unsigned any_style = 0, every_style = UINT8_MAX;
-    info->levels = MAX_LEVELS;
+    info->levels = fewest_levels(parameters);
     for (uint32_t c = 0; c < parameters->component_count; c++) {
         const CodingStyle *own = parameters->components[c].style;
-        info->levels = MIN(info->levels, own->levels);
+
         any_style |= own->block_style, every_style &= own->block_style;
     }
     bool mixed =

@@ -20,7 +20,7 @@ enum { ONE_CHUNK_EACH = false };
 enum {
     SMALLEST_ALLOCATION = 256,
     MOST_SPARE_BYTES = 256 << 20,
-    CLASSES_TO_SEARCH = 4,
+
     SMALLEST_CHUNK = 4 << 10,
     LARGEST_CHUNK = 1 << 20,
 };
@@ -31,15 +31,16 @@ typedef struct Allocation {
     unsigned size_class;
 } Allocation;
 
-/* There are four classes for each power of two. */
+/* There are two classes for each power of two, and neither lends to the other: a call that is repeated finds
+ * just what it left. */
 static unsigned class_of(uint64_t size)
 {
     uint64_t last = MAX(size, SMALLEST_ALLOCATION) - 1;
-    unsigned exponent = (unsigned)bit_length(last) - 3;
-    return 4 * exponent + (unsigned)(last >> exponent & 3);
+    unsigned exponent = (unsigned)bit_length(last) - 2;
+    return 2 * exponent + (unsigned)(last >> exponent & 1);
 }
 
-static uint64_t class_size(unsigned size_class) { return (uint64_t)(5 + size_class % 4) << size_class / 4; }
+static uint64_t class_size(unsigned size_class) { return (uint64_t)(3 + size_class % 2) << size_class / 2; }
 
 void jk_memory_init(Memory *memory, uint64_t limit)
 {
@@ -67,18 +68,6 @@ void jk_memory_after_fork(Memory *memory)
     jk_monitor_init(&memory->monitor);
 }
 
-static Allocation *take_spare(Memory *memory, unsigned size_class)
-{
-    for (unsigned i = size_class; i < size_class + CLASSES_TO_SEARCH; i++) {
-        Allocation *spare = memory->spare[i];
-        if (!spare) continue;
-        memory->spare[i] = spare->next;
-        memory->spare_bytes -= class_size(i);
-        return spare;
-    }
-    return NULL;
-}
-
 static void uncount(Memory *memory, uint64_t size)
 {
     jk_lock(&memory->monitor);
@@ -95,8 +84,10 @@ void *jk_allocate(Memory *memory, uint64_t size, jet2k_report *report)
                     "more working memory is needed than the limit of %" PRIu64 " bytes", memory->limit);
         return NULL;
     }
-    Allocation *allocation = take_spare(memory, class_of(size));
-    unsigned size_class = allocation ? allocation->size_class : class_of(size);
+    unsigned size_class = class_of(size);
+    Allocation *allocation = memory->spare[size_class];
+    if (allocation)
+        memory->spare[size_class] = allocation->next, memory->spare_bytes -= class_size(size_class);
     memory->in_use += class_size(size_class);
     jk_unlock(&memory->monitor);
 

@@ -6,7 +6,7 @@
 #include "base/monitor.h"
 #include "base/report.h"
 
-enum { SIZE_CLASSES = 4 * 64 };
+enum { SIZE_CLASSES = 2 * 64 };
 
 typedef struct Memory {
     Monitor monitor;

@@ -78,12 +78,14 @@ static bool make_plan(Worker *worker)
 
     jk_unlock(&scheduler->monitor);
     uint64_t span = begin_span(&engine->trace);
+    uint32_t float_mode = jk_enter_float_mode();
     if (jk_make_plan(&run->plan, pieces, count, &grouping, &engine->memory, &worker->watch, &report) ||
         prepare_run(worker, run, &report)) {
         fail_pieces(pieces, count, &report);
         jk_free_plan(&run->plan);
     }
     enter_stage(&worker->watch, TIME_IDLE);
+    jk_leave_float_mode(float_mode);
     end_span(&engine->trace, "parse and plan", span);
     jk_lock(&scheduler->monitor);
 

@@ -78,15 +78,16 @@ static jet2k_status read_palette(Boxes *boxes, Segment *pclr, jet2k_report *repo
 {
     if (boxes->palette) return JET2K_OK;
     uint32_t entries = take(pclr, 2), columns = take(pclr, 1);
-    REQUIRE_VALID(entries && columns && (uint64_t)entries * columns <= pclr->left, report,
-                  "the palette box is malformed");
+    if (!entries || !columns || (uint64_t)entries * columns > pclr->left) {
+        boxes->fault = "the palette box is malformed";
+        return JET2K_OK;
+    }
     boxes->palette_entries = entries, boxes->palette_column_count = columns;
     ARENA_NEW(boxes->palette, &boxes->arena, columns, report);
     for (PaletteColumn *column = boxes->palette; column < boxes->palette + columns; column++) {
         uint32_t depth = take(pclr, 1);
         column->bits = (uint8_t)((depth & 0x7F) + 1), column->is_signed = depth >> 7;
-        REQUIRE(column->bits <= 31, report, JET2K_ERROR_UNSUPPORTED,
-                "the palette has %u bits; at most 31 are supported", column->bits);
+        if (column->bits > 31) boxes->fault = "the palette has over 31 bits", column->bits = 31;
         ARENA_NEW(column->entries, &boxes->arena, entries, report);
     }
     for (uint32_t i = 0; i < entries; i++)
@@ -95,7 +96,7 @@ static jet2k_status read_palette(Boxes *boxes, Segment *pclr, jet2k_report *repo
             uint32_t value = take(pclr, (column->bits + 7u) / 8) << unused;
             column->entries[i] = column->is_signed ? (int32_t)value >> unused : (int32_t)(value >> unused);
         }
-    REQUIRE_VALID(!pclr->overrun, report, "the palette box is too short");
+    if (pclr->overrun) boxes->fault = "the palette box is too short";
     return JET2K_OK;
 }
 

@@ -61,6 +61,7 @@ typedef struct Boxes {
     PaletteColumn *palette;
     ChannelSource *sources;
     ChannelMeaning *meanings;
+    const char *fault; /* why there can be no picture, though the components are sound; or NULL */
 } Boxes;
 
 /* Also accepts a bare codestream. Free the result whether or not this succeeds. */

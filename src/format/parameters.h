@@ -57,6 +57,14 @@ jet2k_status jk_apply_marker(Parameters *parameters, Segment *segment, Arena *ar
 /* Checks what only a whole header can tell. */
 jet2k_status jk_check_parameters(const Parameters *parameters, jet2k_report *report);
 
+static inline unsigned fewest_levels(const Parameters *parameters)
+{
+    unsigned levels = MAX_LEVELS;
+    for (uint32_t c = 0; c < parameters->component_count; c++)
+        levels = MIN(levels, parameters->components[c].style->levels);
+    return levels;
+}
+
 /* As the QCD marker counts. */
 static inline int band_index(int resolution, Orientation orientation)
 {

@@ -154,24 +154,24 @@ static jet2k_status read_tile(Tile *tile, const Directory *directory, bool trust
     return JET2K_OK;
 }
 
-jet2k_status jk_new_tile(Tile **created, const Codestream *codestream, uint32_t index, jet2k_report *report)
+jet2k_status jk_new_tile(Tile **tile, const Codestream *codestream, uint32_t index, jet2k_report *report)
 {
     Arena arena = {.memory = codestream->arena.memory};
-    ARENA_NEW(*created, &arena, 1, report);
-    Tile *tile = *created;
-    tile->arena = arena;
-    tile->codestream = codestream;
-    tile->index = index;
-    tile->rect = indexed_tile_rect(codestream, index);
-    tile->parameters = codestream->parameters;
+    ARENA_NEW(*tile, &arena, 1, report);
+    Tile *made = *tile;
+    made->arena = arena;
+    made->codestream = codestream;
+    made->index = index;
+    made->rect = indexed_tile_rect(codestream, index);
+    made->parameters = codestream->parameters;
     return JET2K_OK;
 }
 
-jet2k_status jk_open_tile(Tile **opened, const Codestream *codestream, const Directory *directory,
+jet2k_status jk_open_tile(Tile **tile, const Codestream *codestream, const Directory *directory,
                           uint32_t index, bool trust_lengths, Reader *reader, jet2k_report *report)
 {
-    TRY(jk_new_tile(opened, codestream, index, report));
-    return read_tile(*opened, directory, trust_lengths, reader, report);
+    TRY(jk_new_tile(tile, codestream, index, report));
+    return read_tile(*tile, directory, trust_lengths, reader, report);
 }
 
 void jk_close_tile(Tile *tile)

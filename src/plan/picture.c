@@ -20,9 +20,11 @@ static jet2k_status map_channels(Picture *picture, const File *file, Arena *aren
         ChannelSource source = mapped        ? boxes->sources[i]
                                : i < implied ? (ChannelSource){0, (int)i}
                                              : (ChannelSource){i - implied + !!implied, NO_PALETTE_COLUMN};
-        REQUIRE_VALID(
-            source.component < components && source.palette_column < (int)boxes->palette_column_count, report,
-            "the component mapping box names a component or palette column that does not exist");
+        if (source.component >= components || source.palette_column >= (int)boxes->palette_column_count) {
+            picture->fault =
+                "the component mapping box names a component or palette column that does not exist";
+            source = (ChannelSource){0, NO_PALETTE_COLUMN};
+        }
         Channel *channel = &picture->channels[i];
         *channel = component_channel(&file->codestream, source.component);
         if (source.palette_column == NO_PALETTE_COLUMN) continue;
@@ -104,8 +106,9 @@ static uint8_t common_divisor(uint8_t a, uint8_t b)
 jet2k_status jk_compose_picture(Picture *picture, const File *file, Arena *arena, jet2k_report *report)
 {
     const Boxes *boxes = &file->boxes;
-    *picture = (Picture){0};
+    *picture = (Picture){.fault = boxes->fault};
     TRY(map_channels(picture, file, arena, report));
+    if (picture->fault) report->warnings |= JET2K_WARNING_BOXES;
     choose_colour(picture, file, report);
     if (boxes->meaning_count)
         TRY(order_channels(picture, boxes, arena, report));

@@ -18,6 +18,7 @@ typedef struct Picture {
     jet2k_colour colour;
     bool chroma_in_cmyk, has_alpha, premultiplied, has_profile;
     LabEncoding lab;
+    const char *fault;      /* NULL unless the boxes make no picture */
     uint8_t step_x, step_y; /* of its pixels on the reference grid */
 } Picture;
 

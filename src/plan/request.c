@@ -24,12 +24,10 @@ static jet2k_status choose_region(Request *request, const jet2k_region *region, 
                          region->x, region->y, region->width, region->height, rect_width(canvas),
                          rect_height(canvas));
     }
-    for (uint32_t c = 0; c < codestream->parameters.component_count; c++) {
-        unsigned levels = codestream->parameters.components[c].style->levels;
-        REQUIRE_ARGUMENT(request->reduce <= levels, report,
-                         "cannot reduce %u times: the file has %u wavelet levels, so the limit is %u",
-                         request->reduce, levels, levels);
-    }
+    unsigned levels = fewest_levels(&codestream->parameters);
+    REQUIRE_ARGUMENT(request->reduce <= levels, report,
+                     "cannot reduce %u times: the file has %u wavelet levels, so the limit is %u",
+                     request->reduce, levels, levels);
     request->window = rect_reduced(grid, request->reduce);
     return JET2K_OK;
 }

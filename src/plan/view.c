@@ -12,6 +12,7 @@ static jet2k_status choose_conversions(Choice *choice, bool told_ycbcr, jet2k_re
 {
     View *view = choice->view;
     const Picture *picture = view->picture;
+    REQUIRE_VALID(!picture->fault, report, "%s, so only the components can be decoded", picture->fault);
     REQUIRE_ARGUMENT(!told_ycbcr || picture->colour_count == 3, report,
                      "YCbCr needs three colour channels, and the picture has %u", picture->colour_count);
     jet2k_colour colour = told_ycbcr ? JET2K_COLOUR_YCBCR : picture->colour;

@@ -10,6 +10,14 @@ extern const ClassicKernels jk_classic_kernels_portable, jk_classic_kernels_avx2
 /* The bit-planes that a block's passes reach. */
 static inline int classic_coded_planes(const CodedBlock *block) { return (block->passes + 4) / 3; }
 
+/* Encoders cut an unterminated segment where its samples still decode, which may spoil the segmentation
+ * symbol after the last pass. */
+static inline bool classic_last_symbol_is_whole(const CodedBlock *block)
+{
+    return block->passes == 3 * block->planes - 2 ||
+           classic_pass_ends_segment(block->style, block->passes - 1u);
+}
+
 /* Sorts `count` indices into `blocks` and cuts them into the groups that decode fastest, of at most
  * GROUP_BLOCKS each, the slowest first. `parallelism` threads are waiting for them. Writes the groups' sizes
  * and returns their number. It reads neither `data` nor `segment_lengths`. `scratch` holds 2 * count words.

@@ -206,7 +206,7 @@ static void decode(const CodedBlock *blocks, int count, DecodedBlock *out, void 
     Vec resets = has_style(&schedule, STYLE_RESET),
         has_symbols = has_style(&schedule, STYLE_SEGMENTATION_SYMBOLS);
     Vec unrefined = zeros();
-    uint64_t damaged = 0;
+    uint64_t damaged = 0, suspect = 0;
     LanePass pass = {0};
     for (int turn = 0; turn < schedule.turns; turn++) {
         PassType type = PASS_TYPE(turn);
@@ -221,14 +221,16 @@ static void decode(const CodedBlock *blocks, int count, DecodedBlock *out, void 
         pass.flip_bit = ~raw & splat8(0x80);
 
         decode_pass(&lanes, &pass, type, raw);
+        damaged |= suspect & lanes_signs(pass.live); /* it was not their last pass */
         if (type == PASS_CLEANUP && lanes_any(pass.live & has_symbols))
-            damaged |= check_segmentation_symbols(&lanes.coder, pass.live & has_symbols);
+            suspect |= check_segmentation_symbols(&lanes.coder, pass.live & has_symbols);
         if (lanes_any(resets)) replace_contexts(&lanes.contexts, resets, &fresh);
         unrefined = lanes_pick(pass.live, splat8(type == PASS_PROPAGATION ? -1 : 0), unrefined);
     }
 
     write_blocks(&lanes.grid, plane_arrays(layout.planes), unrefined, blocks, count, out);
-    for (int lane = 0; lane < count; lane++) out[lane].damaged = damaged >> lane & 1;
+    for (int lane = 0; lane < count; lane++)
+        out[lane].damaged = (classic_last_symbol_is_whole(&blocks[lane]) ? suspect : damaged) >> lane & 1;
 }
 
 static size_t scratch_size(const CodedBlock *blocks, int count) { return lay_out(blocks, count).size; }

@@ -315,7 +315,8 @@ static void decode_block(const CodedBlock *block, DecodedBlock *out, uint8_t *sc
         }
         decode_pass(&decoder, PASS_TYPE(pass), raw);
         if (PASS_TYPE(pass) == PASS_CLEANUP && block->style & STYLE_SEGMENTATION_SYMBOLS)
-            out->damaged |= decide_uniform(&decoder.coder, 4) != SEGMENTATION_SYMBOL;
+            out->damaged |= decide_uniform(&decoder.coder, 4) != SEGMENTATION_SYMBOL &&
+                            (pass + 1 < block->passes || classic_last_symbol_is_whole(block));
     }
 
     bool unrefined = PASS_TYPE(block->passes - 1) == PASS_PROPAGATION;
