@@ -307,6 +307,8 @@ static void a_wrong_segmentation_symbol_marks_only_its_block(void **state)
         /* A code value of zero stays at the bottom of every interval, which cannot spell 1010. */
         static const uint8_t zeros[4096];
         group->blocks[i].size = group->segment_lengths[i][0] = sizeof zeros;
+        /* A lone pass must be all there is, or its symbol could have been cut off. */
+        group->blocks[i].planes = (uint8_t)classic_coded_planes(&group->blocks[i]);
         set_data(group, i, zeros);
     }
     assert_int_equal(expect_best_guess(group), emptied);

@@ -135,6 +135,7 @@ static bool decodes_to(const ClassicJob *job, int pass, uint32_t size, const int
         lengths[block.segment_count++] = end - block.size;
         block.size = end;
     }
+    block.planes = (uint8_t)classic_coded_planes(&block); /* so that its last segmentation symbol counts */
     int64_t decoded[MAX_BLOCK_AREA];
     return decode(block, job->data, decoded) &&
            memcmp(decoded, expected, area_of(job) * sizeof *decoded) == 0;
