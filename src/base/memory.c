@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #if defined __has_feature
 #if __has_feature(address_sanitizer)
@@ -23,12 +24,16 @@ enum {
 
     SMALLEST_CHUNK = 4 << 10,
     LARGEST_CHUNK = 1 << 20,
+    HUGE_PAGE = 2 << 20,
+    NURSERY_SIZE = 16 << 20,
+    LARGEST_IN_NURSERY = 2 << 20,
 };
 
 /* Stands one cache line before the data. */
 typedef struct Allocation {
     struct Allocation *next;
     unsigned size_class;
+    bool in_nursery;
 } Allocation;
 
 /* There are two classes for each power of two, and neither lends to the other: a call that is repeated finds
@@ -53,8 +58,9 @@ void jk_memory_destroy(Memory *memory)
     for (unsigned i = 0; i < SIZE_CLASSES; i++)
         for (Allocation *spare = memory->spare[i], *next; spare; spare = next) {
             next = spare->next;
-            free(spare);
+            if (!spare->in_nursery) free(spare);
         }
+    free(memory->nursery);
     jk_monitor_destroy(&memory->monitor);
 }
 
@@ -66,6 +72,21 @@ void jk_memory_after_fork(Memory *memory)
         memory->spare_bytes = 0;
     }
     jk_monitor_init(&memory->monitor);
+}
+
+/* Faulting small pages in costs a first call more than its work does, and huge ones a tenth of that. */
+static Allocation *take_from_nursery(Memory *memory, size_t size)
+{
+    if (ONE_CHUNK_EACH || size > LARGEST_IN_NURSERY || memory->nursery_used + size > NURSERY_SIZE) return NULL;
+    if (!memory->nursery) {
+        memory->nursery = aligned_alloc(HUGE_PAGE, NURSERY_SIZE);
+        if (!memory->nursery) return NULL;
+#ifdef MADV_HUGEPAGE
+        (void)madvise(memory->nursery, NURSERY_SIZE, MADV_HUGEPAGE);
+#endif
+    }
+    memory->nursery_used += size;
+    return (Allocation *)(memory->nursery + memory->nursery_used - size);
 }
 
 static void uncount(Memory *memory, uint64_t size)
@@ -88,17 +109,20 @@ void *jk_allocate(Memory *memory, uint64_t size, jet2k_report *report)
     Allocation *allocation = memory->spare[size_class];
     if (allocation)
         memory->spare[size_class] = allocation->next, memory->spare_bytes -= class_size(size_class);
+    size_t whole = CACHE_LINE + class_size(size_class);
+    Allocation *fresh = allocation ? NULL : take_from_nursery(memory, whole);
     memory->in_use += class_size(size_class);
     jk_unlock(&memory->monitor);
 
-    if (!allocation)
-        allocation = aligned_alloc(CACHE_LINE, align_up(CACHE_LINE + class_size(size_class), CACHE_LINE));
+    if (!allocation) {
+        allocation = fresh ? fresh : aligned_alloc(CACHE_LINE, whole);
+        if (allocation) *allocation = (Allocation){NULL, size_class, .in_nursery = fresh};
+    }
     if (!allocation) {
         uncount(memory, class_size(size_class));
         jk_describe(report, JET2K_ERROR_MEMORY, "cannot allocate %" PRIu64 " bytes", size);
         return NULL;
     }
-    allocation->size_class = size_class;
     uint8_t *data = (uint8_t *)allocation + CACHE_LINE;
     ASAN_POISON_MEMORY_REGION(allocation + 1, CACHE_LINE - sizeof *allocation + class_size(size_class));
     ASAN_UNPOISON_MEMORY_REGION(data, size);
@@ -113,7 +137,7 @@ void jk_release(Memory *memory, void *data)
     ASAN_POISON_MEMORY_REGION(data, size);
     jk_lock(&memory->monitor);
     memory->in_use -= size;
-    bool keep = memory->spare_bytes + size <= MOST_SPARE_BYTES;
+    bool keep = allocation->in_nursery || memory->spare_bytes + size <= MOST_SPARE_BYTES;
     if (keep) {
         allocation->next = memory->spare[allocation->size_class];
         memory->spare[allocation->size_class] = allocation;

@@ -12,6 +12,8 @@ typedef struct Memory {
     Monitor monitor;
     uint64_t limit, in_use, spare_bytes;
     struct Allocation *spare[SIZE_CLASSES];
+    uint8_t *nursery; /* where the first allocations are cut from, in huge pages */
+    size_t nursery_used;
 } Memory;
 
 void jk_memory_init(Memory *memory, uint64_t limit);
