@@ -77,7 +77,8 @@ void jk_memory_after_fork(Memory *memory)
 /* Faulting small pages in costs a first call more than its work does, and huge ones a tenth of that. */
 static Allocation *take_from_nursery(Memory *memory, size_t size)
 {
-    if (ONE_CHUNK_EACH || size > LARGEST_IN_NURSERY || memory->nursery_used + size > NURSERY_SIZE) return NULL;
+    if (ONE_CHUNK_EACH || size > LARGEST_IN_NURSERY || memory->nursery_used + size > NURSERY_SIZE)
+        return NULL;
     if (!memory->nursery) {
         memory->nursery = aligned_alloc(HUGE_PAGE, NURSERY_SIZE);
         if (!memory->nursery) return NULL;

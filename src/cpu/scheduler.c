@@ -4,7 +4,7 @@
 #include "cpu/run.h"
 #include "plan/pieces.h"
 
-enum { GROUPS_AHEAD_PER_THREAD = 4, PLANS_PER_THREAD = 2, MOST_STAGED_BYTES = 256 << 20 };
+enum { GROUPS_AHEAD_PER_THREAD = 4, PLANS_PER_THREAD = 2, STAGED_BYTES_PER_THREAD = 4 << 20 };
 
 typedef struct Scheduler {
     Engine *engine;
@@ -156,7 +156,8 @@ static bool open_strip(Scheduler *scheduler, const Strip *strip, StripRun *state
 {
     if (state->targets || state->storage.size || strip->request->failed) return true;
     bool crowded = scheduler->staged_strips > scheduler->cutter.threads ||
-                   (scheduler->staged_strips >= 2 && scheduler->staged_bytes >= MOST_STAGED_BYTES);
+                   (scheduler->staged_strips >= 2 &&
+                    scheduler->staged_bytes >= (uint64_t)STAGED_BYTES_PER_THREAD * scheduler->cutter.threads);
     if (crowded && strip->request->sink) return false;
     jet2k_report report;
     clear_report(&report);

@@ -191,9 +191,24 @@ static jet2k_status plan_input(BlockPlanner *planner, SetInput *input, double *b
     return JET2K_OK;
 }
 
+/* Growing by doubling would leave a huge tile's arrays behind in every smaller size. */
+static jet2k_status reserve_jobs(Plan *plan, const ChannelSet *set, jet2k_report *report)
+{
+    enum { MOST_RESERVED = 1 << 20 };
+    uint64_t count = 0;
+    for (const SetInput *input = set->inputs; input < set->inputs + set->input_count; input++)
+        for (int r = 0; r < input->level_count; r++) count += 3 * rect_area(input->levels[r].cells);
+    count = MIN(count, MOST_RESERVED);
+    ARRAY_RESERVE(plan->jobs, count, plan->arena.memory, report);
+    ARRAY_RESERVE(plan->blocks, count, plan->arena.memory, report);
+    ARRAY_RESERVE(plan->ranges, count, plan->arena.memory, report);
+    return JET2K_OK;
+}
+
 jet2k_status jk_plan_blocks(Plan *plan, Request *request, const Tile *tile, ChannelSet *set,
                             jet2k_report *report)
 {
+    TRY(reserve_jobs(plan, set, report));
     BlockPlanner planner = {plan, request, tile, .report = report};
     double bound = 0;
     for (SetInput *input = set->inputs; input < set->inputs + set->input_count; input++) {
