@@ -87,8 +87,11 @@ INLINE void change_context(Contexts *contexts, Vec symbols, Vec change)
     UNROLL for (int place = 0; place < 4; place++)
     {
         Vec here = where_keep(where_equal(low, lanes_constant(place)), change);
-        UNROLL for (int k = place; k < CONTEXT_COUNT; k += 4) if (context_adapts(k)) contexts[k] =
-            (Contexts)where_add(in_four[k / 4], (Vec)contexts[k], here);
+        UNROLL for (int k = place; k < CONTEXT_COUNT; k += 4)
+        {
+            if (!context_adapts(k)) continue;
+            contexts[k] = (Contexts)where_add(in_four[k / 4], (Vec)contexts[k], here);
+        }
     }
 }
 
@@ -111,9 +114,10 @@ static NOINLINE void narrow_intervals(LaneState *restrict state, const LaneTable
 
     Vec context = select_context(contexts, symbols[0]);
     for (CodeStep *step = steps; step < steps + CHUNK; step++, symbols++) {
-        Vec lps = context ^ symbols[0], rest[2], lower[2], rest_top[2];
-        Vec qe_low = lanes_lookup48(&tables->qe_low, context),
-            qe_high = lanes_lookup48(&tables->qe_high, context);
+        Vec lps = context ^ symbols[0]; /* negative for an LPS */
+        Vec rest[2], lower[2], rest_top[2];
+        Vec qe_low = lanes_lookup48(&tables->qe_low, context);
+        Vec qe_high = lanes_lookup48(&tables->qe_high, context);
         EACH_HALF
         {
             Vec qe = lanes_interleave(qe_low, qe_high, 1, half);
@@ -130,8 +134,7 @@ static NOINLINE void narrow_intervals(LaneState *restrict state, const LaneTable
                                  lanes_lookup16(lanes_table16(rest_shifts), lanes_pack(rest_top)));
         EACH_HALF a[half] = lanes_shift(a[half], lanes_shift_count(step->shift, half));
 
-        /* The next context is selected before this one changes, which keeps the tree off the critical path.
-         */
+        /* Selecting the next context before this one changes keeps the tree off the critical path. */
         Vec after_mps = lanes_not_negative(lanes_pack(rest)) & lanes_lookup48(&tables->mps_change, context);
         Vec change = lanes_by_sign(lps, lanes_lookup48(&tables->lps_change, context), after_mps);
         Where same = where_equal((symbols[0] ^ symbols[1]) & lanes_constant(DECISION - 1), zeros());
