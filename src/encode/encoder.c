@@ -11,7 +11,7 @@ enum { CODED_BUDGET = 8 << 20, KEPT_BUDGET = 256 << 20, CALLBACK_BUFFER = 256 <<
 static double kept_qstep(const Encoder *encoder)
 {
 
-    unsigned bits = MIN(encoder->needs.bits, 20) + (uses_ht(&encoder->draft.codestream) ? 3 : 1);
+    unsigned bits = MIN(encoder->needs.bits, 20) + (uses_ht(&encoder->draft.codestream) ? 4 : 1);
     unsigned finest =
         MOST_LOSSY_EXPONENT - 1 - MIN(encoder->draft.codestream.parameters.components->style->levels, 12);
     return 1.0 / (1 << MIN(bits, finest));

@@ -113,6 +113,7 @@ typedef enum { TRIAL_SIZE, TRIAL_ERROR, TRIAL_CODING } TrialKind;
 
 typedef struct Trial {
     TrialKind kind;
+    int kept_levels; /* when coding: the finest ones, whose blocks stay as they are */
     bool sampled;    /* on slices of the blocks, and scaled up */
     float *factors;  /* by band: the kept step over the new one */
     double *weights; /* by band, for errors: jk_step_weight at the new step */
@@ -120,7 +121,7 @@ typedef struct Trial {
 } Trial;
 
 jet2k_status jk_prepare_trials(Encoder *encoder, Trial *trial, jet2k_report *report);
-/* Gives the blocks' bytes, or their weighted error. */
+/* Gives the blocks' bytes, or their weighted error; coding gives nothing but the blocks. */
 jet2k_status jk_run_trial(Encoder *encoder, Trial *trial, double *result, jet2k_report *report);
 /* Codes one kept block at 2^shift times the step of `factor`. */
 jet2k_status jk_recode_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block, float factor,

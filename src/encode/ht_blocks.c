@@ -1,7 +1,14 @@
-/* From kept HT blocks to packets. An HT block cannot be cut, so a size is met by searching for the step:
- * first on slices of the blocks, then in earnest, and at last by coding a few blocks one plane coarser. */
+/* From kept HT blocks to packets. An HT block cannot be cut, so a size is met by searching for the step: on
+ * slices of the blocks, then in earnest, then on the coarse levels alone, which are quick to redo. The last
+ * few bytes go by coding some blocks one plane coarser. */
 #include "encode/encoder.h"
 #include "rate/portable_math.h"
+
+/* The outcome of a trial, as the log2 of its result over the wanted one. */
+typedef struct Point {
+    bool known;
+    double at, miss;
+} Point;
 
 typedef struct Search {
     Encoder *encoder;
@@ -10,6 +17,7 @@ typedef struct Search {
     double at, finest, coarsest; /* log2 of the base step */
     double slope;                /* of the log of the result against that; negative for sizes */
     uint64_t empty_size;         /* of the file with no blocks */
+    Point latest;                /* of the trials that coded the blocks */
     size_t visits;               /* to blocks that might be coarsened */
 } Search;
 
@@ -17,7 +25,8 @@ static void set_step(Search *search, double at)
 {
     Draft *draft = &search->encoder->draft;
     search->at = CLAMP(at, search->finest, search->coarsest);
-    jk_set_steps(&draft->codestream, (StepRule){.qstep = portable_exp2(search->at)});
+    jk_set_steps(&draft->codestream,
+                 (StepRule){portable_exp2(search->at), .kept_levels = search->trial.kept_levels});
     for (size_t i = 0; i < draft->band_count; i++) {
         const DraftBand *band = &draft->bands[i];
         search->trial.factors[i] =
@@ -37,12 +46,6 @@ static jet2k_status start_search(Search *search, Encoder *encoder, jet2k_report 
         search->kept_steps[i] = relative_step(step_of(&draft->codestream, &draft->bands[i]));
     return JET2K_OK;
 }
-
-/* The outcome of a trial, as the log2 of its result over the wanted one. */
-typedef struct Point {
-    bool known;
-    double at, miss;
-} Point;
 
 typedef struct Aim {
     double result;
@@ -65,7 +68,7 @@ static jet2k_status try_step(Search *search, double *result, jet2k_report *repor
  * leaves in *next the one that it would try next. */
 static jet2k_status home_in(Search *search, Aim aim, double *next, jet2k_report *report)
 {
-    Point sides[2] = {{0}}, last = {0}; /* the nearest that are too fine, and too coarse */
+    Point sides[2] = {{0}}, last = search->latest; /* the nearest that are too fine, and too coarse */
     for (int i = 0; i < aim.tries; i++) {
         double result;
         set_step(search, *next);
@@ -74,10 +77,11 @@ static jet2k_status home_in(Search *search, Aim aim, double *next, jet2k_report 
         if (last.known && fabs(now.at - last.at) > 0.02) {
             double measured = (now.miss - last.miss) / (now.at - last.at);
             if (measured / search->slope > 0)
-                search->slope = copysign(CLAMP(fabs(measured), 0.05, 6), measured);
+                search->slope = copysign(CLAMP(fabs(measured), 0.01, 6), measured);
         }
         double change = CLAMP(-now.miss / search->slope, -3, 3);
         sides[change < 0] = last = now;
+        if (search->trial.kind == TRIAL_CODING) search->latest = now;
         *next = CLAMP(now.at + change, search->finest, search->coarsest);
         if (sides[0].known && sides[1].known && (*next <= sides[0].at || *next >= sides[1].at))
             *next = (sides[0].at + sides[1].at) / 2;
@@ -122,7 +126,25 @@ static jet2k_status trim_to_cap(Search *search, uint64_t cap, jet2k_report *repo
     return JET2K_OK;
 }
 
-/* It aims a little over the cap, since coarsening a few blocks costs next to nothing and lands exactly. */
+/* Leaves the finest levels as they are while the others can make up the miss with little change of step. */
+static void narrow_search(Search *search, double *next)
+{
+
+    const Draft *draft = &search->encoder->draft;
+    double bytes[MAX_LEVELS + 2] = {0}, change = *next - search->at; /* by finer levels, and all coarser */
+    for (const DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++)
+        bytes[finer_levels(draft, block)] += block->size;
+    for (int i = MAX_LEVELS; i >= 0; i--) bytes[i] += bytes[i + 1];
+    int before = search->trial.kept_levels, kept = before;
+    double most_change = change < 0 ? 0.25 : 0.1;
+    while (bytes[kept + 1] > 0 && fabs(change) * bytes[before] < most_change * bytes[kept + 1]) kept++;
+    double share = kept > before ? bytes[kept] / bytes[before] : 1;
+    search->trial.kept_levels = kept;
+    search->slope *= share;
+    *next = search->at + change / share;
+}
+
+/* It starts a little under, since finer steps on the coarse levels gain quality and coarser ones lose it. */
 static jet2k_status meet_size(Search *search, uint64_t cap, jet2k_report *report)
 {
     Draft *draft = &search->encoder->draft;
@@ -130,14 +152,20 @@ static jet2k_status meet_size(Search *search, uint64_t cap, jet2k_report *report
     TRY(jk_form_packets(draft, report));
     search->empty_size = draft->file_size;
     if (search->empty_size > cap) return jk_refuse_cap(draft, cap, report);
-    double bytes = (double)(cap - search->empty_size) * 1.012 + 1, bits = 8 * bytes / jk_sample_count(draft);
+    double bytes = (double)(cap - search->empty_size) * 0.998 + 1, bits = 8 * bytes / jk_sample_count(draft);
     /* Halving the step costs a bit for each sample that is not zero. */
     double next = bits < 1 ? -6 - portable_log2(bits) : -5 - bits;
+    const double undershoot = 0.98;
     search->slope = -1.44 / (bits + 1.1);
     search->trial.kind = TRIAL_SIZE, search->trial.sampled = true;
-    TRY(home_in(search, (Aim){bytes, -0.12, 0.12, 8}, &next, report));
-    search->trial.kind = TRIAL_CODING;
-    TRY(home_in(search, (Aim){bytes, -0.028, 0.035, 8}, &next, report));
+    TRY(home_in(search, (Aim){bytes * undershoot, -0.12, 0.12, 8}, &next, report));
+    search->trial.kind = TRIAL_CODING, search->trial.sampled = false;
+    TRY(home_in(search, (Aim){bytes, -0.1, 0.02, 6}, &next, report));
+    for (int round = 0; round < 4 && next != search->at; round++) {
+        if (draft->file_size <= cap + cap / 1000 && draft->file_size >= cap - cap / 150) break;
+        narrow_search(search, &next);
+        TRY(home_in(search, (Aim){bytes, -0.007, 0.004, 3}, &next, report));
+    }
     return trim_to_cap(search, cap, report);
 }
 

@@ -37,51 +37,64 @@ jet2k_status jk_recode_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlo
     return jk_code_ht_block(encoder, worker, block, &job.in);
 }
 
-/* One slice of a block stands for all of it; at the finest level of a large picture, for its neighbour too.
- * Returns how much it stands for, which may be nothing. */
-static double choose_slice(const Draft *draft, const DraftBlock *block, int *first_row, int *rows)
+/* Some rows of a block, and how many times their size they stand for, which may be none. */
+typedef struct Slice {
+    int first_row, rows;
+    double share;
+} Slice;
+
+/* When sampling, one slice stands for its block; at the finest level of a large picture, for the next too. */
+static Slice choose_slice(const Draft *draft, const Trial *trial, size_t index)
 {
-    const Resolution *resolution = draft->bands[block->band].resolution;
-    unsigned finer = draft->codestream.parameters.components->style->levels - resolution->index;
-    uint32_t scattered = (uint32_t)(block - draft->blocks) * 2654435761u >> 16;
-    uint32_t slices = finer > 2 ? 1 : MAX(block->height / SLICE_ROWS, 1);
-    uint32_t every = finer == 0 && draft->block_count >= MANY_BLOCKS ? 2 : 1;
-    *rows = (int)(block->height / slices);
-    *first_row = *rows * (int)(scattered % slices);
-    return (size_t)(block - draft->blocks) % every ? 0 : (double)every * block->height / *rows;
+    const DraftBlock *block = &draft->blocks[index];
+    int finer = finer_levels(draft, block);
+    bool is_empty =
+        !block->kept_planes || (trial->kind != TRIAL_ERROR && vanishes(block, trial->factors[block->band]));
+    if (is_empty || finer < trial->kept_levels) return (Slice){0};
+    if (!trial->sampled || finer > 2) return (Slice){0, block->height, 1};
+    uint32_t scattered = (uint32_t)index * 2654435761u >> 16, slices = MAX(block->height / SLICE_ROWS, 1);
+    uint32_t every = finer == 0 && draft->block_count >= MANY_BLOCKS ? 2 : 1, rows = block->height / slices;
+    if (index % every) return (Slice){0};
+    return (Slice){(int)(rows * (scattered % slices)), (int)rows, (double)every * block->height / rows};
+}
+
+/* The blocks were kept in another order, and are no longer in cache. */
+static void prefetch_slice(const Encoder *encoder, const DraftBlock *block, Slice slice)
+{
+    const uint8_t *bytes = slice.rows ? spool_bytes(&encoder->kept, block->kept) : NULL;
+    size_t pitch = (size_t)block->width * block->sample_size, start = (size_t)slice.first_row * pitch;
+    for (size_t at = 0; bytes && at < (size_t)slice.rows * pitch; at += CACHE_LINE)
+        __builtin_prefetch(bytes + start + at, 0, 2);
 }
 
 static jet2k_status try_block(Encoder *encoder, EncodeWorker *worker, const Trial *trial, DraftBlock *block,
-                              double *sum)
+                              Slice slice, double *sum)
 {
     const Engine *engine = encoder->engine;
     Requantisation job = {.factor = trial->factors[block->band]};
-    if (trial->kind == TRIAL_CODING) {
-        TRY(jk_recode_ht_block(encoder, worker, block, job.factor, 0));
-        *sum += block->size;
-        return JET2K_OK;
-    }
-    int first_row = 0, rows = block->height, planes;
-    double share = trial->sampled ? choose_slice(&encoder->draft, block, &first_row, &rows) : 1;
-    if (!block->kept_planes || share == 0 || (trial->kind == TRIAL_SIZE && vanishes(block, job.factor)))
-        return JET2K_OK;
+    if (trial->kind == TRIAL_CODING)
+        return finer_levels(&encoder->draft, block) < trial->kept_levels
+                   ? JET2K_OK
+                   : jk_recode_ht_block(encoder, worker, block, job.factor, 0);
+    if (!slice.rows) return JET2K_OK;
     uint8_t *spare;
     TRY(load_input(encoder, worker, block, &job, &spare));
-    job.in.samples = (const uint8_t *)job.in.samples + (size_t)first_row * job.in.pitch;
-    job.in.height = (uint16_t)rows;
+    job.in.samples = (const uint8_t *)job.in.samples + (size_t)slice.first_row * job.in.pitch;
+    job.in.height = (uint16_t)slice.rows;
     if (trial->kind == TRIAL_ERROR) {
         double error = ldexp((double)engine->analysis->requantisation_error(&job), -ERROR_FRACTION_BITS);
-        *sum += share * error * trial->weights[block->band];
+        *sum += slice.share * error * trial->weights[block->band];
         return JET2K_OK;
     }
     job.out = spare;
     engine->analysis->requantise(&job);
     job.in.samples = spare;
     enter_stage(&worker->watch, TIME_RATE);
+    int planes;
     uint8_t *scratch = jk_scratch(&worker->coder, &encoder->engine->memory,
                                   HT_ENCODER_SCRATCH + HT_ENCODED_ROOM, &worker->report);
     if (!scratch) return failure_of(&worker->report);
-    *sum += share *
+    *sum += slice.share *
             (double)jk_ht_encode(engine->ht_encoder, &job.in, scratch + HT_ENCODER_SCRATCH, &planes, scratch);
     return JET2K_OK;
 }
@@ -91,8 +104,13 @@ static jet2k_status try_blocks(Encoder *encoder, EncodeWorker *worker, void *arg
     const Trial *trial = argument;
     size_t first = index * BLOCKS_IN_A_STEP, end = MIN(first + BLOCKS_IN_A_STEP, encoder->draft.block_count);
     double sum = 0;
-    for (size_t i = first; i < end; i++)
-        TRY(try_block(encoder, worker, trial, &encoder->draft.blocks[i], &sum));
+    Slice slices[BLOCKS_IN_A_STEP];
+    for (size_t i = first; i < end; i++) slices[i - first] = choose_slice(&encoder->draft, trial, i);
+    for (size_t i = first, ahead = first; i < end; i++) {
+        for (; ahead < MIN(i + (trial->sampled ? 5 : 2), end); ahead++)
+            prefetch_slice(encoder, &encoder->draft.blocks[ahead], slices[ahead - first]);
+        TRY(try_block(encoder, worker, trial, &encoder->draft.blocks[i], slices[i - first], &sum));
+    }
     trial->sums[index] = sum;
     return JET2K_OK;
 }
@@ -109,7 +127,8 @@ jet2k_status jk_prepare_trials(Encoder *encoder, Trial *trial, jet2k_report *rep
 jet2k_status jk_run_trial(Encoder *encoder, Trial *trial, double *result, jet2k_report *report)
 {
     size_t steps = ceil_div(encoder->draft.block_count, BLOCKS_IN_A_STEP);
-    if (trial->kind == TRIAL_CODING) jk_discard_coding(encoder);
+
+    if (trial->kind == TRIAL_CODING && !trial->kept_levels) jk_discard_coding(encoder);
     TRY(jk_run_steps(encoder, trial->kind == TRIAL_CODING ? "HT blocks" : "trial", steps, try_blocks, trial,
                      report));
     *result = 0;

@@ -97,6 +97,12 @@ static inline DraftPacket *packet_of(const DraftTile *tile, const Packet *packet
     return &tile->packets[precinct * tile->tile->parameters.layers + packet->layer];
 }
 
+static inline int finer_levels(const Draft *draft, const DraftBlock *block)
+{
+    return draft->codestream.parameters.components->style->levels -
+           draft->bands[block->band].resolution->index;
+}
+
 /* The passes whose slope is at least `least`. */
 static inline unsigned passes_down_to(const DraftBlock *block, uint32_t least)
 {

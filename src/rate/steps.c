@@ -93,7 +93,7 @@ void jk_set_steps(Codestream *codestream, StepRule rule)
     for (uint32_t c = 0; c < codestream->parameters.component_count; c++) {
         Quantisation *q = quantisation_of(codestream, c);
         q->step_count = (uint8_t)(3 * style->levels + 1);
-        for (int i = 0; i < q->step_count; i++) {
+        for (int i = 0; i < q->step_count - 3 * rule.kept_levels; i++) {
             BandPlace place = place_of(style, i);
             if (style->reversible) {
                 int range = codestream->components[c].bits + band_gain_bits(place.orientation);

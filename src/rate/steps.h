@@ -11,6 +11,7 @@ enum { MOST_LOSSY_EXPONENT = 29 }; /* so that quantised values fit 32 bits */
 typedef struct StepRule {
     double qstep;
     uint32_t quality;
+    int kept_levels; /* the finest ones, whose steps stay as they are */
 } StepRule;
 
 /* Sets every component's steps; those of the 5/3 are only exponents. They are complete once jk_fit_planes has
