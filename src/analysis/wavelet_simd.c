@@ -168,28 +168,33 @@ INLINE void mirror_edges(const Across *across, CoefficientType type)
     }
 }
 
-/* A low and a high row. The first three members are constants that select a variant. */
-typedef struct RowPair {
+/* The constants that select a variant. */
+typedef struct Form {
     CoefficientType type;
     int quantised_size;
     bool quantises_low;
+} Form;
+
+/* A low and a high row. */
+typedef struct RowPair {
     const uint8_t *in;
     uint8_t *bands[4];
     VecF32 scale[4];
     Vec history[2][MAX_LIFTING_STEPS];
 } RowPair;
 
-INLINE int stored_size(const RowPair *rows, int band)
+INLINE int stored_size(Form form, int band)
 {
-    return band || rows->quantises_low ? rows->quantised_size : coefficient_size(rows->type);
+    return band || form.quantises_low ? form.quantised_size : coefficient_size(form.type);
 }
 
-INLINE void store_band(const RowPair *rows, int band, ptrdiff_t x, Vec first, Vec second, int count)
+INLINE void store_band(Form form, const RowPair *rows, int band, ptrdiff_t x, Vec first, Vec second,
+                       int count)
 {
-    uint8_t *out = rows->bands[band] + x * stored_size(rows, band);
-    if (rows->type == COEFFICIENT_F32 && (band || rows->quantises_low))
+    uint8_t *out = rows->bands[band] + x * stored_size(form, band);
+    if (form.type == COEFFICIENT_F32 && (band || form.quantises_low))
         first = quantise(first, rows->scale[band]), second = quantise(second, rows->scale[band]);
-    if (stored_size(rows, band) < coefficient_size(rows->type)) {
+    if (stored_size(form, band) < coefficient_size(form.type)) {
         count == 2 ? store(out, truncate32_to_16(first, second)) : store_narrowed(out, first);
         return;
     }
@@ -198,17 +203,18 @@ INLINE void store_band(const RowPair *rows, int band, ptrdiff_t x, Vec first, Ve
 }
 
 /* One or two vectors of pairs from x on. */
-INLINE void lift_vectors(RowPair *rows, ptrdiff_t x, int count, bool stored)
+INLINE void lift_vectors(Form form, RowPair *rows, ptrdiff_t x, int count, bool stored)
 {
-    const int size = coefficient_size(rows->type);
+    const int size = coefficient_size(form.type);
+    const int steps = lifting_steps(form.type);
     Vec v[2][2][2];
     UNROLL for (int r = 0; r < 2; r++) UNROLL for (int i = 0; i < count; i++)
         load_unzipped(rows->in + r * PATCH_PITCH + 2 * (x * size + i * VECTOR_BYTES), size, v[r][i]);
-    UNROLL for (int t = 0; t < lifting_steps(rows->type); t++) UNROLL for (int r = 0; r < 2; r++)
-        advance(rows->type, t, v[r], count, &rows->history[r][t], true, r == 1);
+    UNROLL for (int t = 0; t < steps; t++) UNROLL for (int r = 0; r < 2; r++)
+        advance(form.type, t, v[r], count, &rows->history[r][t], true, r == 1);
     if (!stored) return;
     UNROLL for (int o = 0; o < 4; o++)
-        store_band(rows, o, x, v[o / 2][0][o % 2], v[o / 2][count - 1][o % 2], count);
+        store_band(form, rows, o, x, v[o / 2][0][o % 2], v[o / 2][count - 1][o % 2], count);
 }
 
 INLINE void lift_across(const Across *across, CoefficientType type, int quantised_size, bool quantises_low)
@@ -217,23 +223,23 @@ INLINE void lift_across(const Across *across, CoefficientType type, int quantise
     const ptrdiff_t pairs = across->pairs;
     const size_t band_pitch = across->job->band_pitch,
                  low_pitch = across->job->quantises_low ? band_pitch : across->job->low_pitch;
+    const Form form = {type, quantised_size, quantises_low};
     RowPair rows;
-    rows.type = type, rows.quantised_size = quantised_size, rows.quantises_low = quantises_low;
     rows.in = across->in + (lifting_steps(type) - 1) * size;
     UNROLL for (int o = 0; o < 4; o++)
     {
         rows.bands[o] = across->channel->bands[o] +
                         (size_t)across->first_row_pair * (o ? band_pitch : low_pitch) +
-                        across->first_pair * stored_size(&rows, o);
+                        across->first_pair * stored_size(form, o);
         rows.scale[o] = splat_float(across->channel->scale[o]);
     }
     mirror_edges(across, type);
     for (int count = across->row_pairs; count; count--, rows.in += 2 * PATCH_PITCH) {
         UNROLL for (int t = 0; t < MAX_LIFTING_STEPS; t++) rows.history[0][t] = rows.history[1][t] = zeros();
-        lift_vectors(&rows, -lanes, 1, false);
+        lift_vectors(form, &rows, -lanes, 1, false);
         ptrdiff_t x = 0;
-        for (; x + lanes < pairs; x += 2 * lanes) lift_vectors(&rows, x, 2, true);
-        if (x < pairs) lift_vectors(&rows, x, 1, true);
+        for (; x + lanes < pairs; x += 2 * lanes) lift_vectors(form, &rows, x, 2, true);
+        if (x < pairs) lift_vectors(form, &rows, x, 1, true);
         UNROLL for (int o = 0; o < 4; o++) rows.bands[o] += o ? band_pitch : low_pitch;
     }
 }

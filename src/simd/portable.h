@@ -129,15 +129,14 @@ INLINE Vec load_spaced(const uint8_t *p, int stride, int width, int size)
         UNROLL for (int n = width; n < size; n *= 2) zip(v, zeros(), n, twice), v = twice[0];
         return v;
     }
-    VecU16 words = {0};
-    VecU32 ints = {0};
-    UNROLL for (int i = 0; i < VECTOR_BYTES / size; i++)
-    {
-        uint32_t value = 0;
-        memcpy(&value, p + i * stride, (size_t)width);
-        words[i] = (uint16_t)value, ints[i % 4] = value;
+    const int lanes = 8 / size;
+    uint64_t low = 0, high = 0;
+    for (int i = lanes - 1; i >= 0; i--) {
+        uint32_t a = 0, b = 0;
+        memcpy(&a, p + i * stride, (size_t)width), memcpy(&b, p + (lanes + i) * stride, (size_t)width);
+        low = low << 8 * size | a, high = high << 8 * size | b;
     }
-    return size == 2 ? (Vec)words : (Vec)ints;
+    return (Vec)(VecU64){low, high};
 }
 
 /* Likewise, but a 32-bit lane takes three bytes and has the middle one twice. */

@@ -1,53 +1,10 @@
 /* Every instruction set must match the plain kernels bit for bit, and those must match the standard's
  * formulae. Rows have their exact sizes, so the sanitizers see any stray access. */
-#include "analysis/plain.h"
-#include "simd/isa.h"
-
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdlib.h>
-
-#include <cmocka.h>
-
-static const AnalysisKernels *const all_kernels[ISA_COUNT] = {EACH_ISA(jk_analysis_kernels)};
-static const AnalysisKernels plain_kernels = {jk_analyse_plain, jk_convert_plain, jk_count_planes_plain,
-                                              jk_requantise_plain, jk_requantisation_error_plain};
-
-static uint64_t random_state;
-
-static uint64_t random_bits(void)
-{
-    random_state = random_state * 6364136223846793005U + 1442695040888963407U;
-    return (random_state ^ random_state >> 32) * 0x9E3779B97F4A7C15U >> 16;
-}
-
-static int64_t random_between(int64_t low, int64_t high)
-{
-    return low + (int64_t)(random_bits() % (uint64_t)(high - low + 1));
-}
-static bool one_in(int n) { return random_bits() % (uint64_t)n == 0; }
-
-enum { MAX_SIDE = 1200, MAX_BUFFERS = 4 * MAX_SIDE + 64 };
-static void *buffers[MAX_BUFFERS];
-static int buffer_count;
-
-static void *noisy_buffer(size_t size)
-{
-    uint8_t *bytes = buffers[buffer_count++] = malloc(size);
-    assert_non_null(bytes);
-    uint64_t noise = random_bits() | 1;
-    for (size_t i = 0; i < size; i += sizeof noise, noise *= 0x9E3779B97F4A7C15U)
-        memcpy(bytes + i, &noise, MIN(size - i, sizeof noise));
-    return bytes;
-}
-
-static void free_buffers_from(int first)
-{
-    while (buffer_count > first) free(buffers[--buffer_count]);
-}
+#include "../support/analysis_fixture.h"
 
 /* ---- Levels */
+
+enum { MAX_SIDE = 1200 };
 
 typedef enum { NOISE, TWO_LEVELS, TEXTURES } Texture;
 
@@ -82,7 +39,7 @@ static int64_t container_least(const Analysis *job)
 static void choose_format(Analysis *job)
 {
     const bool real = one_in(2), natural = !one_in(4), pixels = one_in(4);
-    *job = (Analysis){.channel_count = (int)random_between(pixels ? 3 : 1, 4),
+    *job = (Analysis){.channel_count = random_between(pixels ? 3 : 1, 4),
                       .sample_size = pixels ? 1 : 1 << random_between(0, 2),
                       .signed_type = one_in(pixels ? 10 : 3),
                       .interleaved = pixels || one_in(2)};
@@ -121,12 +78,12 @@ static void allocate_rows(Level *level)
     const size_t margin = job->sample_size ? 0 : KERNEL_OVERRUN * job->stride,
                  last = job->sample_size && !job->interleaved ? (size_t)job->sample_size : job->stride;
     for (int c = 0; c < job->channel_count; c++) {
-        level->centred[c] = noisy_buffer(sizeof(double) * (size_t)(level->width * level->height));
+        level->centred[c] = pooled_buffer(sizeof(double) * (size_t)(level->width * level->height));
         for (int y = 0; y < level->height; y++)
             level->rows[c][y] =
                 c && job->interleaved
                     ? level->rows[0][y] + c * job->sample_size
-                    : (uint8_t *)noisy_buffer((size_t)(level->width - 1) * job->stride + last + 2 * margin) +
+                    : (uint8_t *)pooled_buffer((size_t)(level->width - 1) * job->stride + last + 2 * margin) +
                           margin;
     }
 }
@@ -148,7 +105,7 @@ static void set_sample(Level *level, int c, int x, int y, int64_t sample)
 static void fill_level(Level *level, Texture texture)
 {
     const Analysis *job = &level->job;
-    const int blockiness = (int)random_between(0, 2);
+    const int blockiness = random_between(0, 2);
     for (int c = 0; c < job->channel_count; c++) {
         int64_t low = level_shift(level, c) - half_range(level, c), high = low + 2 * half_range(level, c) - 1;
         if (job->sample_size)
@@ -160,7 +117,7 @@ static void fill_level(Level *level, Texture texture)
                 uint64_t hash = (uint64_t)((y >> blockiness) * MAX_SIDE + (x >> blockiness) + 1) * seed;
                 hash = (hash ^ hash >> 29) * 0x9E3779B97F4A7C15U;
                 set_sample(level, c, x, y,
-                           texture == NOISE ? random_between(low, high)
+                           texture == NOISE ? wide_between(low, high)
                            : hash >> 63     ? high
                                             : low);
             }
@@ -180,10 +137,10 @@ static void make_random_level(Level *level)
     choose_format(&level->job);
     const bool wide = one_in(8);
     place_level(level, random_between(0, 1) + (one_in(4) ? 0xFFFF0000 : 0),
-                (int)random_between(1, wide        ? MAX_SIDE
-                                       : one_in(3) ? 9
-                                                   : 150),
-                (int)random_between(0, 1), (int)random_between(1, wide || one_in(3) ? 6 : 50));
+                random_between(1, wide        ? MAX_SIDE
+                                  : one_in(3) ? 9
+                                              : 150),
+                random_between(0, 1), random_between(1, wide || one_in(3) ? 6 : 50));
     fill_level(level, (Texture)random_between(0, TEXTURES - 1));
 }
 
@@ -206,10 +163,10 @@ static Cell random_cell(const Level *level, bool lifted)
     Cell cell = whole_level(level, lifted);
     if (one_in(3))
         cell.pairs -= cell.first_pair =
-            (int)random_between(0, one_in(2) ? cell.pairs - 1 : MIN(cell.pairs - 1, 3));
-    if (one_in(3)) cell.pairs = (int)random_between(one_in(2) ? 1 : MAX(cell.pairs - 3, 1), cell.pairs);
-    if (one_in(3)) cell.row_pairs -= cell.first_row_pair = (int)random_between(0, cell.row_pairs - 1);
-    if (one_in(3)) cell.row_pairs = (int)random_between(1, cell.row_pairs);
+            random_between(0, one_in(2) ? cell.pairs - 1 : MIN(cell.pairs - 1, 3));
+    if (one_in(3)) cell.pairs = random_between(one_in(2) ? 1 : MAX(cell.pairs - 3, 1), cell.pairs);
+    if (one_in(3)) cell.row_pairs -= cell.first_row_pair = random_between(0, cell.row_pairs - 1);
+    if (one_in(3)) cell.row_pairs = random_between(1, cell.row_pairs);
     return cell;
 }
 
@@ -229,7 +186,7 @@ static bool run_cell(const AnalysisKernels *kernels, const Level *level, Cell ce
     job->band_pitch = (size_t)((cell.pairs + KERNEL_OVERRUN) * job->quantised_size);
     job->low_pitch = (size_t)((cell.pairs + KERNEL_OVERRUN + 1) * coefficient_size(job->type));
     for (int c = 0; c < job->channel_count; c++) {
-        const uint8_t **rows = noisy_buffer((size_t)count * sizeof *rows);
+        const uint8_t **rows = pooled_buffer((size_t)count * sizeof *rows);
         for (int i = 0; i < count; i++)
             rows[i] = level->rows[c][mirror(unit * cell.first_row_pair - margin + i -
                                                 (cell.lifted ? level->first_row : 0),
@@ -237,8 +194,8 @@ static bool run_cell(const AnalysisKernels *kernels, const Level *level, Cell ce
         job->channels[c].rows = rows;
         for (int o = 0; o < unit * unit; o++)
             job->channels[c].bands[o] =
-                noisy_buffer((size_t)(cell.row_pairs + 1) *
-                             (is_quantised(job, cell, o) ? job->band_pitch : job->low_pitch));
+                pooled_buffer((size_t)(cell.row_pairs + 1) *
+                              (is_quantised(job, cell, o) ? job->band_pitch : job->low_pitch));
     }
     return cell.lifted ? kernels->analyse(job) : kernels->convert(job);
 }
@@ -263,7 +220,7 @@ static double result_at(const Level *level, const Analysis *job, Cell cell, int 
 static void assert_same_as_whole(const Level *level, const Analysis *whole, const AnalysisKernels *kernels,
                                  Cell cell)
 {
-    const int mark = buffer_count;
+    const size_t mark = buffer_count;
     const Cell all = whole_level(level, cell.lifted);
     Analysis job;
     assert_true(run_cell(kernels, level, cell, &job));
@@ -350,21 +307,19 @@ static Level level;
 static void check_level(bool lifted, Analysis *whole)
 {
     const Cell all = whole_level(&level, lifted);
-    assert_true(run_cell(&plain_kernels, &level, all, whole));
+    assert_true(run_cell(all_kernels[PLAIN], &level, all, whole));
     textbook_transform(&level, lifted);
     assert_matches_textbook(&level, whole, all);
-    assert_same_as_whole(&level, whole, &plain_kernels, random_cell(&level, lifted));
-    for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
-        assert_same_as_whole(&level, whole, all_kernels[isa], all);
-        assert_same_as_whole(&level, whole, all_kernels[isa], random_cell(&level, lifted));
+    for (int k = 0; k < kernel_count(); k++) {
+        if (k != PLAIN) assert_same_as_whole(&level, whole, all_kernels[k], all);
+        assert_same_as_whole(&level, whole, all_kernels[k], random_cell(&level, lifted));
     }
 }
 
 static void random_levels_match(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < 2500; seed++, free_buffers_from(0)) {
-        random_state = (uint64_t)seed;
+    for (int round = 0; round < 2500; round++, free_buffers_from(0)) {
         make_random_level(&level);
         check_level(!level.job.sample_size || !one_in(5), &(Analysis){0});
     }
@@ -373,11 +328,10 @@ static void random_levels_match(void **state)
 static void a_sample_out_of_range_is_found(void **state)
 {
     (void)state;
-    for (int seed = 0, found = 0; found < 1000; seed++, free_buffers_from(0)) {
-        random_state = (uint64_t)seed << 32;
+    for (int found = 0; found < 1000; free_buffers_from(0)) {
         make_random_level(&level);
         const Analysis *job = &level.job;
-        const int c = (int)random_between(0, job->channel_count - 1);
+        const int c = random_between(0, job->channel_count - 1);
         const int64_t least = container_least(job), most = least + container_values(job) - 1,
                       half = half_range(&level, c), shift = level_shift(&level, c);
         const int64_t candidates[4] = {shift + half, shift - half - 1, least, most},
@@ -385,12 +339,11 @@ static void a_sample_out_of_range_is_found(void **state)
         if (!job->sample_size || sample < least || sample > most ||
             (sample >= shift - half && sample < shift + half))
             continue;
-        set_sample(&level, c, one_in(3) ? level.width - 1 : (int)random_between(0, level.width - 1),
-                   (int)random_between(0, level.height - 1), sample);
+        set_sample(&level, c, one_in(3) ? level.width - 1 : random_between(0, level.width - 1),
+                   random_between(0, level.height - 1), sample);
         const Cell all = whole_level(&level, !one_in(4));
-        assert_false(run_cell(&plain_kernels, &level, all, &(Analysis){0}));
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++)
-            assert_false(run_cell(all_kernels[isa], &level, all, &(Analysis){0}));
+        for (int k = 0; k < kernel_count(); k++)
+            assert_false(run_cell(all_kernels[k], &level, all, &(Analysis){0}));
         found++;
     }
 }
@@ -453,102 +406,12 @@ static void no_type_overflows_at_its_limit(void **state)
     assert_int_equal(limits, 3);
 }
 
-/* ---- Blocks */
-
-static BlockSamples random_block(int size)
-{
-    const int width = (int)(one_in(2) ? 1 << random_between(0, 10) : random_between(1, 130)),
-              most = MIN(MAX_BLOCK_AREA / width, MAX_BLOCK_SIDE),
-              height = one_in(2) ? most : (int)random_between(1, most),
-              bits = (int)random_between(0, MIN(8 * size - 1, 47));
-    const size_t bytes = (size_t)(width * size), pitch = bytes + (size_t)(size * random_between(0, 9));
-    uint8_t *samples = noisy_buffer((size_t)(height - 1) * pitch + bytes + SAMPLES_SLACK);
-    const bool extreme = one_in(5);
-    for (size_t y = 0; y < (size_t)height; y++)
-        for (int x = 0; x < width; x++) {
-            const int64_t largest = ((int64_t)1 << bits) - 1,
-                          magnitude =
-                              extreme ? largest : random_between(0, largest) >> random_between(0, bits);
-            store_integer(samples + y * pitch, x, size, one_in(2) ? magnitude : -magnitude);
-        }
-    return (BlockSamples){samples, (uint32_t)pitch, (uint16_t)width, (uint16_t)height, (uint8_t)size};
-}
-
-static int64_t block_sample(const BlockSamples *block, const void *samples, int i)
-{
-    return load_integer((const uint8_t *)samples + (size_t)(i / block->width) * block->pitch,
-                        i % block->width, block->sample_size);
-}
-
-static void planes_are_counted(void **state)
-{
-    (void)state;
-    for (int seed = 0; seed < 1000; seed++, free_buffers_from(0)) {
-        random_state = (uint64_t)seed;
-        const BlockSamples block = random_block(2 << seed % 3);
-        uint16_t expected[64] = {0};
-        int planes = 0;
-        for (int i = 0; i < block.width * block.height; i++)
-            for (int p = 0; llabs(block_sample(&block, block.samples, i)) >> p; p++)
-                expected[p]++, planes = MAX(planes, p + 1);
-        for (int isa = -1; isa < 0 || (isa < ISA_COUNT && jk_isa_usable((Isa)isa)); isa++) {
-            const AnalysisKernels *kernels = isa < 0 ? &plain_kernels : all_kernels[isa];
-            uint16_t counts[64] = {0};
-            assert_int_equal(kernels->count_planes(&block, NULL), planes);
-            assert_int_equal(kernels->count_planes(&block, counts), planes);
-            assert_memory_equal(counts, expected, sizeof counts);
-        }
-    }
-}
-
-/* Floats hold 24 bits, so the formula is met that closely. */
-static void assert_requantised(const Requantisation *job, uint64_t error)
-{
-    double expected = 0, tolerance = 0;
-    for (int i = 0; i < job->in.width * job->in.height; i++) {
-        const int64_t before = block_sample(&job->in, job->in.samples, i),
-                      after = block_sample(&job->in, job->out, i);
-        const double steps = ((double)llabs(before) + 0.5) * job->factor, slack = ldexp(steps, -22),
-                     magnitude = (double)(before < 0 ? -after : after);
-        assert_true(magnitude >= floor(steps - slack) && magnitude <= floor(steps + slack));
-        expected += ldexp(pow(magnitude > 0 ? steps - magnitude - 0.5 : steps, 2), ERROR_FRACTION_BITS);
-        tolerance += 0.5 + ldexp(slack * (2 + slack), ERROR_FRACTION_BITS);
-    }
-    assert_true(fabs((double)error - expected) <= tolerance);
-}
-
-static void blocks_are_requantised(void **state)
-{
-    (void)state;
-    for (int seed = 0; seed < 1000; seed++, free_buffers_from(0)) {
-        random_state = (uint64_t)seed;
-        const BlockSamples block = random_block(2 << seed % 2);
-        const size_t bytes = (size_t)block.height * block.pitch + SAMPLES_SLACK;
-        const float factor = ldexpf(one_in(4) ? 1 : (float)random_between(5000, 10000) / 10000,
-                                    -(int)random_between(1, 8 * block.sample_size));
-        const Requantisation plain = {block, factor, noisy_buffer(bytes)};
-        void *untouched = memcpy(noisy_buffer(bytes), plain.out, bytes);
-        const uint64_t error = jk_requantisation_error_plain(&plain);
-        jk_requantise_plain(&plain);
-        assert_requantised(&plain, error);
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
-            const Requantisation job = {block, factor, memcpy(noisy_buffer(bytes), untouched, bytes)};
-            all_kernels[isa]->requantise(&job);
-            assert_int_equal(memcmp(job.out, plain.out, bytes), 0);
-            assert_int_equal(all_kernels[isa]->requantisation_error(&(Requantisation){block, factor, NULL}),
-                             error);
-        }
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_levels_match),
-        cmocka_unit_test(a_sample_out_of_range_is_found),
-        cmocka_unit_test(no_type_overflows_at_its_limit),
-        cmocka_unit_test(planes_are_counted),
-        cmocka_unit_test(blocks_are_requantised),
+        cmocka_unit_test_setup(random_levels_match, seed_random),
+        cmocka_unit_test_setup(a_sample_out_of_range_is_found, seed_random),
+        cmocka_unit_test_setup(no_type_overflows_at_its_limit, seed_random),
     };
     jk_enter_float_mode();
     return cmocka_run_group_tests(tests, NULL, NULL);
