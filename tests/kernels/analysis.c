@@ -44,9 +44,9 @@ static void choose_format(Analysis *job)
                       .signed_type = one_in(pixels ? 10 : 3),
                       .interleaved = pixels || one_in(2)};
     job->transform = job->channel_count >= 3 && !one_in(4);
-    job->stride = (size_t)(job->sample_size * (job->interleaved ? job->channel_count
-                                               : one_in(2)      ? 1
-                                                                : random_between(1, 6)));
+    job->stride = (size_t)job->sample_size * (job->interleaved ? job->channel_count
+                                              : one_in(2)      ? 1
+                                                               : random_between(1, 6));
     int deepest = 0;
     for (int c = 0; c < job->channel_count; c++) {
         AnalysedChannel *channel = &job->channels[c];
@@ -183,8 +183,8 @@ static bool run_cell(const AnalysisKernels *kernels, const Level *level, Cell ce
               count = unit * (cell.row_pairs + margin);
     job->first_pair = job->first_column / unit + cell.first_pair, job->pairs = cell.pairs,
     job->row_pairs = cell.row_pairs;
-    job->band_pitch = (size_t)((cell.pairs + KERNEL_OVERRUN) * job->quantised_size);
-    job->low_pitch = (size_t)((cell.pairs + KERNEL_OVERRUN + 1) * coefficient_size(job->type));
+    job->band_pitch = (size_t)job->quantised_size * (cell.pairs + KERNEL_OVERRUN);
+    job->low_pitch = (size_t)coefficient_size(job->type) * (cell.pairs + KERNEL_OVERRUN + 1);
     for (int c = 0; c < job->channel_count; c++) {
         const uint8_t **rows = pooled_buffer((size_t)count * sizeof *rows);
         for (int i = 0; i < count; i++)

@@ -7,7 +7,7 @@ static BlockSamples random_block(int size)
               most = MIN(MAX_BLOCK_AREA / width, MAX_BLOCK_SIDE),
               height = one_in(2) ? most : random_between(1, most),
               bits = random_between(0, MIN(8 * size - 1, 47));
-    const size_t bytes = (size_t)(width * size), pitch = bytes + (size_t)(size * random_between(0, 9));
+    const size_t bytes = (size_t)width * size, pitch = bytes + (size_t)size * random_between(0, 9);
     uint8_t *samples = pooled_buffer((size_t)(height - 1) * pitch + bytes + SAMPLES_SLACK);
     const bool extreme = one_in(5);
     for (size_t y = 0; y < (size_t)height; y++)
