@@ -22,10 +22,12 @@ static jet2k_status keep_block(Encoder *encoder, EncodeWorker *worker, DraftBloc
 {
     size_t row = (size_t)block->width * samples->sample_size,
            size = align_up(row * block->height, CACHE_LINE);
-    uint8_t *to = spool_room(&encoder->kept, &worker->kept, size, &worker->report);
+    uint8_t *to = spool_room(&encoder->kept, &worker->kept, size + CACHE_LINE, &worker->report);
     if (!to) return failure_of(&worker->report);
-    for (size_t y = 0; y < block->height; y++)
-        memcpy(to + y * row, (const uint8_t *)samples->samples + y * samples->pitch, row);
+    const uint8_t *from = samples->samples;
+    /* Whole lines, which need no call; the next row overwrites the excess. */
+    for (unsigned y = block->height; y--; from += samples->pitch, to += row)
+        for (size_t at = 0; at < row; at += CACHE_LINE) memcpy(to + at, from + at, CACHE_LINE);
     block->kept = spool_commit(&worker->kept, size);
     block->sample_size = samples->sample_size;
     return JET2K_OK;

@@ -126,14 +126,20 @@ static jet2k_status trim_to_cap(Search *search, uint64_t cap, jet2k_report *repo
     return JET2K_OK;
 }
 
+/* The share of its bytes that halving the step adds: a bit for each sample that is not zero. */
+static double bytes_response(double bits_per_sample) { return 1.44 / (bits_per_sample + 1.1); }
+
 /* Leaves the finest levels as they are while the others can make up the miss with little change of step. */
 static void narrow_search(Search *search, double *next)
 {
 
     const Draft *draft = &search->encoder->draft;
-    double bytes[MAX_LEVELS + 2] = {0}, change = *next - search->at; /* by finer levels, and all coarser */
+    double bytes[MAX_LEVELS + 2] = {0},
+                              change =
+                                  *next - search->at; /* that each level and those above it respond with */
     for (const DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++)
-        bytes[finer_levels(draft, block)] += block->size;
+        bytes[finer_levels(draft, block)] +=
+            block->size * bytes_response(8.0 * block->size / (block->width * block->height));
     for (int i = MAX_LEVELS; i >= 0; i--) bytes[i] += bytes[i + 1];
     int before = search->trial.kept_levels, kept = before;
     double most_change = change < 0 ? 0.25 : 0.1;
@@ -153,10 +159,10 @@ static jet2k_status meet_size(Search *search, uint64_t cap, jet2k_report *report
     search->empty_size = draft->file_size;
     if (search->empty_size > cap) return jk_refuse_cap(draft, cap, report);
     double bytes = (double)(cap - search->empty_size) * 0.998 + 1, bits = 8 * bytes / jk_sample_count(draft);
-    /* Halving the step costs a bit for each sample that is not zero. */
+
     double next = bits < 1 ? -6 - portable_log2(bits) : -5 - bits;
-    const double undershoot = 0.98;
-    search->slope = -1.44 / (bits + 1.1);
+    const double undershoot = 0.985;
+    search->slope = -bytes_response(bits);
     search->trial.kind = TRIAL_SIZE, search->trial.sampled = true;
     TRY(home_in(search, (Aim){bytes * undershoot, -0.12, 0.12, 8}, &next, report));
     search->trial.kind = TRIAL_CODING, search->trial.sampled = false;

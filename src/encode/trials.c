@@ -3,7 +3,12 @@
 #include "encode/encoder.h"
 #include "rate/portable_math.h"
 
-enum { BLOCKS_IN_A_STEP = 16, SLICE_ROWS = 16, MANY_BLOCKS = 512 };
+enum {
+    BLOCKS_IN_A_STEP = 16,
+    SLICE_ROWS = 16,
+    MANY_BLOCKS = 256,
+    SLICE_OVERHEAD = 3 /* bytes, to start and end */
+};
 
 /* Makes a kept block the input of `job`. *spare is room for its output. */
 static jet2k_status load_input(Encoder *encoder, EncodeWorker *worker, const DraftBlock *block,
@@ -43,7 +48,8 @@ typedef struct Slice {
     double share;
 } Slice;
 
-/* When sampling, one slice stands for its block; at the finest level of a large picture, for the next too. */
+/* When sampling, one slice stands for its block; at the fine levels of a large picture, for the next few too.
+ */
 static Slice choose_slice(const Draft *draft, const Trial *trial, size_t index)
 {
     const DraftBlock *block = &draft->blocks[index];
@@ -53,13 +59,15 @@ static Slice choose_slice(const Draft *draft, const Trial *trial, size_t index)
     if (is_empty || finer < trial->kept_levels) return (Slice){0};
     if (!trial->sampled || finer > 2) return (Slice){0, block->height, 1};
     uint32_t scattered = (uint32_t)index * 2654435761u >> 16, slices = MAX(block->height / SLICE_ROWS, 1);
-    uint32_t every = finer == 0 && draft->block_count >= MANY_BLOCKS ? 2 : 1, rows = block->height / slices;
+    uint32_t every = (uint32_t)CLAMP(draft->block_count / MANY_BLOCKS >> 2 * finer, 0, 4) | 1,
+             rows = block->height / slices;
     if (index % every) return (Slice){0};
     return (Slice){(int)(rows * (scattered % slices)), (int)rows, (double)every * block->height / rows};
 }
 
-/* The blocks were kept in another order, and are no longer in cache. */
-static void prefetch_slice(const Encoder *encoder, const DraftBlock *block, Slice slice)
+/* The blocks were kept in another order, and are no longer in cache. Inlined, or gcc drops it as having no
+ * effect. */
+INLINE void prefetch_slice(const Encoder *encoder, const DraftBlock *block, Slice slice)
 {
     const uint8_t *bytes = slice.rows ? spool_bytes(&encoder->kept, block->kept) : NULL;
     size_t pitch = (size_t)block->width * block->sample_size, start = (size_t)slice.first_row * pitch;
@@ -94,8 +102,8 @@ static jet2k_status try_block(Encoder *encoder, EncodeWorker *worker, const Tria
     uint8_t *scratch = jk_scratch(&worker->coder, &encoder->engine->memory,
                                   HT_ENCODER_SCRATCH + HT_ENCODED_ROOM, &worker->report);
     if (!scratch) return failure_of(&worker->report);
-    *sum += slice.share *
-            (double)jk_ht_encode(engine->ht_encoder, &job.in, scratch + HT_ENCODER_SCRATCH, &planes, scratch);
+    size_t size = jk_ht_encode(engine->ht_encoder, &job.in, scratch + HT_ENCODER_SCRATCH, &planes, scratch);
+    *sum += slice.share * (double)(size - MIN(size, slice.rows < block->height ? SLICE_OVERHEAD : 0));
     return JET2K_OK;
 }
 
