@@ -1,5 +1,6 @@
 """Assertions that several tests share."""
 
+import math
 from contextlib import contextmanager
 
 import numpy as np
@@ -31,6 +32,16 @@ def assert_same(actual, expected, what=""):
 def assert_exact(decoded, expected, warnings=0):
     assert (decoded.status, decoded.warnings) == (Status.OK, warnings), decoded.message
     assert_same(decoded.planes, expected)
+
+
+def psnr(planes, picture, window=...):
+    """Over all channels, each against its own peak."""
+    errors = [
+        (np.subtract(got, wanted, dtype=np.float64)[window] / (channel.high - channel.low)).ravel()
+        for got, wanted, channel in zip(planes, picture.planes, picture.channels, strict=True)
+    ]
+    mean_square = np.mean(np.square(np.concatenate(errors)))
+    return -10 * math.log10(mean_square) if mean_square else math.inf
 
 
 @contextmanager

@@ -1,11 +1,14 @@
-from functools import partial
+from functools import cache, partial
 
+import imagecodecs
+import numpy as np
 import pytest
 
-pytest.register_assert_rewrite(f"{__package__}.api", f"{__package__}.checks")
+pytest.register_assert_rewrite(*(f"{__package__}.{name}" for name in ("api", "checks", "markers")))
 
-from .api import Context, Failure, View, ffi  # noqa: E402
+from .api import Context, Failure, Status, View, ffi  # noqa: E402
 from .checks import assert_same  # noqa: E402
+from .writer import Channel, Picture  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -48,3 +51,29 @@ def decode(contexts):
         return first
 
     return decode_everywhere
+
+
+@pytest.fixture(scope="session")
+def read_back(context):
+    """The components of a file that must be flawless."""
+
+    def decode_strictly(data, **options):
+        decoded = context.decode(data, view=View.COMPONENTS, strict=True, **options)
+        assert (decoded.status, decoded.warnings) == (Status.OK, 0), decoded.message
+        return decoded.planes
+
+    return decode_strictly
+
+
+@pytest.fixture(scope="session")
+def natural(data_folder):
+    """A picture of the test data, or its top left corner."""
+
+    @cache
+    def read(name, side=None):
+        samples = imagecodecs.png_decode((data_folder / "images" / f"{name}.png").read_bytes())
+        planes = np.moveaxis(np.atleast_3d(samples)[:side, :side], 2, 0)
+        bits = int(name.removesuffix("bit").rpartition("_")[2]) if name.endswith("bit") else 8
+        return Picture.of(planes, [Channel(bits)] * len(planes))
+
+    return read

@@ -8,7 +8,9 @@ from itertools import pairwise
 import pytest
 
 from . import generate, large
-from .api import Batch, Layout, Sample, ffi
+from .api import Batch, Layout, Sample, Status, ffi
+from .checks import refused
+from .encoding import Format, Job
 from .writer import Stream
 
 TIMES = "parse", "plan", "ht_cleanup", "ht_refine", "classic_tier1", "dequant", "idwt", "store"
@@ -79,6 +81,30 @@ def test_a_row_for_a_batch(profile_rows):
     ((_, row),) = profile_rows("1", work)
     assert (row["op"], row["request_count"], row["output_count"], row["outcome"]) == ("batch", 3, 2, "mixed")
     assert row["elapsed_us"] > 0
+
+
+@pytest.mark.parametrize(
+    ("format", "coder", "other"),
+    [(Format.JHC, "ht_encode_us", "classic_tier1_us"), (Format.J2K, "classic_tier1_us", "ht_encode_us")],
+)
+def test_a_row_for_each_encoding(profile_rows, format, coder, other):
+    source, sizes = generate.picture((512, 512), 3), []
+
+    def work(context):
+        sizes.append(len(Job(source, format=format).encode(context)))
+        sizes.append(len(Job(source, format=format, ratio=20).push(context, [100, 300])))
+        with refused(Status.ERROR_ARGUMENT):
+            Job(source, format=format, levels=33).encode(context)
+
+    whole, pushed, failed = (row for _, row in profile_rows("1", work))
+    assert (failed["op"], failed["outcome"]) == ("encode", "error")
+    for row, size in zip((whole, pushed), sizes, strict=True):
+        assert (row["op"], row["outcome"], row["backend"]) == ("encode", "ok", "cpu")
+        assert (row["input_bytes"], row["codestream_bytes"]) == (3 * 512 * 512, size)
+        assert row["block_count"] == 3 * (3 * (16 + 4 + 1 + 1 + 1) + 1)
+        assert min(row[coder], row["dwt_us"], row["packetize_us"]) > 0 == row[other]
+        assert row[coder] + row["dwt_us"] < row["stage_sum_us"] <= row["wall_total_us"] + 1
+    assert pushed["copy_rows_us"] > 0 == whole["copy_rows_us"] and pushed["rate_us"] > 0
 
 
 @pytest.mark.parametrize("threads", [1, 3])
