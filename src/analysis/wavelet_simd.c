@@ -179,6 +179,7 @@ typedef struct Form {
 typedef struct RowPair {
     const uint8_t *in;
     uint8_t *bands[4];
+    size_t low_ahead; /* LL alone is prefetched, since the other bands' rows are reused from cell to cell */
     VecF32 scale[4];
     Vec history[2][MAX_LIFTING_STEPS];
 } RowPair;
@@ -192,6 +193,7 @@ INLINE void store_band(Form form, const RowPair *rows, int band, ptrdiff_t x, Ve
                        int count)
 {
     uint8_t *out = rows->bands[band] + x * stored_size(form, band);
+    if (band == BAND_LL) prefetch_bytes(out + rows->low_ahead, count * VECTOR_BYTES);
     if (form.type == COEFFICIENT_F32 && (band || form.quantises_low))
         first = quantise(first, rows->scale[band]), second = quantise(second, rows->scale[band]);
     if (stored_size(form, band) < coefficient_size(form.type)) {
@@ -225,6 +227,7 @@ INLINE void lift_across(const Across *across, CoefficientType type, int quantise
                  low_pitch = across->job->quantises_low ? band_pitch : across->job->low_pitch;
     const Form form = {type, quantised_size, quantises_low};
     RowPair rows;
+    rows.low_ahead = 2 * low_pitch;
     rows.in = across->in + (lifting_steps(type) - 1) * size;
     UNROLL for (int o = 0; o < 4; o++)
     {
