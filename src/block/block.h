@@ -20,6 +20,7 @@ typedef struct CodedBlock {
     uint8_t passes; /* classic: 1 to 3 * planes - 2. HT: 1 to 3, and 1 if there are no refinement bytes */
     uint8_t style;
     uint8_t orientation;
+    uint8_t doubtful_passes; /* classic: the last ones, where the file ends among their bytes */
 } CodedBlock;
 
 /* A decoded block, before dequantisation. Each sample is 0 or +-(2 * magnitude + 1), counted in halves of

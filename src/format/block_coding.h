@@ -8,9 +8,10 @@ typedef struct BlockCoding {
     const Contribution *newest; /* NULL if there is nothing to decode */
     unsigned contributions;     /* from `newest` back */
     int planes, passes;         /* as in CodedBlock */
-    int shift;                  /* the band's planes below the lowest that the passes reach */
-    bool whole;                 /* the passes reach the band's last plane for every sample */
-    bool impossible;            /* more planes are skipped than the band has */
+    int doubtful_passes;
+    int shift;       /* the band's planes below the lowest that the passes reach */
+    bool whole;      /* the passes reach the band's last plane for every sample */
+    bool impossible; /* more planes are skipped than the band has */
 } BlockCoding;
 
 static inline unsigned last_pass(const Contribution *c) { return c->first_pass + c->passes - 1u; }
@@ -55,6 +56,8 @@ static inline BlockCoding block_coding(const Block *block, int band_planes, uint
     if (!newest) return (BlockCoding){.whole = true};
     BlockCoding coding = block->coder == CODER_HT ? ht_coding(newest, band_planes, block->zero_planes)
                                                   : classic_coding(newest, band_planes - block->zero_planes);
+    if (block->is_cut && coding.newest == block->newest)
+        coding.doubtful_passes = coding.passes - coding.newest->first_pass;
     return coding.planes < 1 || coding.shift < 0 ? (BlockCoding){.impossible = true} : coding;
 }
 

@@ -78,7 +78,11 @@ static jet2k_status read_packet(Tile *tile, const Packet *packet, Reader *reader
         next = added->older;
         if (added->length > body->end - body->position) {
             header.fault = "the data ends inside a packet";
-            break;
+            /* A classic block's first passes need only its first bytes, if the end of the file is to blame.
+             */
+            if (block->coder != CODER_CLASSIC || body->end != tile->codestream->end) break;
+            added->length = (uint32_t)(body->end - body->position);
+            block->is_cut = true;
         }
         added->offset = body->position;
         added->older = block->newest, block->newest = added;

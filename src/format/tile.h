@@ -24,6 +24,7 @@ typedef struct Block {
     Contribution *newest;
     uint8_t length_bits; /* Lblock; 0 until a packet includes the block */
     uint8_t zero_planes, passes, coder;
+    bool is_cut; /* its newest contribution has only some of its bytes */
 } Block;
 
 /* The blocks of one band that lie in one precinct. */

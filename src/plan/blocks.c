@@ -59,7 +59,8 @@ static jet2k_status add_job(BlockPlanner *planner, Band *band, Rect rect, const 
                           .planes = (uint8_t)coding->planes,
                           .passes = (uint8_t)coding->passes,
                           .style = planner->resolution->block_style,
-                          .orientation = (uint8_t)band->orientation};
+                          .orientation = (uint8_t)band->orientation,
+                          .doubtful_passes = (uint8_t)coding->doubtful_passes};
     uint64_t size = list_ranges(plan->ranges.items + plan->ranges.count, coding, block, is_ht);
     REQUIRE_VALID(size <= LARGEST_BLOCK, report, "tile %u has a block of impossibly many bytes",
                   planner->tile->index);

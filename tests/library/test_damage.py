@@ -135,6 +135,21 @@ def test_a_cut_packet_still_gives_its_whole_blocks(context, name):
     assert_same([decoded.planes[0][:192]], [plane[:192]])
 
 
+@pytest.mark.parametrize("style", [0, 1, 4, 63])
+def test_a_cut_classic_block_gives_its_first_passes(contexts, style):
+    (plane,) = generate.picture((64, 64)).planes
+    data = large.RECIPES["classic"][0]([plane], f"-n 1 -M {style}")
+    errors = []
+    for share in 20, 45, 70, 95:
+        cuts = [context.decode(data[: len(data) * share // 100]) for context in contexts]
+        for cut in cuts:
+            assert cut.status == Status.PARTIAL
+            assert_same(cut.planes, cuts[0].planes)
+        errors.append(np.abs(cuts[0].planes[0].astype(int) - plane).max())
+    assert errors == sorted(errors, reverse=True)
+    assert errors[-1] <= 1
+
+
 def enlarged(side, tiles_across=1, **content):
     """A small picture's data under a header that declares a huge square."""
     stream, tile = Stream(generate.picture(**content), Style(Coding(5))), -(-side // tiles_across)

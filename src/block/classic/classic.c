@@ -6,7 +6,10 @@ static const ClassicDecoder *choose_decoder(const ClassicKernels *kernels, const
 {
     Estimate estimate;
     clear_estimate(&estimate);
-    for (int i = 0; i < count; i++) add_to_estimate(&estimate, &blocks[i]);
+    for (int i = 0; i < count; i++) {
+        if (blocks[i].doubtful_passes) return kernels->scalar;
+        add_to_estimate(&estimate, &blocks[i]);
+    }
     return lanes_are_faster(kernels, &estimate) ? kernels->lanes : kernels->scalar;
 }
 

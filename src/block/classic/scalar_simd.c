@@ -281,7 +281,8 @@ static Layout lay_out(const CodedBlock *block)
     return layout;
 }
 
-static void decode_block(const CodedBlock *block, DecodedBlock *out, uint8_t *scratch)
+/* Returns how many of the passes had all their bytes; the samples are written only if all did. */
+static unsigned decode_passes(const CodedBlock *block, DecodedBlock *out, uint8_t *scratch)
 {
     Layout layout = lay_out(block);
     bool causal = block->style & STYLE_CAUSAL;
@@ -314,6 +315,7 @@ static void decode_block(const CodedBlock *block, DecodedBlock *out, uint8_t *sc
             decoder.coder = start_coder(&stream, raw);
         }
         decode_pass(&decoder, PASS_TYPE(pass), raw);
+        if (pass + block->doubtful_passes >= block->passes && stream.next == stream.tail) return pass;
         if (PASS_TYPE(pass) == PASS_CLEANUP && block->style & STYLE_SEGMENTATION_SYMBOLS)
             out->damaged |= decide_uniform(&decoder.coder, 4) != SEGMENTATION_SYMBOL &&
                             (pass + 1 < block->passes || classic_last_symbol_is_whole(block));
@@ -326,6 +328,24 @@ static void decode_block(const CodedBlock *block, DecodedBlock *out, uint8_t *sc
         write_samples(&decoder, out, unrefined, 4);
     else
         write_samples(&decoder, out, unrefined, 8);
+    return block->passes;
+}
+
+/* Passes that read past the end of a file would give noise, so such a block is decoded again without them. */
+static void decode_block(const CodedBlock *block, DecodedBlock *out, uint8_t *scratch)
+{
+    CodedBlock shorter = *block;
+    shorter.passes = (uint8_t)decode_passes(block, out, scratch);
+    shorter.doubtful_passes = 0;
+    if (shorter.passes == block->passes) return;
+    if (shorter.passes) decode_passes(&shorter, out, scratch);
+    int64_t scale = (int64_t)1 << (classic_coded_planes(block) - classic_coded_planes(&shorter));
+    for (size_t y = 0; y < block->height; y++) {
+        uint8_t *row = (uint8_t *)out->samples + y * out->pitch;
+        for (int x = 0; x < block->width; x++)
+            store_integer(row, x, out->sample_size,
+                          shorter.passes ? load_integer(row, x, out->sample_size) * scale : 0);
+    }
 }
 
 static size_t scratch_size(const CodedBlock *blocks, int count)
