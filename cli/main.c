@@ -6,9 +6,10 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/resource.h>
 
-static const Command *const commands[] = {&decode_command, &info_command, &verify_command};
+static const Command *const commands[] = {&decode_command, &encode_command, &info_command, &verify_command};
 
 static void print_overview(FILE *stream)
 {
@@ -51,7 +52,7 @@ static void allow_many_open_files(void)
 
 static ExitCode run_in_context(const Options *options)
 {
-    if (strcmp(options->backend, "auto") != 0 && strcmp(options->backend, "cpu") != 0) {
+    if (strcasecmp(options->backend, "auto") != 0 && strcasecmp(options->backend, "cpu") != 0) {
         print_message("--backend %s: this build has no GPU back end; use cpu or auto", options->backend);
         return EXIT_FAILED;
     }

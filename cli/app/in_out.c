@@ -21,6 +21,19 @@ ExitCode in_out_check(const Options *options)
     return options->to ? EXIT_DONE : usage_error(command, "a folder needs --to FORMAT");
 }
 
+const char *output_format_name(const Options *options)
+{
+    const char *extension = path_extension(options->operands[1]);
+    return options->to ? options->to : extension + (*extension == '.');
+}
+
+ExitCode unknown_output_format(const Options *options, const char *names)
+{
+    if (options->to) return usage_error(options->command, "--to takes %s, not '%s'", names, options->to);
+    return usage_error(options->command, "the name '%s' tells no format: add --to %s", options->operands[1],
+                       names);
+}
+
 /* Only an extension of the kind is replaced, so that scan.001 and scan.002 stay two files. */
 static char *mirrored_path(const Batch *batch, const char *relative, const char *out, const char *extension)
 {

@@ -45,8 +45,9 @@ static int read_for_codec(void *input, uint64_t offset, void *buffer, size_t siz
     return !input_read(input, offset, buffer, size);
 }
 
-static void use_file(Input *input, off_t start, off_t end)
+void input_use_file(Input *input, FILE *file, off_t start, off_t end)
 {
+    input->file = file;
     input->start = (uint64_t)start;
     input->source = (jet2k_source){
         .read = read_for_codec, .user = input, .size = end > start ? (uint64_t)(end - start) : 0};
@@ -65,8 +66,7 @@ static bool spill(Input *input, Job *job)
         return false;
     }
     input_close(input);
-    input->file = spool;
-    use_file(input, 0, ftello(spool));
+    input_use_file(input, spool, 0, ftello(spool));
     return true;
 }
 
@@ -82,15 +82,15 @@ static bool read_stream(Input *input, Job *job, const InputKind *kind)
     return spill(input, job);
 }
 
-bool input_open(Input *input, Job *job, const InputKind *kind)
+bool input_open(Input *input, Job *job, const char *path, const InputKind *kind)
 {
-    bool is_standard = strcmp(job->input, "-") == 0;
-    *input = (Input){.file = is_standard ? stdin : fopen(job->input, "rb")};
+    bool is_standard = strcmp(path, "-") == 0;
+    *input = (Input){.file = is_standard ? stdin : fopen(path, "rb")};
     struct stat status;
     if (!input->file || fstat(fileno(input->file), &status) != 0) return fail_to_read(job);
     job->input_id = (FileId){status.st_dev, status.st_ino};
     if (S_ISREG(status.st_mode)) {
-        use_file(input, ftello(input->file), status.st_size);
+        input_use_file(input, input->file, ftello(input->file), status.st_size);
         return true;
     }
     if (isatty(fileno(input->file))) return job_fail(job, "it is a terminal, not a file or a pipe");
@@ -104,15 +104,62 @@ void input_close(Input *input)
     *input = (Input){0};
 }
 
-void with_image(Job *job, void (*use)(Job *job, const Input *input, jet2k_image *image))
+typedef struct Cursor {
+    const Input *input;
+    uint64_t position;
+    char buffer[1 << 16];
+} Cursor;
+
+static ssize_t read_at_cursor(void *cookie, char *buffer, size_t size)
+{
+    Cursor *cursor = cookie;
+    uint64_t end = cursor->input->source.size;
+    if (cursor->position >= end) return 0;
+    if (size > end - cursor->position) size = end - cursor->position;
+    if (!input_read(cursor->input, cursor->position, buffer, size)) return -1;
+    cursor->position += size;
+    return (ssize_t)size;
+}
+
+static int move_cursor(void *cookie, off64_t *offset, int whence)
+{
+    Cursor *cursor = cookie;
+    uint64_t base = whence == SEEK_CUR   ? cursor->position
+                    : whence == SEEK_END ? cursor->input->source.size
+                                         : 0;
+    uint64_t position = base + (uint64_t)*offset;
+    if (position > INT64_MAX) return -1;
+    cursor->position = position;
+    *offset = (off64_t)position;
+    return 0;
+}
+
+static int free_cursor(void *cookie)
+{
+    free(cookie);
+    return 0;
+}
+
+FILE *input_stream(const Input *input)
+{
+    Cursor *cursor = allocated(malloc(sizeof *cursor));
+    cursor->input = input;
+    cursor->position = 0;
+    cookie_io_functions_t functions = {.read = read_at_cursor, .seek = move_cursor, .close = free_cursor};
+    FILE *stream = allocated(fopencookie(cursor, "rb", functions));
+    setvbuf(stream, cursor->buffer, _IOFBF, sizeof cursor->buffer);
+    return stream;
+}
+
+void with_image(Job *job, void (*use)(Job *job, jet2k_image *image))
 {
     Input input;
-    if (input_open(&input, job, &jpeg2000_input)) {
+    if (input_open(&input, job, job->input, &jpeg2000_input)) {
         jet2k_image *image = NULL;
         jet2k_report report;
         /* Warnings wait for the calls that follow, which know whether they are errors. */
         if (jet2k_open(job->context, &input.source, &image, &report) == JET2K_OK || job_accept(job, &report))
-            use(job, &input, image);
+            use(job, image);
         jet2k_close(image);
     }
     input_close(&input);

@@ -23,11 +23,15 @@ typedef struct Input {
 } Input;
 
 /* Call input_close whatever the result. */
-bool input_open(Input *input, Job *job, const InputKind *kind);
+bool input_open(Input *input, Job *job, const char *path, const InputKind *kind);
 void input_close(Input *input);
 bool input_read(const Input *input, uint64_t offset, void *buffer, size_t size);
+/* Makes a zeroed Input of part of an open file. */
+void input_use_file(Input *input, FILE *file, off_t start, off_t end);
+/* For readers that want stdio. The caller closes it, before the input. */
+FILE *input_stream(const Input *input);
 
 /* Opens the job's input as JPEG 2000 for as long as `use` runs. */
-void with_image(Job *job, void (*use)(Job *job, const Input *input, jet2k_image *image));
+void with_image(Job *job, void (*use)(Job *job, jet2k_image *image));
 
 #endif

@@ -41,6 +41,7 @@ void job_warn(const Job *job, const char *format, ...)
 
 bool job_accept(Job *job, const jet2k_report *report)
 {
+    if (report->status != JET2K_OK) job->status = report->status;
     if (report->status != JET2K_OK && report->status != JET2K_PARTIAL)
         return job_fail(job, "%s", report->message);
     for (uint32_t rest = report->warnings & ~job->warnings; rest; rest &= rest - 1)

@@ -30,8 +30,9 @@ typedef struct Job {
     uint32_t threads; /* its share of the context's; 0: all */
 
     Outcome outcome;
-    char *cause;       /* of a partial or failed outcome */
-    uint32_t warnings; /* the library's, each told once */
+    char *cause;         /* of a partial or failed outcome */
+    jet2k_status status; /* the library's, if that is the cause */
+    uint32_t warnings;   /* the library's, each told once */
 } Job;
 
 /* The input as messages name it. */

@@ -3,13 +3,45 @@
 #define CLI_OPTIONS_H
 
 #include "app/text.h"
-
-#include <jet2k.h>
+#include "app/values.h"
 
 typedef enum ExitCode { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_PARTIAL } ExitCode;
 
 typedef enum OptionId {
     OPTION_TO,
+    OPTION_HT,
+    OPTION_QUALITY,
+    OPTION_QSTEP,
+    OPTION_PSNR,
+    OPTION_SIZE,
+    OPTION_RATIO,
+    OPTION_BPP,
+    OPTION_VERIFY,
+    OPTION_PAGE,
+    OPTION_RAW,
+    OPTION_BITS,
+    OPTION_SIGNED,
+    OPTION_PLANAR,
+    OPTION_SUBSAMPLE,
+    OPTION_TILE_SIZE,
+    OPTION_TILE_PARTS,
+    OPTION_BLOCK,
+    OPTION_LEVELS,
+    OPTION_PRECINCTS,
+    OPTION_PROGRESSION,
+    OPTION_LAYER_COUNT,
+    OPTION_BLOCK_STYLE,
+    OPTION_SOP,
+    OPTION_EPH,
+    OPTION_TLM,
+    OPTION_NO_TLM,
+    OPTION_PLT,
+    OPTION_NO_PLT,
+    OPTION_NO_MCT,
+    OPTION_COMMENT,
+    OPTION_ROI,
+    OPTION_PRESET,
+    OPTION_FRAME_RATE,
     OPTION_REDUCE,
     OPTION_REGION,
     OPTION_TILE,
@@ -30,6 +62,7 @@ typedef enum OptionId {
 } OptionId;
 
 #define OPTION(name) (UINT64_C(1) << OPTION_##name)
+#define OPTION_RANGE(first, last) (2 * OPTION(last) - OPTION(first))
 #define GIVEN(options, name) (((options)->given & OPTION(name)) != 0)
 
 typedef struct Command Command;
@@ -42,7 +75,15 @@ typedef struct Options {
     const char *to, *backend;
     uint32_t reduce, tile, layers, threads;
     jet2k_region region;
-    uint32_t *components, component_count;
+    List components; /* of uint32_t */
+
+    uint32_t page, bits;
+    uint32_t raw[3]; /* width, height, channels */
+    jet2k_size subsample;
+    jet2k_encode_options encode; /* the members that are one option's value */
+    List ratios;                 /* of double; 0 is lossless */
+    List precincts;              /* of jet2k_size */
+    char *comment;
 } Options;
 
 struct Command {

@@ -72,3 +72,9 @@ const char *path_extension(const char *path)
     const char *dot = strrchr(path, '.');
     return dot && !strchr(dot, '/') ? dot : path + strlen(path);
 }
+
+char *path_numbered(const char *path, uint32_t number)
+{
+    const char *extension = path_extension(path);
+    return text_format("%.*s_%u%s", (int)(extension - path), path, number, extension);
+}

@@ -22,6 +22,8 @@ char *text_escape(const char *text, size_t size);
 
 /* From the last dot of the file's name, or else the empty string at the path's end. */
 const char *path_extension(const char *path);
+/* NAME_7.pgx for NAME.pgx and 7. The caller frees it. */
+char *path_numbered(const char *path, uint32_t number);
 
 static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 

@@ -15,8 +15,7 @@ typedef struct Decoder {
 /* NULL if the options name none. */
 static const Format *output_format(const Options *options)
 {
-    const char *extension = path_extension(options->operands[1]);
-    return format_named(options->to ? options->to : extension + (*extension == '.'));
+    return format_named(output_format_name(options));
 }
 
 /* ---- The codec as a source of rows ---- */
@@ -76,8 +75,8 @@ static bool choose_request(Job *job, const Format *format, Decoder *decoder, jet
         .reduce = options->reduce,
         .layers = options->layers,
         .view = format->traits & FILE_PER_COMPONENT ? JET2K_VIEW_COMPONENTS : JET2K_VIEW_PICTURE,
-        .component_count = options->component_count,
-        .components = options->components,
+        .component_count = options->components.count,
+        .components = options->components.items,
         .ycbcr = GIVEN(options, YCBCR),
         .strict = GIVEN(options, STRICT),
         .threads = job->threads,
@@ -118,10 +117,10 @@ static bool choose_target(const Format *format, const Picture *picture, Target *
 /* With a file for each component, OUT.pgx stands for OUT_0.pgx, OUT_1.pgx, ..., by the component's number. */
 static char *output_path(const Job *job, const Format *format, uint32_t index)
 {
-    const char *path = job->output, *extension = path_extension(path);
-    if (!(format->traits & FILE_PER_COMPONENT) || output_is_stream(path)) return text_format("%s", path);
-    uint32_t component = job->options->components ? job->options->components[index] : index;
-    return text_format("%.*s_%u%s", (int)(extension - path), path, component, extension);
+    const uint32_t *chosen = job->options->components.items;
+    if (!(format->traits & FILE_PER_COMPONENT) || output_is_stream(job->output))
+        return text_format("%s", job->output);
+    return path_numbered(job->output, chosen ? chosen[index] : index);
 }
 
 static void write_picture(const Format *format, const Picture *picture)
@@ -162,7 +161,20 @@ static void convert_and_write(const Format *format, const Picture *picture)
     conversion_close(&conversion);
 }
 
-static void decode_image(Job *job, const Input *input, jet2k_image *image)
+static void warn_of_unmarked_chroma(const Job *job, const jet2k_info *info,
+                                    const jet2k_decode_options *request)
+{
+    const jet2k_channel *planes = info->components;
+    if (info->container != JET2K_CONTAINER_NONE || info->component_count < 3 || request->ycbcr ||
+        request->view == JET2K_VIEW_COMPONENTS || request->component_count)
+        return;
+    if (planes[1].step_x > planes[0].step_x || planes[1].step_y > planes[0].step_y)
+        job_warn(
+            job,
+            "subsampled components are usually YCbCr, but are written as they are; --ycbcr makes them RGB");
+}
+
+static void decode_image(Job *job, jet2k_image *image)
 {
     const Format *format = output_format(job->options);
     Decoder decoder = {.image = image};
@@ -175,7 +187,8 @@ static void decode_image(Job *job, const Input *input, jet2k_image *image)
     if (job_accept(job, &report)) {
         picture.channels = channels;
         picture.metadata.is_srgb = GIVEN(job->options, SRGB);
-        metadata_gather(&picture, format, input, jet2k_get_info(image), &decoder.request);
+        warn_of_unmarked_chroma(job, jet2k_get_info(image), &decoder.request);
+        metadata_gather(&picture, format, image, &decoder.request);
         convert_and_write(format, &picture);
         metadata_free(&picture.metadata);
     }
@@ -197,11 +210,7 @@ static ExitCode check_usage(const Options *options)
     const Format *format = output_format(options);
     ExitCode code = in_out_check(options);
     if (code != EXIT_DONE) return code;
-    if (!format && options->to)
-        return usage_error(command, "--to takes " FORMAT_NAMES ", not '%s'", options->to);
-    if (!format)
-        return usage_error(command, "the name '%s' tells no format: add --to " FORMAT_NAMES,
-                           options->operands[1]);
+    if (!format) return unknown_output_format(options, FORMAT_NAMES);
     if (GIVEN(options, TILE) && GIVEN(options, REGION))
         return usage_error(command, "give --tile or --region, not both");
     if ((GIVEN(options, SRGB) || GIVEN(options, YCBCR)) && format->traits & FILE_PER_COMPONENT)

@@ -36,9 +36,8 @@ static void list_names(Facts *facts, uint32_t warnings)
 }
 
 /* Damage is one of the things to tell, so it does not fail the job. */
-static void describe_image(Job *job, const Input *input, jet2k_image *image)
+static void describe_image(Job *job, jet2k_image *image)
 {
-    (void)input;
     const jet2k_info *info = jet2k_get_info(image);
     Facts facts = {.name = job_name(job),
                    .info = info,

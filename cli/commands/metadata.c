@@ -41,18 +41,18 @@ static Placement placement_of(const Picture *picture, const jet2k_info *info,
 }
 
 /* Returns whether the box is of a known kind, and the first such. */
-static bool gather_uuid_box(Metadata *metadata, const Input *input, const jet2k_box *box)
+static bool gather_uuid_box(Metadata *metadata, const jet2k_image *image, const jet2k_box *box)
 {
     uint8_t uuid[UUID_SIZE];
     if (box->size <= UUID_SIZE || box->size > MAX_METADATA_SIZE ||
-        !input_read(input, box->offset, uuid, UUID_SIZE))
+        jet2k_read_bytes(image, box->offset, uuid, UUID_SIZE, NULL))
         return false;
     Bytes *place = memcmp(uuid, xmp_uuid, UUID_SIZE) == 0      ? &metadata->xmp
                    : memcmp(uuid, geojp2_uuid, UUID_SIZE) == 0 ? &metadata->geotiff
                                                                : NULL;
     if (!place || place->data) return false;
     Bytes contents = {allocated(calloc(box->size - UUID_SIZE + 1, 1)), box->size - UUID_SIZE};
-    if (!input_read(input, box->offset + UUID_SIZE, contents.data, contents.size)) {
+    if (jet2k_read_bytes(image, box->offset + UUID_SIZE, contents.data, contents.size, NULL)) {
         free(contents.data);
         return false;
     }
@@ -60,9 +60,10 @@ static bool gather_uuid_box(Metadata *metadata, const Input *input, const jet2k_
     return true;
 }
 
-void metadata_gather(Picture *picture, const Format *format, const Input *input, const jet2k_info *info,
+void metadata_gather(Picture *picture, const Format *format, const jet2k_image *image,
                      const jet2k_decode_options *request)
 {
+    const jet2k_info *info = jet2k_get_info(image);
     Metadata *metadata = &picture->metadata;
     metadata->placement = placement_of(picture, info, request);
     metadata->pixels_per_metre_x = info->pixels_per_metre_x / metadata->placement.step_x;
@@ -82,7 +83,7 @@ void metadata_gather(Picture *picture, const Format *format, const Input *input,
         for (uint32_t i = 0; i < info->box_count; i++) {
             const jet2k_box *box = &info->boxes[i];
             if (box->depth > 0 || strcmp(box->type, user_boxes[kind].type) != 0) continue;
-            left_out += strcmp(box->type, "uuid") != 0 || !gather_uuid_box(metadata, input, box);
+            left_out += strcmp(box->type, "uuid") != 0 || !gather_uuid_box(metadata, image, box);
         }
         if (left_out)
             job_warn(picture->job, "%s has no place for %u %s box%s", format->name, left_out,
@@ -94,8 +95,39 @@ void metadata_gather(Picture *picture, const Format *format, const Input *input,
     if (metadata->geotiff.data) warn_unless_held(picture, format, HOLDS_GEOREFERENCING, "georeferencing");
 }
 
-void metadata_free(Metadata *metadata)
+static void add_uuid_box(Boxes *boxes, const uint8_t *uuid, Bytes contents)
 {
-    free(metadata->xmp.data);
-    free(metadata->geotiff.data);
+    if (!contents.data) return;
+    uint8_t *data = allocated(malloc(UUID_SIZE + contents.size));
+    memcpy(data, uuid, UUID_SIZE);
+    memcpy(data + UUID_SIZE, contents.data, contents.size);
+    boxes->items[boxes->count++] = (jet2k_metadata){"uuid", data, UUID_SIZE + contents.size};
+}
+
+Boxes boxes_of(const Metadata *metadata)
+{
+    Boxes boxes = {0};
+    add_uuid_box(&boxes, geojp2_uuid, metadata->geotiff);
+    add_uuid_box(&boxes, xmp_uuid, metadata->xmp);
+    return boxes;
+}
+
+void boxes_free(Boxes *boxes)
+{
+    for (uint32_t i = 0; i < boxes->count; i++) free((void *)boxes->items[i].data);
+}
+
+void warn_of_bare_codestream(const Job *job, const jet2k_shape *shape, const Metadata *metadata)
+{
+    const char *losses[] = {
+        shape->has_alpha ? "say that a channel is alpha" : NULL,
+        shape->colour == JET2K_COLOUR_CMYK ? "say that the colours are CMYK" : NULL,
+        shape->colour == JET2K_COLOUR_LAB ? "say that the colours are Lab" : NULL,
+        metadata->icc_profile ? "hold the ICC profile" : NULL,
+        metadata->pixels_per_metre_x > 0 ? "hold the resolution" : NULL,
+        metadata->xmp.data ? "hold the XMP metadata" : NULL,
+        metadata->geotiff.data ? "hold the georeferencing" : NULL,
+    };
+    for (size_t i = 0; i < COUNT_OF(losses); i++)
+        if (losses[i]) job_warn(job, "a bare codestream cannot %s; JP2 and JPH can", losses[i]);
 }

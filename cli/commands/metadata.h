@@ -2,13 +2,21 @@
 #ifndef CLI_METADATA_H
 #define CLI_METADATA_H
 
-#include "app/input.h"
 #include "picture/format.h"
 
 /* Fills the picture's metadata so that it is true of the window asked for, and warns of whatever the format
  * cannot hold. The ICC profile is the exception, since a conversion may yet use it. */
-void metadata_gather(Picture *picture, const Format *format, const Input *input, const jet2k_info *info,
+void metadata_gather(Picture *picture, const Format *format, const jet2k_image *image,
                      const jet2k_decode_options *request);
-void metadata_free(Metadata *metadata);
+
+/* The other way: what jet2k_picture takes as boxes. */
+typedef struct Boxes {
+    jet2k_metadata items[2];
+    uint32_t count;
+} Boxes;
+
+Boxes boxes_of(const Metadata *metadata);
+void boxes_free(Boxes *boxes);
+void warn_of_bare_codestream(const Job *job, const jet2k_shape *shape, const Metadata *metadata);
 
 #endif

@@ -3,6 +3,7 @@
 #include "commands/commands.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 static int discard_rows(void *user, const jet2k_rows *planes, uint32_t plane_count)
 {
@@ -10,23 +11,44 @@ static int discard_rows(void *user, const jet2k_rows *planes, uint32_t plane_cou
     return 0;
 }
 
-static void verify_image(Job *job, const Input *input, jet2k_image *image)
+static void fail_as_irregular(Job *job, uint32_t warnings)
 {
-    (void)input;
-    jet2k_decode_options request = {.strict = true, .threads = job->threads};
+    char *causes = NULL;
+    for (uint32_t rest = warnings; rest; rest &= rest - 1) {
+        char *longer = text_format("%s%s%s", causes ? causes : "", causes ? "; " : "",
+                                   jet2k_warning_text((jet2k_warning)(rest & -rest)));
+        free(causes);
+        causes = longer;
+    }
+    job->warnings = warnings;
+    job_fail(job, "%s", causes);
+    free(causes);
+}
+
+/* A strict decode would stop at the first irregularity, and never find out whether samples are lost. */
+static void verify_image(Job *job, jet2k_image *image)
+{
+    jet2k_decode_options request = {.view = JET2K_VIEW_COMPONENTS, .threads = job->threads};
+    jet2k_sink sink = {.write = discard_rows, .layout = JET2K_PLANAR};
+    jet2k_shape shape;
     jet2k_report report;
-    /* Missing data is the news; a strict decode would stop at the first irregularity that comes with it. */
-    if (jet2k_inspect(image, NULL, &report) != JET2K_OK) {
-        job_fail(job, "%s", report.message);
-        return;
-    }
     /* The boxes must describe a picture; but that may leave components out, so those are what is decoded. */
-    if (jet2k_get_shape(image, &request, &(jet2k_shape){0}, &report) == JET2K_OK) {
-        request.view = JET2K_VIEW_COMPONENTS;
-        jet2k_decode_rows(image, &request, &(jet2k_sink){.write = discard_rows, .layout = JET2K_PLANAR},
-                          &report);
+    if (jet2k_inspect(image, NULL, &report) || jet2k_get_shape(image, NULL, &shape, &report) ||
+        jet2k_decode_rows(image, &request, &sink, &report)) {
+        job->status = report.status;
+        job_fail(job, "%s", report.message);
+    } else if (report.warnings &&
+               jet2k_get_shape(image, &(jet2k_decode_options){.strict = true}, &shape, NULL)) {
+        fail_as_irregular(job, report.warnings);
+    } else {
+        job_accept(job, &report);
     }
-    job_accept(job, &report);
+}
+
+static const char *verdict(const Job *job)
+{
+    if (job->status == JET2K_PARTIAL || job->status == JET2K_ERROR_DAMAGED) return "DAMAGED (samples lost)";
+    return job->status == JET2K_OK && job->warnings ? "IRREGULAR (no sample lost)" : "FAILED";
 }
 
 static void verify_file(Job *job) { with_image(job, verify_image); }
@@ -38,8 +60,10 @@ static ExitCode run_verify(const Options *options, jet2k_context *context)
     batch_run(&batch, verify_file);
     for (size_t i = 0; i < batch.count && !GIVEN(options, QUIET); i++)
         if (!batch.jobs[i].cause) print_line("%s: ok", job_name(&batch.jobs[i]));
-    for (size_t i = 0; i < batch.count; i++)
-        if (batch.jobs[i].cause) print_line("%s: FAILED: %s", job_name(&batch.jobs[i]), batch.jobs[i].cause);
+    for (size_t i = 0; i < batch.count; i++) {
+        const Job *job = &batch.jobs[i];
+        if (job->cause) print_line("%s: %s: %s", job_name(job), verdict(job), job->cause);
+    }
     batch_print_summary(&batch, "ok");
     ExitCode code = batch_exit_code(&batch);
     batch_free(&batch);
@@ -49,9 +73,12 @@ static ExitCode run_verify(const Options *options, jet2k_context *context)
 const Command verify_command = {
     .name = "verify",
     .operands = "FILE...",
-    .summary = "Decode strictly, write nothing, and say which files are damaged",
+    .summary = "Decode, write nothing, and say which files are damaged or irregular",
     .details = "A FILE may be a folder, or - for standard input. Files that fail are listed last,\n"
                "each with its cause; --quiet lists only those.\n\n"
+               "  DAMAGED      samples are lost\n"
+               "  IRREGULAR    the file breaks the standard, but every sample is there\n"
+               "  FAILED       it could not be checked: unreadable, or not JPEG 2000\n\n"
                "JPEG 2000 has no checksum, so changed bytes that still decode cannot be found.\n\n"
                "Exit status: 0 if every file is sound, 1 if not, 2 for wrong usage.\n",
     .min_operands = 1,

@@ -28,19 +28,19 @@ static const TIFFFieldInfo fields[] = {
 
 /* Returns how many values there are. libtiff gives a tag that it does not know whatever type the file says.
  */
-static uint32_t get_values(TIFF *box, uint32_t tag, TIFFDataType type, void **values)
+static uint32_t get_values(TIFF *from, uint32_t tag, TIFFDataType type, void **values)
 {
-    const TIFFField *field = TIFFFindField(box, tag, type);
+    const TIFFField *field = TIFFFindField(from, tag, type);
     uint32_t count;
     bool found =
-        field && TIFFFieldReadCount(field) == TIFF_VARIABLE2 && TIFFGetField(box, tag, &count, values);
+        field && TIFFFieldReadCount(field) == TIFF_VARIABLE2 && TIFFGetField(from, tag, &count, values);
     return found && *values ? count : 0;
 }
 
-static bool counts_from_pixel_centres(TIFF *box)
+static bool counts_from_pixel_centres(TIFF *from)
 {
     void *values;
-    uint32_t count = get_values(box, TAG_KEY_DIRECTORY, TIFF_SHORT, &values);
+    uint32_t count = get_values(from, TAG_KEY_DIRECTORY, TIFF_SHORT, &values);
     for (uint32_t i = VALUES_PER_KEY; i + VALUES_PER_KEY <= count; i += VALUES_PER_KEY) {
         const uint16_t *key = (const uint16_t *)values + i;
         if (key[0] == KEY_RASTER_TYPE) return key[3] == RASTER_PIXEL_IS_POINT;
@@ -68,20 +68,20 @@ static void place(uint32_t tag, double *values, size_t count, Placement at)
     }
 }
 
-static bool copy_tags(TIFF *box, TIFF *tiff, Placement placement)
+static bool copy_tags(TIFF *from, TIFF *to, Placement placement)
 {
-    if (counts_from_pixel_centres(box)) {
+    if (counts_from_pixel_centres(from)) {
         placement.x += (placement.step_x - 1) / 2;
         placement.y += (placement.step_y - 1) / 2;
     }
-    TIFFMergeFieldInfo(tiff, fields, COUNT_OF(fields));
+    TIFFMergeFieldInfo(to, fields, COUNT_OF(fields));
     bool copied = false;
     for (const TIFFFieldInfo *field = fields; field < fields + COUNT_OF(fields); field++) {
         void *values;
-        uint32_t count = get_values(box, field->field_tag, field->field_type, &values);
+        uint32_t count = get_values(from, field->field_tag, field->field_type, &values);
         if (!count) continue;
         place(field->field_tag, values, count, placement);
-        copied |= TIFFSetField(tiff, field->field_tag, count, values) != 0;
+        copied |= TIFFSetField(to, field->field_tag, count, values) != 0;
     }
     return copied;
 }
@@ -95,4 +95,37 @@ bool tiff_set_georeferencing(TIFF *tiff, const Metadata *metadata)
     if (box) TIFFClose(box);
     fclose(file.file);
     return copied;
+}
+
+/* A TIFF file needs a picture, so the box has one black pixel. */
+static bool write_box(TIFF *from, TIFF *box)
+{
+    TIFFSetField(box, TIFFTAG_IMAGEWIDTH, 1);
+    TIFFSetField(box, TIFFTAG_IMAGELENGTH, 1);
+    TIFFSetField(box, TIFFTAG_BITSPERSAMPLE, 8);
+    TIFFSetField(box, TIFFTAG_SAMPLESPERPIXEL, 1);
+    TIFFSetField(box, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    TIFFSetField(box, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    return copy_tags(from, box, (Placement){0, 0, 1, 1}) &&
+           TIFFWriteRawStrip(box, 0, &(uint8_t){0}, 1) == 1 && TIFFFlush(box);
+}
+
+Bytes tiff_get_georeferencing(TIFF *tiff)
+{
+    enum { ROOM_FOR_DIRECTORY = 1024 };
+    size_t count = 0;
+    for (const TIFFFieldInfo *field = fields; field < fields + COUNT_OF(fields); field++)
+        count += get_values(tiff, field->field_tag, field->field_type, &(void *){NULL});
+    if (!count) return (Bytes){0};
+
+    size_t capacity = count * sizeof(double) + ROOM_FOR_DIRECTORY;
+    Bytes bytes = {.data = allocated(calloc(capacity, 1))};
+    TiffFile file = {.file = allocated(fmemopen(bytes.data, capacity, "w+b"))};
+    TIFF *box = allocated(tiff_open(&file, "wl"));
+    allocated(write_box(tiff, box) ? box : NULL); /* nothing else can make it fail */
+    TIFFClose(box);
+    fseeko(file.file, 0, SEEK_END);
+    bytes.size = (size_t)ftello(file.file);
+    fclose(file.file);
+    return bytes;
 }

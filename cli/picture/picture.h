@@ -4,7 +4,10 @@
 
 #include "app/job.h"
 
+#include <stdlib.h>
+
 #define METRES_PER_INCH 0.0254
+#define PNG_XMP_KEY "XML:com.adobe.xmp"
 
 typedef struct Bytes {
     uint8_t *data;
@@ -26,6 +29,12 @@ typedef struct Metadata {
     const uint32_t *lab_range, *lab_offset; /* as in jet2k_info */
     bool is_srgb;
 } Metadata;
+
+static inline void metadata_free(Metadata *metadata)
+{
+    free(metadata->xmp.data);
+    free(metadata->geotiff.data);
+}
 
 /* Some whole rows without padding, which the consumer may change. `plane` is 0 if they are interleaved.
  * Returns false to stop, which leaves it to the caller of `stream` to fail the job. */

@@ -15,24 +15,104 @@ void make_big_endian(void *samples, size_t count, size_t size, size_t new_size)
         for (size_t i = 0; i < count; i++) words[i] = __builtin_bswap32(words[i]);
 }
 
+/* A sample times `factor`, shifted right by `excess`, is its bits repeated to fill a greater depth. */
+typedef struct Repetition {
+    uint32_t factor;
+    unsigned excess;
+} Repetition;
+
+static Repetition repetition(unsigned own_bits, unsigned bits)
+{
+    uint32_t factor = 0;
+    unsigned filled = 0;
+    for (; filled < bits; filled += own_bits) factor |= 1U << filled;
+    return (Repetition){factor, filled - bits};
+}
+
 void deepen_rows(const Picture *picture, void *samples, uint32_t row_count, unsigned bits)
 {
     size_t stride = picture->shape.channel_count, count = samples_per_row(&picture->shape) * row_count;
     uint8_t *bytes = samples;
     uint16_t *halves = samples;
     for (size_t channel = 0; channel < stride; channel++) {
-        unsigned own_bits = picture->channels[channel].bits, filled = 0;
+        unsigned own_bits = picture->channels[channel].bits;
         if (own_bits == bits) continue;
-        uint32_t repeat = 0;
-        for (; filled < bits; filled += own_bits) repeat |= 1U << filled;
-        unsigned excess = filled - bits;
+        Repetition repeat = repetition(own_bits, bits);
         if (bits <= 8)
             for (size_t i = channel; i < count; i += stride)
-                bytes[i] = (uint8_t)(bytes[i] * repeat >> excess);
+                bytes[i] = (uint8_t)(bytes[i] * repeat.factor >> repeat.excess);
         else
             for (size_t i = channel; i < count; i += stride)
-                halves[i] = (uint16_t)(halves[i] * repeat >> excess);
+                halves[i] = (uint16_t)(halves[i] * repeat.factor >> repeat.excess);
     }
+}
+
+bool undo_deepening(void *samples, size_t count, size_t stride, unsigned own_bits, unsigned bits)
+{
+    Repetition repeat = repetition(own_bits, bits);
+    uint32_t lost = 0;
+#define UNDO(Sample)                                                                          \
+    for (size_t i = 0; i < count; i++) {                                                      \
+        uint32_t stored = ((Sample *)samples)[i * stride], own = stored >> (bits - own_bits); \
+        lost |= stored ^ own * repeat.factor >> repeat.excess;                                \
+        ((Sample *)samples)[i * stride] = (Sample)own;                                        \
+    }
+    if (bits <= 8) {
+        UNDO(uint8_t)
+    } else {
+        UNDO(uint16_t)
+    }
+#undef UNDO
+    return !lost;
+}
+
+void store_sample(void *samples, size_t index, size_t size, uint32_t value)
+{
+    if (size == sizeof(uint8_t))
+        ((uint8_t *)samples)[index] = (uint8_t)value;
+    else if (size == sizeof(uint16_t))
+        ((uint16_t *)samples)[index] = (uint16_t)value;
+    else
+        ((uint32_t *)samples)[index] = value;
+}
+
+void unpack_samples(void *samples, size_t count, size_t size, const uint8_t *packed, unsigned bits,
+                    bool is_signed)
+{
+    uint32_t mask = UINT32_MAX >> (32 - bits), sign = is_signed ? 1U << (bits - 1) : 0;
+    uint64_t window = 0;
+    unsigned available = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (; available < bits; available += 8) window = window << 8 | *packed++;
+        available -= bits;
+        store_sample(samples, i, size, (((uint32_t)(window >> available) & mask) ^ sign) - sign);
+    }
+}
+
+void flip_bits(void *samples, size_t count, size_t stride, size_t size, uint32_t mask)
+{
+    for (size_t byte = 0; byte < size; byte++)
+        for (size_t i = 0; i < count; i++)
+            ((uint8_t *)samples)[i * stride * size + byte] ^= (uint8_t)(mask >> 8 * byte);
+}
+
+double squared_error(const void *a, const void *b, size_t count, size_t stride, jet2k_sample_type type)
+{
+    double sum = 0;
+#define ADD_ERRORS(Sample)                                                      \
+    for (size_t i = 0; i < count * stride; i += stride) {                       \
+        double error = (double)((const Sample *)a)[i] - ((const Sample *)b)[i]; \
+        sum += error * error;                                                   \
+    }
+    switch (type) {
+    case JET2K_SAMPLE_U8: ADD_ERRORS(uint8_t) break;
+    case JET2K_SAMPLE_I8: ADD_ERRORS(int8_t) break;
+    case JET2K_SAMPLE_U16: ADD_ERRORS(uint16_t) break;
+    case JET2K_SAMPLE_I16: ADD_ERRORS(int16_t) break;
+    default: ADD_ERRORS(int32_t)
+    }
+#undef ADD_ERRORS
+    return sum;
 }
 
 void normalise(uint16_t *plane, const void *samples, size_t count, size_t stride, jet2k_sample_type type,

@@ -10,11 +10,19 @@ static void keep_error(thandle_t handle, const char *module, const char *format,
     if (file && !*file->message) vsnprintf(file->message, sizeof file->message, format, arguments);
 }
 
+static void keep_warning(thandle_t handle, const char *module, const char *format, va_list arguments)
+{
+    (void)module;
+    TiffFile *file = handle;
+    if (file && !*file->warning) vsnprintf(file->warning, sizeof file->warning, format, arguments);
+}
+
 static void install_handlers(void)
 {
     TIFFSetWarningHandler(NULL);
     TIFFSetErrorHandler(NULL);
     TIFFSetErrorHandlerExt(keep_error);
+    TIFFSetWarningHandlerExt(keep_warning);
 }
 
 static void note_write_error(TiffFile *file)

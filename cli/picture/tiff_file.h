@@ -11,6 +11,7 @@ typedef struct TiffFile {
     FILE *file;
     int write_error;   /* the first errno */
     char message[160]; /* libtiff's first error */
+    char warning[160]; /* and its first warning */
 } TiffFile;
 
 /* TIFFClose leaves the stream open. */
@@ -18,5 +19,7 @@ TIFF *tiff_open(TiffFile *file, const char *mode);
 
 /* Copies the tags of the picture's GeoJP2 box, moved and scaled to its placement. False if it has none. */
 bool tiff_set_georeferencing(TIFF *tiff, const Metadata *metadata);
+/* The contents of a GeoJP2 box with the file's GeoTIFF tags; empty if it has none. */
+Bytes tiff_get_georeferencing(TIFF *tiff);
 
 #endif

@@ -50,7 +50,7 @@ static bool write_pgx_rows(void *user, uint32_t plane, void *samples, uint32_t r
     const Writer *writer = user;
     const jet2k_channel *channel = &writer->picture->channels[plane];
     size_t count = (size_t)channel->width * row_count;
-    size_t size = channel->bits <= 8 ? 1 : channel->bits <= 16 ? 2 : 4;
+    size_t size = bytes_for(channel->bits);
     make_big_endian(samples, count, jet2k_sample_size(writer->picture->shape.type), size);
     return output_write(&writer->outputs[plane], samples, count * size);
 }

@@ -82,9 +82,8 @@ static void set_metadata(const Writer *writer)
         job_warn(writer->picture->job, "PNG cannot hold a resolution of %g by %g pixels per metre", x, y);
 
     if (metadata->xmp.data) {
-        png_text text = {.compression = PNG_ITXT_COMPRESSION_NONE,
-                         .key = "XML:com.adobe.xmp",
-                         .text = (char *)metadata->xmp.data};
+        png_text text = {
+            .compression = PNG_ITXT_COMPRESSION_NONE, .key = PNG_XMP_KEY, .text = (char *)metadata->xmp.data};
         png_set_text(png, writer->info, &text, 1);
     }
 }
