@@ -110,6 +110,14 @@ static bool read_batch(Reader *reader, uint32_t top, uint32_t bottom, uint8_t *s
     return true;
 }
 
+/* If only the file states the depth, that is the file's mistake, and no reason to refuse it. */
+static void handle_sample_out_of_range(Reader *reader, const jet2k_report *report)
+{
+    uint32_t given = reader->job->options->bits;
+    if (given || !reader_drop_stated_depth(reader))
+        job_fail(reader->job, "%s (%u bits)", report->message, given ? given : reader->shape.bits);
+}
+
 static bool push_picture(Reader *reader, jet2k_encoder *encoder)
 {
     const jet2k_shape *shape = &reader->shape;
@@ -129,9 +137,9 @@ static bool push_picture(Reader *reader, jet2k_encoder *encoder)
         ok = read_batch(reader, top, top + count, rows.data, planes) &&
              jet2k_encoder_push(encoder, &surface, count, &report) == JET2K_OK;
     }
-    /* A sample outside the depth that the file states is the file's mistake, and no reason to refuse it. */
-    if (report.status != JET2K_ERROR_ARGUMENT || reader->job->options->bits ||
-        !reader_drop_stated_depth(reader))
+    if (report.status == JET2K_ERROR_ARGUMENT)
+        handle_sample_out_of_range(reader, &report);
+    else
         job_accept(reader->job, &report);
     free(rows.data);
     free(planes);

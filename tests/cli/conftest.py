@@ -42,6 +42,11 @@ class Command:
         self("decode", "in.jph", output, *arguments, **options)
         return self.folder / output
 
+    def encode(self, contents, output, *arguments, **options):
+        self.put("in", contents)
+        self("encode", "in", output, *arguments, **options)
+        return self.folder / output
+
     def files(self, below=""):
         root = self.folder / below
         return sorted(str(path.relative_to(root)) for path in root.rglob("*") if not path.is_dir())

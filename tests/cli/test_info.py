@@ -126,9 +126,19 @@ def test_verify_lists_the_damaged_files_last(jet2k):
         jet2k.put(name, contents)
     lines = jet2k("verify", "in", "d", "e", code=1, says="2 ok, 3 failed").decode().splitlines()
     assert lines[:2] == ["in/b.j2k: ok", "d: ok"]
-    failures = [line.split(": FAILED: ") for line in lines[2:]]
-    assert [name for name, cause in failures if cause] == ["in/a.j2k", "in/sub/c", "e"]
+    assert [line.split(": ")[:2] for line in lines[2:]] == [
+        ["in/a.j2k", "DAMAGED (samples lost)"],
+        ["in/sub/c", "IRREGULAR (no sample lost)"],
+        ["e", "FAILED"],
+    ]
     assert "cut short" in lines[2]
     assert jet2k("verify", "in", "d", "e", "--quiet", code=1).decode().splitlines() == lines[2:]
     assert jet2k("verify", "-", feed=STREAM) == b"standard input: ok\n"
     assert jet2k.files() == sorted(files)
+
+
+def test_verify_names_every_irregularity(jet2k):
+    count = STREAM.index(b"\xff\x90\x00\x0a") + 11
+    line = jet2k("verify", "-", feed=STREAM[:count] + b"\5" + STREAM[count + 1 :] + b"\0", code=1).decode()
+    assert line.startswith("standard input: IRREGULAR (no sample lost): bytes follow the end marker")
+    assert "TNsot" in line

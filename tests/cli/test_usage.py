@@ -42,10 +42,10 @@ def test_wrong_usage(jet2k, arguments, message):
     assert jet2k.files() == ["in.j2k"]
 
 
-@pytest.mark.parametrize("command", ["decode", "info", "verify"])
+@pytest.mark.parametrize("command", ["decode", "encode", "info", "verify"])
 def test_every_option_is_in_the_help_and_the_reference(jet2k, command):
     assert f"\n  {command} " in jet2k("--help").decode()
-    options = re.findall(r"^  (?:-\w,|   ) (--\w+)", jet2k(command, "--help").decode(), re.MULTILINE)
+    options = re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", jet2k(command, "--help").decode(), re.MULTILINE)
     reference = (Path(__file__).parents[2] / "docs" / "cli.md").read_text(encoding="utf-8")
     assert "--threads" in options
     assert [option for option in options if f"`{option}" not in reference] == []
