@@ -43,7 +43,7 @@ const char *jet2k_warning_text(jet2k_warning warning)
 {
     switch (warning) {
     case JET2K_WARNING_NO_END_MARKER: return "the codestream has no end marker (EOC)";
-    case JET2K_WARNING_TRAILING_BYTES: return "bytes follow the end marker (EOC)";
+    case JET2K_WARNING_TRAILING_BYTES: return "bytes follow the end marker (EOC) or a tile's last packet";
     case JET2K_WARNING_OPEN_TILE_PART_LENGTH: return "a tile-part does not give its length (Psot is 0)";
     case JET2K_WARNING_TILE_PART_COUNT: return "a tile's count of tile-parts (TNsot) is missing or wrong";
     case JET2K_WARNING_TILE_PART_INDEX: return "a tile-part has the wrong index (TPsot)";

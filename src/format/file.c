@@ -1,10 +1,10 @@
 #include "format/file.h"
 
-enum { MOST_KEPT_BYTES = 8 << 20 };
+enum { MOST_KEPT_BYTES = 8 << 20, KEPT_SHARE_OF_LIMIT = 8 };
 
 typedef struct TileSlot {
     Tile *tile;
-    uint64_t bytes;
+    uint64_t bytes, most_bookkeeping;
     bool borrowed, distrust_lengths;
 } TileSlot;
 
@@ -90,25 +90,51 @@ static void forget_tile(TileSlot *slot)
     slot->tile = NULL;
 }
 
+/* Ordering a component for a progression takes about as long as clearing this many bytes. */
+static uint64_t bookkeeping_of(const Tile *tile)
+{
+    enum { BYTES_FOR_A_COMPONENT = 64 };
+    const Parameters *parameters = &tile->parameters;
+    return tile->arena.size + parameters->volume_count * parameters->component_count * BYTES_FOR_A_COMPONENT;
+}
+
+/* Each tile counts once, however often it is read. */
+static jet2k_status count_bookkeeping(File *file, TileSlot *slot, jet2k_report *report)
+{
+    uint64_t bytes = bookkeeping_of(slot->tile);
+    if (bytes <= slot->most_bookkeeping) return JET2K_OK;
+    uint64_t more = bytes - slot->most_bookkeeping;
+    jet2k_status status =
+        jk_check_bookkeeping(&file->codestream, atomic_fetch_add(&file->bookkeeping, more) + more, report);
+    if (status)
+        file->bookkeeping -= more;
+    else
+        slot->most_bookkeeping = bytes;
+    return status;
+}
+
 static jet2k_status read_tile(File *file, uint32_t index, uint32_t layers, TileNeeds *needs, void *visitor,
                               Reader *reader, jet2k_report *report)
 {
     TileSlot *slot = &file->slots[index];
     for (;;) {
         if (!slot->tile) TRY(open_tile(file, index, reader, report));
+        TRY(count_bookkeeping(file, slot, report));
         TRY(needs(visitor, slot->tile, report));
         TRY(jk_read_packets(slot->tile, layers, reader, report));
-        if (!slot->tile->lengths_misled) return JET2K_OK;
+        TRY(count_bookkeeping(file, slot, report));
+        if (!slot->tile->lengths_misled) return jk_check_leftover(slot->tile, reader, report);
         slot->distrust_lengths = true;
         forget_tile(slot);
     }
 }
 
-static void release_slot(File *file, TileSlot *slot, bool keep, bool worth_keeping)
+/* The tile is kept if the file's others take less than `room`. */
+static void release_slot(File *file, TileSlot *slot, uint64_t room)
 {
     jk_lock(&file->monitor);
     file->kept_bytes -= slot->bytes;
-    Tile *forgotten = keep && (worth_keeping || file->kept_bytes < MOST_KEPT_BYTES) ? NULL : slot->tile;
+    Tile *forgotten = file->kept_bytes < room ? NULL : slot->tile;
     if (forgotten) slot->tile = NULL;
     slot->bytes = slot->tile ? slot->tile->arena.size : 0;
     file->kept_bytes += slot->bytes;
@@ -129,7 +155,7 @@ jet2k_status jk_borrow_tile(File *file, uint32_t index, uint32_t layers, TileNee
 
     jet2k_status status = read_tile(file, index, layers, needs, visitor, reader, report);
     if (status) {
-        release_slot(file, slot, false, false);
+        release_slot(file, slot, 0);
         return status;
     }
     *tile = slot->tile;
@@ -139,5 +165,23 @@ jet2k_status jk_borrow_tile(File *file, uint32_t index, uint32_t layers, TileNee
 
 void jk_return_tile(File *file, Tile *tile, bool worth_keeping)
 {
-    release_slot(file, &file->slots[tile->index], true, worth_keeping);
+    uint64_t room = file->memory->limit / KEPT_SHARE_OF_LIMIT;
+    release_slot(file, &file->slots[tile->index], worth_keeping ? room : MIN(room, MOST_KEPT_BYTES));
+}
+
+/* What a thread that is gone may have left half changed is abandoned, since it cannot be freed either. */
+void jk_file_after_fork(File *file)
+{
+    bool was_locked = pthread_mutex_trylock(&file->monitor.mutex);
+    jk_monitor_init(&file->monitor);
+    if (was_locked) {
+        file->scanned = file->listed = (Directory){0};
+        file->tried_listing = false;
+        file->arena.next = file->arena.end = NULL;
+    }
+    file->kept_bytes = 0;
+    for (TileSlot *slot = file->slots; slot < file->slots + tile_count(&file->codestream); slot++) {
+        if (slot->borrowed) slot->tile = NULL, slot->bytes = 0, slot->borrowed = false;
+        file->kept_bytes += slot->bytes;
+    }
 }

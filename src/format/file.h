@@ -10,6 +10,7 @@ typedef struct File {
     Source source;
     Boxes boxes;
     Codestream codestream;
+    atomic_uint_least64_t bookkeeping; /* of all the tiles read so far; see jk_check_bookkeeping */
 
     Monitor monitor; /* guards the rest */
     Arena arena;
@@ -22,6 +23,7 @@ typedef struct File {
 /* Reads the boxes and the main header. Close the file whether or not that succeeds. */
 jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory, jet2k_report *report);
 void jk_close_file(File *file);
+void jk_file_after_fork(File *file);
 
 /* Finds the tile-parts, and adds what is irregular about them to the report. Unless `thorough`, it may take
  * TLM's word, so as to touch less of the file. */
@@ -35,7 +37,8 @@ typedef jet2k_status TileNeeds(void *visitor, Tile *tile, jet2k_report *report);
 jet2k_status jk_borrow_tile(File *file, uint32_t index, uint32_t layers, TileNeeds *needs, void *visitor,
                             Reader *reader, Tile **tile, jet2k_report *report);
 
-/* Unless it is `worth_keeping`, the tile is forgotten once the file holds many. */
+/* The tile is forgotten once the file holds many, or if it is `worth_keeping`, a share of the memory limit.
+ */
 void jk_return_tile(File *file, Tile *tile, bool worth_keeping);
 
 /* Reads every packet header. */

@@ -61,13 +61,12 @@ jet2k_status jk_series_add(Series *series, Segment *segment, Arena *arena, jet2k
     SeriesPart *part = arena_take(arena, sizeof *part + segment->left, report);
     if (!part) return failure_of(report);
     /* Some writers need more than 256 segments and let the index wrap, or never advance it. */
-    uint32_t latest = series->last ? series->last->index : 0;
-    index = index == 0 && latest % 256 == 255 ? latest + 1 : latest - latest % 256 + index;
+    if (++series->count > UINT8_MAX + 1) index = UINT8_MAX;
     part->index = index, part->size = (uint32_t)segment->left;
     memcpy(part->bytes, segment->next, segment->left);
     series->size += segment->left;
 
-    SeriesPart **link = series->last && index >= latest ? &series->last->next : &series->first;
+    SeriesPart **link = series->last && index >= series->last->index ? &series->last->next : &series->first;
     while (*link && (*link)->index <= index) link = &(*link)->next;
     part->next = *link;
     *link = part;

@@ -54,7 +54,7 @@ jet2k_status jk_read_segment(Reader *reader, uint64_t *offset, uint64_t end, uin
 /* The PPM, PPT, TLM or PLT segments of one header, each of which starts with its index. */
 typedef struct Series {
     struct SeriesPart *first, *last;
-    size_t size;
+    size_t count, size;
 } Series;
 
 jet2k_status jk_series_add(Series *series, Segment *segment, Arena *arena, jet2k_report *report);

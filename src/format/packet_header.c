@@ -12,9 +12,14 @@ typedef struct TagNode {
     uint32_t state[2];
 } TagNode;
 
-/* A leaf's value, or at least `limit`. It climbs only as far as the first node with nothing more to say. */
-INLINE uint32_t read_tag(HeaderBits *bits, TagNode *nodes, const TreeShape *shape, Tree tree, uint32_t x,
-                         uint32_t y, uint32_t limit)
+typedef struct Tag {
+    uint32_t value;  /* or at least the limit */
+    uint32_t shared; /* in that case, so is every leaf whose place differs only in these bits */
+} Tag;
+
+/* It climbs from the leaf only as far as the first node with nothing more to say. */
+INLINE Tag read_tag(HeaderBits *bits, TagNode *nodes, const TreeShape *shape, Tree tree, uint32_t x,
+                    uint32_t y, uint32_t limit)
 {
     uint32_t *path[COUNT_OF(shape->levels)], low = 0;
     unsigned open = 0;
@@ -25,16 +30,18 @@ INLINE uint32_t read_tag(HeaderBits *bits, TagNode *nodes, const TreeShape *shap
             break;
         }
     }
-    while (open-- && low < limit) {
+    while (open && low < limit) {
+        open--;
         low = MAX(low, *path[open] / 2);
         low += read_run(bits, 0, limit - low);
         *path[open] = 2 * low + (low < limit);
     }
-    return low;
+    return (Tag){low, (1u << open) - 1};
 }
 
-static jet2k_status make_grids(const Packet *packet, Precinct *precinct, Arena *arena, jet2k_report *report)
+static jet2k_status make_grids(Tile *tile, const Packet *packet, Precinct *precinct, jet2k_report *report)
 {
+    Arena *arena = &tile->arena;
     const Resolution *resolution = packet->resolution;
     BlockGrid *grids = arena_take(arena, (size_t)band_count(resolution) * sizeof *grids, report);
     if (!grids) return failure_of(report);
@@ -50,6 +57,7 @@ static jet2k_status make_grids(const Packet *packet, Precinct *precinct, Arena *
         TreeShape shape;
         size_t size = rect_area(blocks) * sizeof(Block) +
                       shape_tree(&shape, grid->columns, grid->rows) * sizeof(TagNode);
+        TRY(jk_check_bookkeeping(tile->codestream, arena->size + size, report));
         grid->blocks = arena_zeroed(arena, size, 1, report);
         if (!grid->blocks) return failure_of(report);
         grid->nodes = (TagNode *)(grid->blocks + rect_area(blocks));
@@ -145,42 +153,48 @@ INLINE jet2k_status read_lengths(Parser *parser, Block *block)
     return JET2K_OK;
 }
 
+/* Blocks that one node leaves out are passed over together, so that time follows the header's length. */
 INLINE jet2k_status read_grid(Parser *parser, const BlockGrid *grid)
 {
     TreeShape shape;
     shape_tree(&shape, grid->columns, grid->rows);
-    Block *block = grid->blocks;
     HeaderBits *bits = &parser->bits;
-    for (uint32_t y = 0; y < grid->rows && bits->bytes->position <= bits->bytes->end + 16; y++)
-        for (uint32_t x = 0; x < grid->columns; x++, block++) {
+    for (uint32_t y = 0; y < grid->rows && bits->bytes->position <= bits->bytes->end + 16; y++) {
+        uint32_t rows_left_out = UINT16_MAX;
+        for (uint32_t x = 0; x < grid->columns; x++) {
+            Block *block = &grid->blocks[(size_t)y * grid->columns + x];
             if (block->length_bits) {
+                rows_left_out = 0;
                 if (!read_bits(bits, 1)) continue;
             } else {
-                if (read_tag(bits, grid->nodes, &shape, TREE_INCLUSION, x, y, parser->layer + 1) >
-                    parser->layer)
-                    continue;
-                block->zero_planes =
-                    (uint8_t)read_tag(bits, grid->nodes, &shape, TREE_ZERO_PLANES, x, y, MOST_ZERO_PLANES);
+                Tag inclusion = read_tag(bits, grid->nodes, &shape, TREE_INCLUSION, x, y, parser->layer + 1);
+                x |= inclusion.shared, rows_left_out &= inclusion.shared;
+                if (inclusion.value > parser->layer) continue;
+                Tag zero_planes =
+                    read_tag(bits, grid->nodes, &shape, TREE_ZERO_PLANES, x, y, MOST_ZERO_PLANES);
+                block->zero_planes = (uint8_t)zero_planes.value;
                 block->length_bits = FIRST_LENGTH_BITS;
                 block->coder = parser->style & STYLE_HT ? CODER_UNDECIDED : CODER_CLASSIC;
             }
             TRY(read_lengths(parser, block));
             if (UNLIKELY(parser->fault)) return JET2K_OK;
         }
+        y |= rows_left_out;
+    }
     return JET2K_OK;
 }
 
-jet2k_status jk_read_packet_header(const Packet *packet, Reader *reader, uint64_t position, uint64_t limit,
-                                   Arena *arena, PacketHeader *header, jet2k_report *report)
+jet2k_status jk_read_packet_header(Tile *tile, const Packet *packet, Reader *reader, uint64_t position,
+                                   uint64_t limit, PacketHeader *header, jet2k_report *report)
 {
     const Resolution *resolution = packet->resolution;
     HeaderBytes bytes = {reader, report, position, .end = limit};
-    Parser parser = {{.bytes = &bytes},      arena, report, &header->first, NULL, packet->layer,
-                     resolution->block_style};
+    Parser parser = {{.bytes = &bytes}, &tile->arena,           report, &header->first, NULL,
+                     packet->layer,     resolution->block_style};
     header->first = NULL;
     if (read_bits(&parser.bits, 1)) {
         Precinct *precinct = precinct_at(resolution, packet->x, packet->y);
-        if (!precinct->grids) TRY(make_grids(packet, precinct, arena, report));
+        if (!precinct->grids) TRY(make_grids(tile, packet, precinct, report));
         for (int band = 0; band < band_count(resolution) && !parser.fault; band++)
             TRY(read_grid(&parser, &precinct->grids[band]));
     }

@@ -12,7 +12,7 @@ typedef struct PacketHeader {
 
 /* Reads the header that starts at `position` and may run to `limit`. Fails only for want of memory or input.
  */
-jet2k_status jk_read_packet_header(const Packet *packet, Reader *reader, uint64_t position, uint64_t limit,
-                                   Arena *arena, PacketHeader *header, jet2k_report *report);
+jet2k_status jk_read_packet_header(Tile *tile, const Packet *packet, Reader *reader, uint64_t position,
+                                   uint64_t limit, PacketHeader *header, jet2k_report *report);
 
 #endif

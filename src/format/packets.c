@@ -36,7 +36,7 @@ static jet2k_status skip_marker(Reader *reader, Body *in, uint32_t marker, size_
 static jet2k_status read_header(Tile *tile, const Packet *packet, Reader *reader, Body *in,
                                 PacketHeader *header, jet2k_report *report)
 {
-    TRY(jk_read_packet_header(packet, reader, in->position, in->end, &tile->arena, header, report));
+    TRY(jk_read_packet_header(tile, packet, reader, in->position, in->end, header, report));
     in->position = header->end;
     if (header->end > in->end) header->fault = "the data ends inside a packet header";
     if (header->fault || !tile->parameters.end_of_header_markers) return JET2K_OK;

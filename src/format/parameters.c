@@ -92,6 +92,7 @@ static jet2k_status read_style(Parameters *parameters, Segment *segment, Arena *
     style->has_precincts = flags & HAS_PRECINCTS;
     if (segment->marker == MARKER_COD) TRY(read_tile_style(parameters, segment, flags, report));
     TRY(read_component_style(style, segment, report));
+    if (segment->overrun) return JET2K_ERROR_DAMAGED; /* the tile lives on, so it must not get half a style */
     for (ComponentParameters *c = scope.first; c < scope.end; c++)
         if (scope.rank >= c->style_rank) c->style = style, c->style_rank = (uint8_t)scope.rank;
     return JET2K_OK;
@@ -144,6 +145,7 @@ static jet2k_status read_volumes(Parameters *parameters, Segment *segment, Arena
         TRY(read_order(segment, &volume->order, report));
         *(parameters->last_own_volume ? &parameters->last_own_volume->next : &parameters->volumes) = volume;
         parameters->last_own_volume = volume;
+        parameters->volume_count++;
     } while (segment->left);
     return JET2K_OK;
 }

@@ -49,6 +49,7 @@ typedef struct Parameters {
     bool of_tile, owns_components;
     ComponentParameters *components;
     Volume *volumes, *last_own_volume; /* from POC markers */
+    uint64_t volume_count;             /* with those that were replaced */
 } Parameters;
 
 /* Applies COD, COC, QCD, QCC, RGN or POC, and ignores any other segment. */

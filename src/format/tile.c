@@ -174,6 +174,39 @@ jet2k_status jk_open_tile(Tile **tile, const Codestream *codestream, const Direc
     return read_tile(*tile, directory, trust_lengths, reader, report);
 }
 
+jet2k_status jk_check_bookkeeping(const Codestream *codestream, uint64_t bytes, jet2k_report *report)
+{
+    enum { ALWAYS_ALLOWED = 1 << 30, ALLOWED_PER_BYTE = 1 << 10 };
+    uint64_t size = codestream->source->size;
+    REQUIRE(bytes <= ALWAYS_ALLOWED || bytes / ALLOWED_PER_BYTE <= size, report, JET2K_ERROR_LIMIT,
+            "the headers declare more precincts, blocks or progressions than the limit for a file of %" PRIu64
+            " bytes",
+            size);
+    return JET2K_OK;
+}
+
+/* After a damaged packet header, the rest is noise that often reads as packets too short for the data. */
+jet2k_status jk_check_leftover(Tile *tile, Reader *reader, jet2k_report *report)
+{
+    enum { LONGEST_ODD_PADDING = 16 };
+    if (tile->exhausted || tile->packet_count < tile->precinct_count * tile->parameters.layers)
+        return JET2K_OK;
+    tile->exhausted = true;
+    for (const Body *body = tile->body; body && !tile->findings.status; body = body->next) {
+        uint64_t left = body->end - body->position;
+        if (left) tile->findings.warnings |= JET2K_WARNING_TRAILING_BYTES;
+        /* Markers that agree with the packet headers vouch for them. */
+        if (left <= LONGEST_ODD_PADDING || tile->uses_lengths || tile->seen_end_of_header) continue;
+        PEEK(bytes, reader, body->position, LONGEST_ODD_PADDING, report);
+        bool padding = load_be16(bytes) == MARKER_EOC || !memcmp(bytes, bytes + 2, LONGEST_ODD_PADDING - 2);
+        if (!padding)
+            jk_describe(&tile->findings, JET2K_PARTIAL,
+                        "a header is damaged: tile %u has %" PRIu64 " bytes that no packet accounts for",
+                        tile->index, left);
+    }
+    return JET2K_OK;
+}
+
 void jk_close_tile(Tile *tile)
 {
     if (!tile) return;

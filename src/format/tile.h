@@ -96,6 +96,13 @@ jet2k_status jk_open_tile(Tile **tile, const Codestream *codestream, const Direc
                           uint32_t index, bool trust_lengths, Reader *reader, jet2k_report *report);
 void jk_close_tile(Tile *tile);
 
+/* A header of a few bytes can declare any number of precincts and blocks, and keeping track of them takes
+ * time. This refuses `bytes` of such records if they are out of all proportion to the file. */
+jet2k_status jk_check_bookkeeping(const Codestream *codestream, uint64_t bytes, jet2k_report *report);
+
+/* Once every packet is read, adds what is left of the tile-parts to the findings. */
+jet2k_status jk_check_leftover(Tile *tile, Reader *reader, jet2k_report *report);
+
 /* Adds precincts to those that the next jk_read_packets must cover. */
 static inline void want_precincts(Tile *tile, Resolution *resolution, Rect cells)
 {

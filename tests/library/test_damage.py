@@ -11,8 +11,8 @@ import pytest
 from . import generate, large, openjpeg
 from .api import Failure, Sample, Status, View
 from .checks import assert_exact, assert_same, refused
-from .writer import Channel, Coding, Stream, Style, boxes
-from .writer.stream import SIZ
+from .writer import Channel, Coding, Stream, Style, boxes, segment
+from .writer.stream import COC, SIZ
 
 REFUSALS = Status.ERROR_FORMAT, Status.ERROR_DAMAGED, Status.ERROR_UNSUPPORTED, Status.ERROR_LIMIT
 
@@ -193,3 +193,24 @@ def test_any_memory_limit_gives_the_picture_or_names_itself(context, new_context
             assert "memory" in failure.message
             outcomes.add(failure.status)
     assert outcomes == {Status.OK, Status.ERROR_LIMIT}
+
+
+def test_half_a_coding_style_in_a_later_tile_part_is_not_applied(decode):
+    stream = Stream(generate.picture(), Style(Coding(2, block=(8, 8), sets=2), layers=2, parts=2))
+    first, second = stream.parts
+    packets = first.packets + second.packets
+    first.packets = [packet for packet in packets if packet.coordinates["L"] == 0]
+    second.packets = packets[len(first.packets) :]
+    first.segments = stream.parameters(stream.main, None)
+    second.segments = [segment(COC, b"\0\1\2\1\1\x40\1")]  # announces precinct sizes, and ends
+    decoded = decode(bytes(stream))
+    assert decoded.status == Status.PARTIAL
+    assert_same(decoded.planes, stream.expected(layers=1))
+
+
+def test_a_packet_header_that_disowns_its_bytes_is_damage(context):
+    stream = Stream(generate.picture())
+    stream.parts[0].packets[-1].header = b"\0"
+    decoded = context.decode(bytes(stream))
+    assert decoded.status == Status.PARTIAL
+    assert "no packet accounts for" in decoded.message

@@ -22,11 +22,18 @@ def set_all(items, **fields):
         vars(item).update(fields)
 
 
+def pad_tile(stream, padding):
+    last = [packet for part in stream.parts if part.tile == 0 for packet in part.packets][-1]
+    last.body += padding
+
+
 IRREGULARITIES = {
     "no EOC": (Warn.NO_END_MARKER, lambda s: set_all([s], end=b"")),
     "half of EOC": (Warn.NO_END_MARKER, lambda s: set_all([s], end=b"\xff")),
     "a padding byte": (Warn.TRAILING_BYTES, lambda s: set_all([s], end=s.end + b"\0")),
     "much padding": (Warn.TRAILING_BYTES, lambda s: set_all([s], end=s.end + b"\xff\x00" * 500)),
+    "a tile's odd padding": (Warn.TRAILING_BYTES, lambda s: pad_tile(s, b"abc")),
+    "a tile's long padding": (Warn.TRAILING_BYTES, lambda s: pad_tile(s, bytes(500))),
     "Psot 0": (Warn.OPEN_TILE_PART_LENGTH, lambda s: set_all(s.parts[-1:], length=0)),
     "Psot 0 and no EOC": (
         Warn.OPEN_TILE_PART_LENGTH | Warn.NO_END_MARKER,
