@@ -67,21 +67,33 @@ jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_co
     return status;
 }
 
+/* True for the first thread to come here after a fork, which must then set `owner`; the others wait for it.
+ */
+static bool claim_after_fork(atomic_int *owner, int self)
+{
+    for (int seen; (seen = *owner) != self; sched_yield())
+        if (seen != -self && atomic_compare_exchange_strong(owner, &seen, -self)) return true;
+    return false;
+}
+
 void jk_enter_context(jet2k_context *context)
 {
-    /* The first of the child's threads to come here marks its work with the negated number. */
-    for (int self = getpid(), seen; (seen = context->process) != self;) {
-        if (seen == -self || !atomic_compare_exchange_strong(&context->process, &seen, -self)) {
-            sched_yield();
-            continue;
-        }
-        Engine *engine = &context->engine;
-        jk_memory_after_fork(&engine->memory);
-        jk_trace_after_fork(&engine->trace);
-        jk_pool_init(&engine->pool, engine->pool.capacity);
-        jk_profiler_init(&context->profiler, context->profiler.keeps_totals);
-        context->process = self;
-    }
+    int self = getpid();
+    if (!claim_after_fork(&context->process, self)) return;
+    Engine *engine = &context->engine;
+    jk_memory_after_fork(&engine->memory);
+    jk_trace_after_fork(&engine->trace);
+    jk_pool_init(&engine->pool, engine->pool.capacity);
+    jk_profiler_init(&context->profiler, context->profiler.keeps_totals);
+    context->process = self;
+}
+
+void jk_enter_image(jet2k_image *image)
+{
+    int self = image->context->process;
+    if (!claim_after_fork(&image->process, self)) return;
+    jk_file_after_fork(&image->file);
+    image->process = self;
 }
 
 void jet2k_context_destroy(jet2k_context *context)

@@ -3,6 +3,7 @@
 jet2k_status jk_request_window(Request *request, jet2k_image *image, const jet2k_decode_options *options)
 {
     static const jet2k_decode_options defaults;
+    jk_enter_image(image);
     request->report.warnings |= image->warnings;
     return jk_choose_window(request, &image->file, &image->picture, options ? options : &defaults);
 }

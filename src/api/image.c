@@ -8,7 +8,6 @@ static void describe_coding(jet2k_info *info, const Codestream *codestream)
     info->levels = fewest_levels(parameters);
     for (uint32_t c = 0; c < parameters->component_count; c++) {
         const CodingStyle *own = parameters->components[c].style;
-
         any_style |= own->block_style, every_style &= own->block_style;
     }
     bool mixed =
@@ -74,6 +73,7 @@ jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2
     if (!image) return failure_of(report);
     context->references++;
     image->context = context;
+    atomic_init(&image->process, context->process);
     image->arena = (Arena){.memory = memory};
     if (jk_open_file(&image->file, source, memory, report) ||
         jk_compose_picture(&image->picture, &image->file, &image->arena, report)) {
@@ -92,6 +92,7 @@ void jet2k_close(jet2k_image *image)
     if (!image) return;
     jet2k_context *context = image->context;
     jk_enter_context(context);
+    jk_enter_image(image);
     jk_arena_free(&image->arena);
     jk_close_file(&image->file);
     jk_release(&context->engine.memory, image);
@@ -118,6 +119,7 @@ jet2k_status jet2k_inspect(jet2k_image *image, jet2k_structure *structure, jet2k
     report = begin_report(report, &own);
     REQUIRE_ARGUMENT(image, report, "the image is NULL");
     jk_enter_context(image->context);
+    jk_enter_image(image);
     report->warnings = image->warnings;
     jk_survey_file(&image->file, structure ? structure : &unwanted, report);
     return report->status;

@@ -14,6 +14,7 @@ struct jet2k_context {
 
 struct jet2k_image {
     jet2k_context *context;
+    atomic_int process; /* that the file's lock and borrowed tiles belong to */
     File file;
     Arena arena;
     Picture picture;
@@ -24,6 +25,8 @@ struct jet2k_image {
 
 /* Every call that uses a context's threads or memory starts with this. After fork(), it revives them. */
 void jk_enter_context(jet2k_context *context);
+/* The same for an image's tiles, once its context has been entered. */
+void jk_enter_image(jet2k_image *image);
 
 /* For a call whose option is `threads`. */
 static inline uint32_t threads_for(const jet2k_context *context, uint32_t threads)

@@ -5,6 +5,7 @@ import os
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -97,6 +98,31 @@ def test_fork_while_another_thread_is_in_a_call(new_context):
         finally:
             forked.set()
         assert call.result().status == Status.OK
+
+
+@pytest.mark.parametrize("paused_read", [1, 6], ids=["finding tiles", "reading packets"])
+def test_fork_while_another_thread_parses_the_image(new_context, paused_read):
+    context, data = new_context(threads=1), large.large_file("ht")
+    expected, inside, forked, reads = context.decode(data).planes, threading.Event(), threading.Event(), []
+
+    def read(offset, size):
+        reads.append(offset)
+        if len(reads) == last_read:
+            inside.set()
+            forked.wait(60)
+        return data[offset : offset + size]
+
+    last_read = 0
+    image = context.open(SimpleNamespace(size=len(data), read=read))
+    last_read = len(reads) + paused_read
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(image.inspect)
+        assert inside.wait(60)
+        try:
+            in_child(lambda: assert_exact(image.decode(), expected))
+        finally:
+            forked.set()
+        assert call.result()[0].status == Status.OK
 
 
 def test_threads_start_when_needed_and_end_with_the_context(new_context):
