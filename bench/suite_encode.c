@@ -2,6 +2,7 @@
 #include "race.h"
 #include "versus.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,10 +107,12 @@ static void time_picture(Bench *bench, Table *table, const char *name, PeerJob *
         timed.size = theirs->file.size;
 
     size_t sets = bench->context_count, job_count = against_ourselves ? 2 * sets : sets;
+    assert(sets > 0);
     Job jobs[2 * MAX_INSTRUCTION_SETS];
     Contender contenders[2 * MAX_INSTRUCTION_SETS] = {0};
     for (size_t i = 0; i < job_count; i++) {
-        jobs[i] = start_job(bench->contexts[i % sets], theirs->picture, i < sets ? timed : plain);
+        jobs[i] =
+            start_job(bench->contexts[i % sets], theirs->picture, i < sets ? timed : plain);
         contenders[i] = (Contender){.run = run_ours, .job = &jobs[i]};
     }
     size_t count = job_count;

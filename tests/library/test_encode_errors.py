@@ -103,6 +103,8 @@ def test_one_sample_out_of_range(contexts, seed):
         ({"region_of_interest": (290, 0, 11, 5)}, "outside"),
         ({"region_of_interest": (5, 5, 0, 5)}, "empty"),
         ({"region_of_interest": (2**32 - 1, 0, 2, 2)}, "outside"),
+        ({"region_of_interest": (0, 0, 2, 2), "psnr": 40, **CLASSIC}, "PSNR"),
+        ({"region_of_interest": (0, 0, 2, 2), "ratio": 10}, "classic"),
         ({"comment": b"x" * 65532}, "comment"),
     ],
     ids=lambda value: str(value)[:60],
@@ -135,6 +137,13 @@ def test_bad_options(context, options, cause):
 def test_bad_pictures(context, about, cause):
     with refused(Status.ERROR_ARGUMENT, cause):
         encode(context, generate.picture(), about)
+
+
+@pytest.mark.parametrize("format", BARE)
+def test_too_deep_for_a_region_of_interest(context, format):
+    source = generate.picture(channels=[Channel(31)], content="noise")
+    with refused(Status.ERROR_ARGUMENT, "too deep"):
+        encode(context, source, format=format, region_of_interest=(0, 0, 8, 8))
 
 
 def test_a_type_that_cannot_hold_the_channels(context):

@@ -8,8 +8,8 @@ import pytest
 from . import generate, large, openjpeg, openjph
 from .api import Status
 from .checks import assert_near, assert_same, psnr, refused
-from .encoding import BARE, Division, Format, Switch, encode
-from .generate_options import openjpeg_reads, random_loss, random_options, random_source
+from .encoding import BARE, Division, Format, Switch, encode, is_ht
+from .generate_options import openjpeg_reads, random_loss, random_options, random_region, random_source
 from .markers import Markers
 from .writer import Channel
 
@@ -93,6 +93,23 @@ def test_psnr_lands_on_its_target(measure, natural, format, name):
     assert found == pytest.approx(targets, abs=0.3)
 
 
+@pytest.mark.parametrize("format", BARE)
+@pytest.mark.parametrize(
+    ("channels", "options"),
+    [
+        ([Channel(), *[Channel(step=(2, 2))] * 2], {}),
+        ([Channel(8), Channel(12, signed=True), Channel(16)], {}),
+        ([Channel(28)], {}),
+        ([Channel()] * 3, {"tile": (100, 90)}),
+        ([Channel()] * 4, {"levels": 0}),
+    ],
+    ids=["subsampled", "mixed depths", "deep", "tiles", "no levels"],
+)
+def test_psnr_counts_every_channel(measure, format, channels, options):
+    source = generate.picture((300, 260), channels)
+    assert measure(source, format=format, psnr=40, **options)[1] == pytest.approx(40, abs=0.3)
+
+
 @pytest.mark.parametrize("seed", range(120))
 def test_a_cap_holds_from_the_impossible_to_the_roomy(context, read_back, seed):
     rng = random.Random(seed)
@@ -136,6 +153,7 @@ def test_natural_pictures_fill_the_cap(context, natural, format, name):
         (raw / 17.5, {"ratio": 17.5, "tile": (200, 200), "packet_lengths": Switch.ON}),
         (source.planes[0].size * 0.4 / 8, {"bpp": 0.4}),
         (5000, {"size": 5000}),
+        (20000, {"size": 20000, "block": (32, 32), "layers": 1 if is_ht(format) else 4}),
     ]:
         assert 0.99 * cap <= len(encode(context, source, about, format=format, **option)) <= cap, option
 
@@ -190,6 +208,15 @@ def test_the_region_of_interest_comes_first(context, read_back, loss):
     first, whole = read_back(data, layers=1), read_back(data)
     assert_same([plane[window] for plane in first], [plane[window] for plane in whole])
     assert psnr(first, source) < 20 < 45 < psnr(whole, source)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_region_of_interest_only_changes_the_order(context, read_back, seed):
+    rng = random.Random(seed)
+    source = random_source(rng, range(1, 17))
+    options = {**random_options(rng, source), "qstep": 2 ** rng.uniform(-10, -3)}
+    data = encode(context, source, region_of_interest=random_region(rng, source.area[2:]), **options)
+    assert_same(read_back(data), read_back(encode(context, source, **options)), options)
 
 
 def test_a_cap_is_spent_on_the_region_of_interest(context, read_back):
