@@ -467,10 +467,10 @@ typedef struct jet2k_encode_options {
     /* Lossless unless one of these six is set. The last three are a hard cap on the whole file. */
     uint32_t quality; /* 1 to 100, like JPEG's, with visual weights */
     double qstep;     /* the base step, as a fraction of the samples' range */
-    double psnr;      /* in dB, over all channels; estimated from the wavelet coefficients */
-    uint64_t size;    /* bytes */
-    double ratio;     /* the samples' bits over the file's */
-    double bpp;       /* bits for each pixel */
+    double psnr;   /* at least this many dB over all channels, measured by decoding; as a rule within 0.15 */
+    uint64_t size; /* bytes */
+    double ratio;  /* the samples' bits over the file's */
+    double bpp;    /* bits for each pixel */
 
     /* Classic only. Each layer doubles the size, unless `layer_ratios` has the falling ratios of all but
      * the last. */

@@ -85,11 +85,31 @@ jet2k_status jk_spool_next_chunk(Spool *spool, SpoolWriter *writer, jet2k_report
     return status || !spilled.chunk ? status : write_chunk(spool, &spilled, report);
 }
 
+jet2k_status jk_spool_append(Spool *spool, SpoolWriter *writer, const uint8_t *data, size_t size,
+                             uint64_t *address, jet2k_report *report)
+{
+    *address = spool_commit(writer, 0);
+    for (size_t piece; size; data += piece, size -= piece) {
+        uint8_t *room = spool_room(spool, writer, 1, report);
+        if (!room) return failure_of(report);
+        piece = MIN(size, SPOOL_CHUNK - writer->used);
+        memcpy(room, data, piece);
+        spool_commit(writer, piece);
+    }
+    return JET2K_OK;
+}
+
 jet2k_status jk_spool_read(const Spool *spool, uint64_t address, void *buffer, size_t size,
                            jet2k_report *report)
 {
-    const uint8_t *bytes = spool_bytes(spool, address);
-    if (!bytes) return jk_source_read(&spool->file, address, buffer, size, report);
-    memcpy(buffer, bytes, size);
+    uint8_t *to = buffer;
+    for (size_t piece; size; address += piece, to += piece, size -= piece) {
+        const uint8_t *bytes = spool_bytes(spool, address);
+        piece = MIN(size, SPOOL_CHUNK - address % SPOOL_CHUNK);
+        if (bytes)
+            memcpy(to, bytes, piece);
+        else
+            TRY(jk_source_read(&spool->file, address, to, piece, report));
+    }
     return JET2K_OK;
 }

@@ -43,6 +43,10 @@ static inline uint64_t spool_commit(SpoolWriter *writer, size_t size)
     return address;
 }
 
+/* Any number of bytes, in a spool that has one writer. They may run on into the next chunks. */
+jet2k_status jk_spool_append(Spool *spool, SpoolWriter *writer, const uint8_t *data, size_t size,
+                             uint64_t *address, jet2k_report *report);
+
 /* The bytes at an address, followed by SPOOL_SLACK readable ones; NULL if they are in the file. */
 static inline const uint8_t *spool_bytes(const Spool *spool, uint64_t address)
 {

@@ -143,28 +143,66 @@ static jet2k_status code_for_size(Encoder *encoder, double cap, jet2k_report *re
     }
 }
 
-/* Codes whole planes down to one whose error is well under what is allowed, and gives back the difference. */
-static jet2k_status code_for_psnr(Encoder *encoder, jet2k_report *report)
+/* The coarsest plane whose error is well under what is allowed, and that error. */
+static jet2k_status choose_last_plane(Encoder *encoder, double allowed, int *last_plane, double *error,
+                                      jet2k_report *report)
 {
     Draft *draft = &encoder->draft;
-    double allowed = jk_allowed_error(encoder), error = 0;
     Trial trial = {.kind = TRIAL_ERROR};
     TRY(jk_prepare_trials(encoder, &trial, report));
-    int plane = 0;
-    for (double finest = encoder->kept_qstep * encoder->kept_qstep * jk_sample_count(draft) / 12;
-         finest < allowed; finest *= 4)
-        plane++;
-    for (plane++; plane > 0; plane--) {
+    double at_plane_0 = encoder->kept_qstep * encoder->kept_qstep * jk_sample_count(draft) / 12;
+    int plane = 1;
+    while (ldexp(at_plane_0, 2 * (plane - 1)) < allowed) plane++;
+    for (; plane > 0; plane--) {
         for (size_t i = 0; i < draft->band_count; i++) {
             trial.factors[i] = ldexpf(1, -plane);
             trial.weights[i] = ldexp(jk_step_weight(&draft->codestream, &draft->bands[i]), 2 * plane);
         }
-        TRY(jk_run_trial(encoder, &trial, &error, report));
-        if (error <= 0.7 * allowed) break;
+        TRY(jk_run_trial(encoder, &trial, error, report));
+        if (*error <= 0.6 * allowed) break;
     }
-    if (!plane) error /= 4; /* the kept step cannot be measured against itself */
-    TRY(jk_code_waiting_blocks(encoder, 3 * (unsigned)plane, report));
-    jk_truncate_to_distortion(draft, MAX(allowed - error, 0));
+    if (!plane) *error /= 4; /* the kept step cannot be measured against itself */
+    *last_plane = plane;
+    return JET2K_OK;
+}
+
+static jet2k_status try_distortion(Encoder *encoder, double spare, double *error, jet2k_report *report)
+{
+    jk_truncate_to_distortion(&encoder->draft, spare);
+    TRY(jk_form_packets(&encoder->draft, report));
+    return jk_measure_error(encoder, error, report);
+}
+
+/* Gives up as much of what is coded as the true error allows, starting from a guess. */
+static jet2k_status spend_error(Encoder *encoder, double spare, bool *reached, jet2k_report *report)
+{
+    const double close_enough = 0.965; /* 0.15 dB */
+    double allowed = jk_allowed_error(encoder, false), aim = allowed * (1 + close_enough) / 2;
+    double safe = 0, too_much = INFINITY, error = INFINITY;
+    for (int i = 0; i < 8 && too_much > 0; i++) {
+        TRY(try_distortion(encoder, spare, &error, report));
+        *(error <= allowed ? &safe : &too_much) = spare;
+        if (error <= allowed && error >= close_enough * allowed) break;
+        spare += aim - error;
+        if (spare <= safe || spare >= too_much) spare = (safe + MIN(too_much, 2 * allowed + safe)) / 2;
+    }
+    if (error > allowed) TRY(try_distortion(encoder, safe, &error, report));
+    *reached = error <= allowed;
+    return JET2K_OK;
+}
+
+static jet2k_status code_for_psnr(Encoder *encoder, jet2k_report *report)
+{
+    double allowed = jk_allowed_error(encoder, true), error = 0;
+    int plane;
+    TRY(choose_last_plane(encoder, allowed, &plane, &error, report));
+    for (bool reached = false; !reached; plane--, error /= 4) {
+        if (plane < 0) return refuse_psnr(report);
+        jk_discard_coding(encoder);
+        TRY(jk_code_waiting_blocks(encoder, 3 * (unsigned)plane, report));
+        TRY(jk_fit_planes(&encoder->draft, encoder->goal.guard_bits, report));
+        TRY(spend_error(encoder, MAX(allowed - error, 0), &reached, report));
+    }
     return JET2K_OK;
 }
 

@@ -33,8 +33,9 @@ jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads,
     Stopwatch watch;
     start_stopwatch(&watch, profiling, TIME_PLAN);
     *encoder = (Encoder){.engine = engine, .draft.codestream.arena.memory = memory};
-    jk_spool_init(&draft->coded, memory, streams ? CODED_BUDGET : memory->limit / 4);
-    jk_spool_init(&encoder->kept, memory, MIN(streams ? KEPT_BUDGET : UINT64_MAX, memory->limit / 2));
+    jk_spool_init(&draft->coded, memory, MIN(streams ? CODED_BUDGET : UINT64_MAX, memory->limit / 8));
+    jk_spool_init(&encoder->kept, memory, MIN(streams ? KEPT_BUDGET : UINT64_MAX, memory->limit / 4));
+    jk_spool_init(&encoder->source, memory, MIN(KEPT_BUDGET, memory->limit / 8));
     TRY(jk_apply_settings(draft, &encoder->goal, &encoder->needs, picture, options, report));
     TRY(jk_lay_out_draft(draft, report));
     encoder->kept_qstep = kept_qstep(encoder);
@@ -155,5 +156,6 @@ void jk_close_encoder(Encoder *encoder, Figures *figures)
     void *arrays[] = {encoder->workers, encoder->cells.items, encoder->waiting.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) jk_release(memory, arrays[i]);
     jk_spool_destroy(&encoder->kept);
+    jk_spool_destroy(&encoder->source);
     jk_free_draft(&encoder->draft);
 }

@@ -37,7 +37,11 @@ typedef struct Encoder {
     atomic_bool failed;
 
     Input input;
-    Raster *pushed;           /* the rows of the latest push */
+    Raster *pushed; /* the rows of the latest push */
+    /* For a PSNR, all pushed rows are kept. Their addresses go by plane and row. */
+    Spool source;
+    SpoolWriter source_end;
+    uint64_t *source_rows;
     struct Pyramid *pyramids; /* those that have begun and not ended */
     uint32_t next_tile, next_component;
     ARRAY_OF(struct Cell) cells;
@@ -68,6 +72,9 @@ jet2k_status jk_run_steps(Encoder *encoder, const char *name, size_t count, Enco
 jet2k_status jk_encode_surface(Encoder *encoder, const jet2k_surface *surface, jet2k_report *report);
 jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_t count,
                             jet2k_report *report);
+
+/* A row of a channel once more, for a PSNR; valid until the next call. NULL on failure. */
+const uint8_t *jk_source_row(Encoder *encoder, uint32_t channel, int64_t y, jet2k_report *report);
 
 /* ---- waves.c */
 
@@ -127,7 +134,18 @@ jet2k_status jk_run_trial(Encoder *encoder, Trial *trial, double *result, jet2k_
 jet2k_status jk_recode_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block, float factor,
                                 int shift);
 
-/* The error, in the units of jk_step_weight, that gives the goal's PSNR. */
-double jk_allowed_error(const Encoder *encoder);
+/* ---- true_error.c. Errors are in the units of jk_step_weight. */
+
+/* What gives the goal's PSNR: in the samples, or roughly in the coefficients. */
+double jk_allowed_error(const Encoder *encoder, bool of_coefficients);
+
+static inline jet2k_status refuse_psnr(jet2k_report *report)
+{
+    return FAIL(report, JET2K_ERROR_ARGUMENT,
+                "lossy coding cannot reach that PSNR on this picture; encode it losslessly");
+}
+
+/* The packets must be formed. */
+jet2k_status jk_measure_error(Encoder *encoder, double *error, jet2k_report *report);
 
 #endif

@@ -61,7 +61,7 @@ static jet2k_status try_step(Search *search, double *result, jet2k_report *repor
     TRY(jk_fit_planes(draft, search->encoder->goal.guard_bits, report));
     TRY(jk_form_packets(draft, report));
     *result = (double)(draft->file_size - search->empty_size);
-    return JET2K_OK;
+    return search->encoder->goal.psnr > 0 ? jk_measure_error(search->encoder, result, report) : JET2K_OK;
 }
 
 /* Secant steps, and bisection where they leave the bracket. It stops on the last step that it tried, and
@@ -177,15 +177,22 @@ static jet2k_status meet_size(Search *search, uint64_t cap, jet2k_report *report
 
 static jet2k_status meet_psnr(Search *search, jet2k_report *report)
 {
-    double error = jk_allowed_error(search->encoder), result;
-    double next = portable_log2(12 * error / jk_sample_count(&search->encoder->draft)) / 2;
+    double estimate = jk_allowed_error(search->encoder, true),
+           allowed = jk_allowed_error(search->encoder, false);
+    double next = portable_log2(12 * estimate / jk_sample_count(&search->encoder->draft)) / 2;
     search->slope = 1.5;
     search->trial.kind = TRIAL_ERROR, search->trial.sampled = true;
-    TRY(home_in(search, (Aim){error, -0.05, 0.05, 8}, &next, report));
-    search->trial.sampled = false;
-    TRY(home_in(search, (Aim){error * 0.993, -0.01, 0.01, 8}, &next, report));
-    search->trial.kind = TRIAL_CODING;
-    return try_step(search, &result, report);
+    TRY(home_in(search, (Aim){estimate, -0.05, 0.05, 8}, &next, report));
+    search->trial.kind = TRIAL_CODING, search->trial.sampled = false;
+    const double margin = 0.025; /* 0.075 dB, either side of the aim */
+    Aim aim = {allowed * portable_exp2(-margin), -margin, margin, 8};
+    TRY(home_in(search, aim, &next, report));
+    aim.tries = 1;
+    for (int i = -6; search->latest.miss > margin && search->at > search->finest; i++) {
+        next = search->at - ldexp(1, i);
+        TRY(home_in(search, aim, &next, report));
+    }
+    return search->latest.miss > margin ? refuse_psnr(report) : JET2K_OK;
 }
 
 static jet2k_status code_band(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index)

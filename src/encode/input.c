@@ -42,12 +42,25 @@ jet2k_status jk_encode_surface(Encoder *encoder, const jet2k_surface *surface, j
     return jk_transform_input(encoder, report);
 }
 
+static uint32_t plane_count(const Encoder *encoder)
+{
+    return encoder->input.packing.interleaved ? 1 : encoder->needs.channel_count;
+}
+
+static uint64_t *source_address(const Encoder *encoder, uint32_t plane, int64_t y)
+{
+    return &encoder->source_rows[plane * encoder->draft.codestream.canvas.y1 + y];
+}
+
 static jet2k_status make_ring(Encoder *encoder, jet2k_report *report)
 {
     Codestream *codestream = &encoder->draft.codestream;
     Input *input = &encoder->input;
     uint32_t count = encoder->needs.channel_count;
     input->capacity = MIN(jk_rows_held(encoder) + jk_rows_in_a_wave(encoder), codestream->canvas.y1);
+    if (encoder->goal.psnr > 0 && input->capacity < codestream->canvas.y1)
+        ARENA_NEW(encoder->source_rows, &codestream->arena, plane_count(encoder) * codestream->canvas.y1,
+                  report);
     ARENA_NEW(input->rasters, &codestream->arena, count, report);
     shape_rasters(codestream, input->rasters, 0, codestream->canvas.y1);
     for (uint32_t c = 0; c < count; c++)
@@ -55,15 +68,21 @@ static jet2k_status make_ring(Encoder *encoder, jet2k_report *report)
     return jk_allocate_rasters(input->rasters, count, input->packing, &codestream->arena, report);
 }
 
-static void copy_rows(const Encoder *encoder, const Raster *given, int64_t end_row)
+static jet2k_status copy_rows(Encoder *encoder, const Raster *given, int64_t end_row, jet2k_report *report)
 {
     const Input *input = &encoder->input;
-    for (uint32_t c = 0; c < (input->packing.interleaved ? 1 : encoder->needs.channel_count); c++) {
+    for (uint32_t c = 0; c < plane_count(encoder); c++) {
         Rect rows = component_rect(&encoder->draft.codestream, c, (Rect){0, input->end_row, 0, end_row});
         const Raster *ring = &input->rasters[c];
-        for (int64_t y = rows.y0; y < rows.y1; y++)
-            memcpy(raster_at(ring, 0, 0, y % input->capacity), raster_at(&given[c], 0, 0, y), ring->pitch);
+        for (int64_t y = rows.y0; y < rows.y1; y++) {
+            const uint8_t *row = memcpy(raster_at(ring, 0, 0, y % input->capacity),
+                                        raster_at(&given[c], 0, 0, y), ring->pitch);
+            if (encoder->source_rows)
+                TRY(jk_spool_append(&encoder->source, &encoder->source_end, row, ring->pitch,
+                                    source_address(encoder, c, y), report));
+        }
     }
+    return JET2K_OK;
 }
 
 jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_t count, jet2k_report *report)
@@ -82,10 +101,22 @@ jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_
     while (input->end_row < end) {
         int64_t stop = MIN((input->end_row / wave + 1) * wave, end);
         enter_stage(&worker->watch, TIME_COPY_ROWS);
-        copy_rows(encoder, encoder->pushed, stop);
+        TRY(copy_rows(encoder, encoder->pushed, stop, report));
         enter_stage(&worker->watch, TIME_IDLE);
         input->end_row = stop;
         if (stop % wave == 0 || stop == height) TRY(jk_transform_input(encoder, report));
     }
     return JET2K_OK;
+}
+
+/* The ring has done its work, so a kept row is read back into its first. */
+const uint8_t *jk_source_row(Encoder *encoder, uint32_t channel, int64_t y, jet2k_report *report)
+{
+    const Raster *rasters = encoder->input.rasters;
+    if (!encoder->source_rows) return raster_at(&rasters[channel], 0, 0, y);
+    uint32_t plane = encoder->input.packing.interleaved ? 0 : channel;
+    if (jk_spool_read(&encoder->source, *source_address(encoder, plane, y), rasters[plane].data,
+                      rasters[plane].pitch, report))
+        return NULL;
+    return rasters[channel].data;
 }

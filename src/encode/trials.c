@@ -1,7 +1,8 @@
 /* What the kept blocks would be at other steps. Sums are taken in the blocks' order, whatever the threads do.
  */
 #include "encode/encoder.h"
-#include "rate/portable_math.h"
+
+#include <math.h>
 
 enum {
     BLOCKS_IN_A_STEP = 16,
@@ -142,19 +143,4 @@ jet2k_status jk_run_trial(Encoder *encoder, Trial *trial, double *result, jet2k_
     *result = 0;
     for (size_t i = 0; i < steps; i++) *result += trial->sums[i];
     return JET2K_OK;
-}
-
-double jk_allowed_error(const Encoder *encoder)
-{
-    const Codestream *codestream = &encoder->draft.codestream;
-    double total = 0, relative = portable_exp2(-encoder->goal.psnr * 0.33219280948873623);
-    for (uint32_t c = 0; c < encoder->needs.channel_count; c++) {
-        double levels = (double)((uint64_t)1 << codestream->components[c].bits),
-               error = relative * (levels - 1) * (levels - 1);
-        /* Rounding to whole samples adds a twelfth, unless the error is so small that it rounds away. */
-        error = MAX(error - 1.0 / 12, error * 0.75);
-        total +=
-            error / (levels * levels) * (double)rect_area(component_rect(codestream, c, codestream->canvas));
-    }
-    return total;
 }

@@ -9,14 +9,6 @@ enum {
     MOST_PLT_SEGMENTS = 256,
 };
 
-static uint64_t packet_size(const Draft *draft, const DraftTile *tile, size_t index)
-{
-    const Parameters *parameters = &draft->codestream.parameters;
-    const DraftPacket *packet = packet_of(tile, &tile->order[index]);
-    return (parameters->start_of_packet_markers ? SOP_SIZE : 0) + packet->header_size +
-           (parameters->end_of_header_markers ? 2 : 0) + packet->body_size;
-}
-
 /* A length is written in groups of seven bits, and never straddles two PLT segments. */
 static unsigned length_size(uint64_t length) { return ((unsigned)bit_length(length) + 6) / 7; }
 

@@ -97,6 +97,15 @@ static inline DraftPacket *packet_of(const DraftTile *tile, const Packet *packet
     return &tile->packets[precinct * tile->tile->parameters.layers + packet->layer];
 }
 
+/* Of the packet at a place in the tile's order. */
+static inline uint64_t packet_size(const Draft *draft, const DraftTile *tile, size_t index)
+{
+    const Parameters *parameters = &draft->codestream.parameters;
+    const DraftPacket *packet = packet_of(tile, &tile->order[index]);
+    return (parameters->start_of_packet_markers ? SOP_SIZE : 0) + packet->header_size +
+           (parameters->end_of_header_markers ? 2 : 0) + packet->body_size;
+}
+
 static inline int finer_levels(const Draft *draft, const DraftBlock *block)
 {
     return draft->codestream.parameters.components->style->levels -

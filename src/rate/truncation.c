@@ -133,21 +133,23 @@ static void cut_at(Scope scope, uint32_t slope)
 void jk_truncate_to_distortion(Draft *draft, double spare)
 {
     Scope all = {draft, .component = ALL_COMPONENTS};
+    FOR_BLOCKS(block, all) block->included_passes = block->passes;
     uint32_t too_steep = find_slope(all, distortion_kept_at, -spare);
     cut_at(all, too_steep ? too_steep - 1 : 0);
 }
 
-static void choose_layers(Draft *draft, const Budget *budget, double bytes, double file_size)
+static void choose_layers(Draft *draft, const Budget *budget)
 {
     enum { LEAST_FIRST_LAYER = 64 };
     Scope all = {draft, .component = ALL_COMPONENTS};
     uint32_t last = draft->codestream.parameters.layers - 1;
     if (!last) return;
-    double octaves = MIN(portable_log2(MAX(bytes / LEAST_FIRST_LAYER, 1)) / last, 1);
+    double bytes = bytes_at(all, 0),
+           octaves = MIN(portable_log2(MAX(bytes / LEAST_FIRST_LAYER, 1)) / last, 1);
     for (uint32_t layer = 0; layer < last; layer++) {
-        double share = budget->layer_sizes ? budget->layer_sizes[layer] / file_size
-                                           : portable_exp2(-octaves * (last - layer));
-        draft->layer_slopes[layer] = find_slope(all, bytes_at, bytes * share);
+        double size = budget->layer_sizes ? budget->layer_sizes[layer]
+                                          : bytes * portable_exp2(-octaves * (last - layer));
+        draft->layer_slopes[layer] = find_slope(all, bytes_at, size);
     }
 }
 
@@ -186,6 +188,35 @@ static jet2k_status cut_to_cap(Scope scope, uint64_t cap, uint32_t *slope, jet2k
     return JET2K_OK;
 }
 
+/* The file without its packets of later layers. */
+static double size_up_to_layer(const Draft *draft, uint32_t layer)
+{
+    uint64_t size = draft->file_size;
+    for (const DraftTile *tile = draft->tiles; tile < draft->tiles + tile_count(&draft->codestream); tile++)
+        for (size_t i = 0; i < tile->packet_count; i++)
+            if (tile->order[i].layer > layer) size -= packet_size(draft, tile, i);
+    return (double)size;
+}
+
+/* Their sizes count the headers too. A layer that is smaller than those stays empty. */
+static jet2k_status fit_layers(Scope all, const double *sizes, jet2k_report *report)
+{
+    enum { MARGIN = 4 }; /* filling the last layer may change the tag trees of the others */
+    Draft *draft = all.draft;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t layer = draft->codestream.parameters.layers - 1; layer--;) {
+            uint32_t *slope = &draft->layer_slopes[layer], before = *slope;
+            double excess = size_up_to_layer(draft, layer) + MARGIN - sizes[layer];
+            if (excess > 0) *slope = find_slope(all, bytes_at, bytes_at(all, *slope) - excess);
+            *slope = MAX(*slope, slope[1]);
+            changed |= *slope != before;
+        }
+        if (changed) TRY(jk_form_packets(draft, report));
+    }
+    return JET2K_OK;
+}
+
 /* Adds passes just under the slope, the steepest first, wherever they seem to fit. */
 static void add_what_fits(Scope all, uint32_t slope, uint64_t room)
 {
@@ -210,11 +241,9 @@ jet2k_status jk_truncate_to_size(Draft *draft, const Budget *budget, jet2k_repor
     uint64_t cap = budget->file_size;
     uint32_t slope = cap ? find_slope(all, bytes_at, (double)cap) : 0;
     if (cap) cut_at(all, slope);
-    if (draft->codestream.parameters.layers > 1) {
-        TRY(jk_form_packets(draft, report));
-        choose_layers(draft, budget, bytes_at(all, 0), (double)draft->file_size);
-    }
+    choose_layers(draft, budget);
     TRY(jk_form_packets(draft, report));
+    if (budget->layer_sizes) TRY(fit_layers(all, budget->layer_sizes, report));
     if (!cap) return JET2K_OK;
 
     TRY(cut_to_cap(all, cap, &slope, report));
