@@ -5,13 +5,6 @@
 #include "analysis/plain.h"
 #include "simd/lanewise.h"
 
-/* Loops here have counts that become constant only after inlining. Clang's plain pragma would unroll them in
- * part before that, which leaves their vectors in memory and takes three times as long. */
-#ifdef __clang__
-#undef UNROLL
-#define UNROLL _Pragma("clang loop unroll(full)")
-#endif
-
 bool FOR_THIS_ISA(jk_analyse)(const Analysis *job);
 bool FOR_THIS_ISA(jk_convert)(const Analysis *job);
 

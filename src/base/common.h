@@ -17,8 +17,8 @@
 /* For functions whose constant arguments select a variant, and loops that must vanish with them. */
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
-#ifdef __clang__
-#define UNROLL _Pragma("unroll")
+#ifdef __clang__ /* its plain pragma unrolls in part before inlining, which leaves vectors in memory */
+#define UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define UNROLL _Pragma("GCC unroll 32")
 #endif

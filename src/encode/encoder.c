@@ -6,12 +6,12 @@
 /* What an encoder of pushed rows holds in memory before it turns to a file. */
 enum { CODED_BUDGET = 8 << 20, KEPT_BUDGET = 256 << 20, CALLBACK_BUFFER = 256 << 10 };
 
-/* When the step is still to be found, coefficients are kept at one that is finer than any worth choosing. HT
- * divides it, so it is finer again by enough to make rounding twice harmless. */
+/* When the step or the cut is still to be found, coefficients are kept so finely that rounding them twice is
+ * harmless. Cinema needs no such rates, and its decoders expect few planes. */
 static double kept_qstep(const Encoder *encoder)
 {
 
-    unsigned bits = MIN(encoder->needs.bits, 20) + (uses_ht(&encoder->draft.codestream) ? 4 : 1);
+    unsigned bits = MIN(encoder->needs.bits, 20) + (encoder->goal.largest_cap ? 1 : 4);
     unsigned finest =
         MOST_LOSSY_EXPONENT - 1 - MIN(encoder->draft.codestream.parameters.components->style->levels, 12);
     return 1.0 / (1 << MIN(bits, finest));

@@ -188,6 +188,31 @@ static jet2k_status cut_to_cap(Scope scope, uint64_t cap, uint32_t *slope, jet2k
     return JET2K_OK;
 }
 
+/* Adds to a layer the passes just under its slope, the steepest first, wherever they seem to fit. The last
+ * layer includes more of them; an earlier one promotes those that are included. */
+static void add_what_fits(Scope all, uint32_t layer, uint32_t slope, double room)
+{
+    enum { STEP = SLOPES_PER_OCTAVE / 8, STEPS = 32, HEADER_BYTES = 2, FIRST_HEADER_BYTES = 5 };
+    bool is_last = layer + 1 == all.draft->codestream.parameters.layers;
+    uint32_t least = slope;
+    for (int i = 0; i < STEPS && room > HEADER_BYTES && least > STEP; i++) {
+        least -= STEP;
+        FOR_BLOCKS(block, all)
+        {
+            unsigned have = passes_in_layers(all.draft, block, layer + 1);
+            if (have == block->passes || block->truncations[have].slope < least) continue;
+            unsigned passes = passes_down_to(block, block->truncations[have].slope);
+            uint32_t cost =
+                size_of_passes(block, passes) - size_of_passes(block, have) +
+                (have > passes_in_layers(all.draft, block, layer) ? HEADER_BYTES : FIRST_HEADER_BYTES);
+            if (cost > room || (!is_last && passes > block->included_passes)) continue;
+            room -= cost;
+            if (is_last) block->included_passes = (uint8_t)passes;
+            while (!is_last && have < passes) block->truncations[have++].slope = slope;
+        }
+    }
+}
+
 /* The file without its packets of later layers. */
 static double size_up_to_layer(const Draft *draft, uint32_t layer)
 {
@@ -198,17 +223,23 @@ static double size_up_to_layer(const Draft *draft, uint32_t layer)
     return (double)size;
 }
 
-/* Their sizes count the headers too. A layer that is smaller than those stays empty. */
-static jet2k_status fit_layers(Scope all, const double *sizes, jet2k_report *report)
+/* Filling the last layer may change the tag trees of the others by a little. */
+static double room_in_layer(const Draft *draft, const double *sizes, uint32_t layer)
 {
-    enum { MARGIN = 4 }; /* filling the last layer may change the tag trees of the others */
+    enum { MARGIN = 4 };
+    return sizes[layer] - MARGIN - size_up_to_layer(draft, layer);
+}
+
+/* Their sizes count the headers too. A layer that is smaller than those stays empty. */
+static jet2k_status cut_layers(Scope all, const double *sizes, jet2k_report *report)
+{
     Draft *draft = all.draft;
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t layer = draft->codestream.parameters.layers - 1; layer--;) {
             uint32_t *slope = &draft->layer_slopes[layer], before = *slope;
-            double excess = size_up_to_layer(draft, layer) + MARGIN - sizes[layer];
-            if (excess > 0) *slope = find_slope(all, bytes_at, bytes_at(all, *slope) - excess);
+            double room = room_in_layer(draft, sizes, layer);
+            if (room < 0) *slope = find_slope(all, bytes_at, bytes_at(all, *slope) + room);
             *slope = MAX(*slope, slope[1]);
             changed |= *slope != before;
         }
@@ -217,22 +248,17 @@ static jet2k_status fit_layers(Scope all, const double *sizes, jet2k_report *rep
     return JET2K_OK;
 }
 
-/* Adds passes just under the slope, the steepest first, wherever they seem to fit. */
-static void add_what_fits(Scope all, uint32_t slope, uint64_t room)
+static jet2k_status fit_layers(Scope all, const double *sizes, jet2k_report *report)
 {
-    enum { STEP = SLOPES_PER_OCTAVE / 8, STEPS = 32, HEADER_BYTES = 2, FIRST_HEADER_BYTES = 5 };
-    for (int i = 0; i < STEPS && room > HEADER_BYTES && slope > STEP; i++) {
-        slope -= STEP;
-        FOR_BLOCKS(block, all)
-        {
-            unsigned have = block->included_passes;
-            if (have == block->passes || block->truncations[have].slope < slope) continue;
-            unsigned passes = passes_down_to(block, block->truncations[have].slope);
-            uint64_t cost = size_of_passes(block, passes) - size_of_passes(block, have) +
-                            (have ? HEADER_BYTES : FIRST_HEADER_BYTES);
-            if (cost <= room) block->included_passes = (uint8_t)passes, room -= cost;
-        }
+    Draft *draft = all.draft;
+    TRY(cut_layers(all, sizes, report));
+    for (uint32_t layer = 0; layer + 1 < draft->codestream.parameters.layers; layer++) {
+        double room = room_in_layer(draft, sizes, layer);
+        if (room < sizes[layer] / 128) continue;
+        add_what_fits(all, layer, draft->layer_slopes[layer], room);
+        TRY(jk_form_packets(draft, report));
     }
+    return cut_layers(all, sizes, report);
 }
 
 jet2k_status jk_truncate_to_size(Draft *draft, const Budget *budget, jet2k_report *report)
@@ -248,7 +274,7 @@ jet2k_status jk_truncate_to_size(Draft *draft, const Budget *budget, jet2k_repor
 
     TRY(cut_to_cap(all, cap, &slope, report));
     for (int round = 0; round < 2 && cap - draft->file_size > cap / 1024; round++) {
-        add_what_fits(all, slope, cap - draft->file_size);
+        add_what_fits(all, draft->codestream.parameters.layers - 1, slope, (double)(cap - draft->file_size));
         TRY(jk_form_packets(draft, report));
         TRY(cut_to_cap(all, cap, &(uint32_t){0}, report));
     }
