@@ -2,7 +2,6 @@
 #include "race.h"
 #include "versus.h"
 
-#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,7 +106,7 @@ static void time_picture(Bench *bench, Table *table, const char *name, PeerJob *
         timed.size = theirs->file.size;
 
     size_t sets = bench->context_count, job_count = against_ourselves ? 2 * sets : sets;
-    assert(sets > 0);
+    if (!sets || !job_count) return;
     Job jobs[2 * MAX_INSTRUCTION_SETS];
     Contender contenders[2 * MAX_INSTRUCTION_SETS] = {0};
     for (size_t i = 0; i < job_count; i++) {

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from . import generate, large, openjpeg, openjph
+from .api import Failure, Status
 from .checks import assert_same
 from .encoding import BARE, Division, Format, Progression, Switch, encode, is_ht
 from .generate_options import (
@@ -167,6 +168,17 @@ def test_region_of_interest_costs_no_sample(round_trip, seed):
     options = random_options(rng, source)
     data = round_trip(source, region_of_interest=random_region(rng, source.area[2:]), **options)
     assert len(Markers(data).main["RGN"]) == len(source.channels)
+
+
+@pytest.mark.parametrize("format", BARE)
+@pytest.mark.parametrize("bits", range(22, 32))
+def test_a_deep_region_of_interest_is_exact_or_refused(round_trip, format, bits):
+    """The shift doubles the bit-planes, and a packet header can count at most 164 passes of a block."""
+    source = generate.picture((16, 16), [Channel(bits)], "checkers")
+    try:
+        round_trip(source, format=format, region_of_interest=(0, 0, 8, 8))
+    except Failure as failure:
+        assert bits > 24 and failure.status == Status.ERROR_ARGUMENT and "too deep" in failure.message
 
 
 @pytest.mark.parametrize(
