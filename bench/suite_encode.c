@@ -110,8 +110,7 @@ static void time_picture(Bench *bench, Table *table, const char *name, PeerJob *
     Job jobs[2 * MAX_INSTRUCTION_SETS];
     Contender contenders[2 * MAX_INSTRUCTION_SETS] = {0};
     for (size_t i = 0; i < job_count; i++) {
-        jobs[i] =
-            start_job(bench->contexts[i % sets], theirs->picture, i < sets ? timed : plain);
+        jobs[i] = start_job(bench->contexts[i % sets], theirs->picture, i < sets ? timed : plain);
         contenders[i] = (Contender){.run = run_ours, .job = &jobs[i]};
     }
     size_t count = job_count;
