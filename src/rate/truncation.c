@@ -30,7 +30,8 @@ void jk_rate_passes(DraftBlock *block, const CodedPass *passes, double weight)
     weight = ldexp(weight, 2 * (block->planes - 1) - GAIN_FRACTION_BITS);
     for (unsigned p = 0; p < block->passes; p++) {
         if (p % 3 == 1) weight /= 4;
-        block->truncations[p] = (Truncation){passes[p].end, 0, passes[p].gain * weight};
+        /* A loss is an estimate too, and its error could outweigh all the later planes of a tiny block. */
+        block->truncations[p] = (Truncation){passes[p].end, 0, MAX(passes[p].gain, 0) * weight};
         removed += block->truncations[p].distortion;
         uint32_t slope;
         for (;; corners--) {
