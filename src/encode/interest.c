@@ -41,13 +41,16 @@ jet2k_status jk_scale_interest(Encoder *encoder, jet2k_report *report)
 {
     Draft *draft = &encoder->draft;
     Codestream *codestream = &draft->codestream;
+    enum { MOST_PLANES = 55 }; /* a packet can add at most 164 passes to a block */
     int deepest = 0;
     for (size_t i = 0; i < draft->block_count; i++) deepest = MAX(deepest, draft->blocks[i].kept_planes);
     /* One plane more than is needed, since some readers compare magnitudes with the half bit included. */
-    int shift = deepest + 1, declared = MAX(deepest, (int)encoder->needs.bits + 4);
-    REQUIRE_ARGUMENT(declared + shift <= MAX_PLANES, report,
+    int shift = deepest + 1, declared = deepest;
+    for (const DraftBand *band = draft->bands; band < draft->bands + draft->band_count; band++)
+        declared = MAX(declared, (step_of(codestream, band) >> 11) + 2);
+    REQUIRE_ARGUMENT(declared + shift <= MOST_PLANES, report,
                      "the samples are too deep for a region of interest: it would take over %d bit-planes",
-                     MAX_PLANES);
+                     MOST_PLANES);
     for (uint32_t c = 0; c < encoder->needs.channel_count; c++) {
         codestream->parameters.components[c].roi_shift = (uint8_t)shift;
         for (uint32_t t = 0; t < tile_count(codestream); t++) {

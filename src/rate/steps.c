@@ -28,10 +28,15 @@ static BandPlace place_of(const CodingStyle *style, int index)
     return (BandPlace){(Orientation)((index - 1) % 3 + 1), style->levels - (index - 1) / 3};
 }
 
-static double band_norm(const CodingStyle *style, BandPlace place)
+/* Once a side is down to one sample, further levels do not spread it any wider. */
+static double band_norm(const Codestream *codestream, BandPlace place)
 {
-    return norm_along(style->reversible, place.orientation & BAND_HL, place.depth) *
-           norm_along(style->reversible, place.orientation & BAND_LH, place.depth);
+    bool reversible = codestream->parameters.components->style->reversible;
+    Rect tile = tile_rect(codestream, 0, 0);
+    return norm_along(reversible, place.orientation & BAND_HL,
+                      MIN(place.depth, bit_length((uint64_t)tile.x1))) *
+           norm_along(reversible, place.orientation & BAND_LH,
+                      MIN(place.depth, bit_length((uint64_t)tile.y1)));
 }
 
 /* The norm of a column of the inverse RCT or ICT. */
@@ -101,7 +106,7 @@ void jk_set_steps(Codestream *codestream, StepRule rule)
                 continue;
             }
             double base = rule.quality ? quality_step(codestream, c, rule.quality, place) : rule.qstep;
-            q->steps[i] = code_step(base / band_norm(style, place));
+            q->steps[i] = code_step(base / band_norm(codestream, place));
         }
     }
 }
@@ -148,6 +153,7 @@ double jk_step_weight(const Codestream *codestream, const DraftBand *band)
     uint32_t component = band->resolution->component;
     unsigned range = codestream->components[component].bits + (unsigned)band_gain_bits(band->orientation);
     double step = style->reversible ? 1 / (double)(1ull << range) : relative_step(step_of(codestream, band));
-    double error = step * band_norm(style, place_of(style, band->index)) * colour_norm(parameters, component);
+    double error =
+        step * band_norm(codestream, place_of(style, band->index)) * colour_norm(parameters, component);
     return error * error;
 }
