@@ -123,6 +123,8 @@ void warn_of_bare_codestream(const Job *job, const jet2k_shape *shape, const Met
         shape->has_alpha ? "say that a channel is alpha" : NULL,
         shape->colour == JET2K_COLOUR_CMYK ? "say that the colours are CMYK" : NULL,
         shape->colour == JET2K_COLOUR_LAB ? "say that the colours are Lab" : NULL,
+        shape->colour == JET2K_COLOUR_YCBCR && !GIVEN(job->options, YCBCR) ? "say that the colours are YCbCr"
+                                                                           : NULL,
         metadata->icc_profile ? "hold the ICC profile" : NULL,
         metadata->pixels_per_metre_x > 0 ? "hold the resolution" : NULL,
         metadata->xmp.data ? "hold the XMP metadata" : NULL,

@@ -172,6 +172,44 @@ static bool check_samples(Job *job, const TiffPage *page)
            job_fail(job, "libtiff cannot read its compression, number %u", compression);
 }
 
+/* Whether the samples are what JP2 calls sYCC, one of each for every pixel. */
+static bool is_plain_sycc(TIFF *tiff)
+{
+    static const float full_range[] = {0, 255, 128, 255, 128, 255}, bt601[] = {0.299F, 0.587F, 0.114F};
+    uint16_t step_x, step_y;
+    uint32_t size;
+    float *range, *weights;
+    bool plain = TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRSUBSAMPLING, &step_x, &step_y) &&
+                 step_x * step_y == 1 && TIFFGetFieldDefaulted(tiff, TIFFTAG_REFERENCEBLACKWHITE, &range) &&
+                 TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRCOEFFICIENTS, &weights) &&
+                 !TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &(void *){NULL});
+    for (size_t i = 0; i < COUNT_OF(full_range) && plain; i++)
+        plain = range[i] == full_range[i] && fabsf(weights[i / 2] - bt601[i / 2]) < 1e-3F;
+    return plain;
+}
+
+/* Leaves the page marked as YCbCr only if it needs libtiff's general conversion to RGB. */
+static bool settle_ycbcr(Job *job, TiffPage *page, bool is_planar, jet2k_colour *colour)
+{
+    uint16_t compression = get_short(page->tiff, TIFFTAG_COMPRESSION);
+    if (page->samples_per_pixel == 1) {
+        *colour = JET2K_COLOUR_GRAY;
+    } else if (compression == COMPRESSION_JPEG && !is_planar) {
+        TIFFSetField(page->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    } else if (page->bits != 8 || page->samples_per_pixel != 3) {
+        return job_fail(job, "libtiff reads YCbCr only as three channels of 8 bits");
+    } else if (compression == COMPRESSION_OJPEG) {
+        return true;
+    } else if (is_plain_sycc(page->tiff)) {
+        *colour = JET2K_COLOUR_YCBCR;
+    } else {
+        job_warn(job, "its kind of YCbCr is converted to RGB, which rounds the samples");
+        return true;
+    }
+    page->photometric = PHOTOMETRIC_RGB; /* rows need no more work than those */
+    return true;
+}
+
 bool describe_tiff(Reader *reader, TiffPage *page)
 {
     Job *job = reader->job;
@@ -185,20 +223,13 @@ bool describe_tiff(Reader *reader, TiffPage *page)
 
     bool is_planar =
         page->samples_per_pixel > 1 && get_short(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-    if (page->photometric == PHOTOMETRIC_YCBCR && page->samples_per_pixel == 1)
-        page->photometric = PHOTOMETRIC_MINISBLACK;
-    if (page->photometric == PHOTOMETRIC_YCBCR && !is_planar &&
-        get_short(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
-        TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-        page->photometric = PHOTOMETRIC_RGB;
-    }
-    if (page->photometric == PHOTOMETRIC_YCBCR && (page->bits != 8 || page->samples_per_pixel != 3))
-        return job_fail(job, "libtiff reads YCbCr only as three channels of 8 bits");
+    jet2k_colour colour = colour_of(page);
+    if (page->photometric == PHOTOMETRIC_YCBCR && !settle_ycbcr(job, page, is_planar, &colour)) return false;
     if (is_planar && page->photometric != PHOTOMETRIC_YCBCR) reader->layout = JET2K_PLANAR;
 
     jet2k_shape shape = {.channel_count = page->samples_per_pixel,
                          .bits = page->bits,
-                         .colour = colour_of(page),
+                         .colour = colour,
                          .is_signed = get_short(tiff, TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_INT};
     TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &shape.width);
     TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &shape.height);

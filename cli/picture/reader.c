@@ -96,8 +96,7 @@ static bool apply_options(Reader *reader)
     if (options->bits >= shape->bits) reader_drop_stated_depth(reader);
     if (options->bits) set_depth(reader, options->bits);
     if (!GIVEN(options, YCBCR)) return true;
-    if (shape->channel_count < 3 ||
-        (shape->colour != JET2K_COLOUR_UNKNOWN && shape->colour != JET2K_COLOUR_RGB))
+    if (colour_channel_count(shape) != 3 || shape->colour == JET2K_COLOUR_LAB)
         return job_fail(reader->job,
                         "--ycbcr needs three colour channels that the file does not call CMYK or Lab");
     shape->colour = JET2K_COLOUR_YCBCR;

@@ -158,10 +158,14 @@ def test_tiff_with_jpeg(jet2k, layout):
 
 
 @pytest.mark.parametrize("layout", [{"rowsperstrip": 16}, {"tile": (32, 32)}], ids=str)
-def test_tiff_ycbcr_becomes_rgb(jet2k, layout):
+def test_tiff_ycbcr_is_kept_if_jp2_has_its_kind(jet2k, layout):
     ycbcr = Image.fromarray(scene()).convert("YCbCr")
-    jet2k.encode(tiff_of(np.array(ycbcr), photometric="ycbcr", subsampling=(1, 1), **layout), "out.jph")
-    assert np.abs(decoded(jet2k) - np.array(ycbcr.convert("RGB"), int)).max() <= 1
+    options = {"photometric": "ycbcr", "subsampling": (1, 1), **layout}
+    jet2k.encode(tiff_of(np.array(ycbcr), **options), "kept.jph")
+    assert jet2k("decode", "kept.jph", "-", "--to=pgx", "--components=2").endswith(ycbcr.tobytes()[2::3])
+    jet2k.encode(tiff_of(np.array(ycbcr), iccprofile=WIDE_RGB, **options), "rgb.jph", says="converted to RGB")
+    for name in "kept.jph", "rgb.jph":
+        assert np.abs(decoded(jet2k, name) - np.array(ycbcr.convert("RGB"), int)).max() <= 1
 
 
 def test_a_stated_range_that_the_samples_exceed_is_ignored(jet2k):
