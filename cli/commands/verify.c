@@ -30,19 +30,21 @@ static void verify_image(Job *job, jet2k_image *image)
 {
     jet2k_decode_options request = {.view = JET2K_VIEW_COMPONENTS, .threads = job->threads};
     jet2k_sink sink = {.write = discard_rows, .layout = JET2K_PLANAR};
-    jet2k_shape shape;
     jet2k_report report;
+    jet2k_inspect(image, NULL, &report);
+    uint32_t warnings = report.warnings;
     /* The boxes must describe a picture; but that may leave components out, so those are what is decoded. */
-    if (jet2k_inspect(image, NULL, &report) || jet2k_get_shape(image, NULL, &shape, &report) ||
+    if (report.status || jet2k_get_shape(image, NULL, &(jet2k_shape){0}, &report) ||
         jet2k_decode_rows(image, &request, &sink, &report)) {
         job->status = report.status;
         job_fail(job, "%s", report.message);
-    } else if (report.warnings &&
-               jet2k_get_shape(image, &(jet2k_decode_options){.strict = true}, &shape, NULL)) {
-        fail_as_irregular(job, report.warnings);
-    } else {
-        job_accept(job, &report);
+        return;
     }
+    report.warnings |= warnings;
+    if (report.warnings & ~(uint32_t)JET2K_WARNING_COLOUR_SPACE) /* which is no fault of syntax */
+        fail_as_irregular(job, report.warnings);
+    else
+        job_accept(job, &report);
 }
 
 static const char *verdict(const Job *job)

@@ -118,7 +118,7 @@ bool open_netpbm(Reader *reader)
 {
     FILE *stream = reader->stream;
     Netpbm *file = reader->state = allocated(calloc(1, sizeof *file));
-    char magic[WORD_SIZE];
+    char magic[WORD_SIZE] = "";
     read_word(stream, magic, 2);
     int kind = magic[1] - '0';
     file->is_bitmap = kind == 1 || kind == 4;

@@ -59,7 +59,7 @@ static bool must_expand(const Png *file)
            png_get_valid(file->png, file->info, PNG_INFO_tRNS);
 }
 
-/* Returns the depth of the samples that rows will have, and whether sBIT describes those. */
+/* Returns the depth of the samples that rows will have. sBIT does not describe them if they are expanded. */
 static unsigned read_header(Reader *reader, Png *file, bool *is_expanded)
 {
     png_structp png = file->png;

@@ -98,6 +98,13 @@ static bool load_ycbcr(Reader *reader, Tiff *file, uint16_t plane, Band *band)
     return ok;
 }
 
+/* libtiff only warns of damaged JPEG data, and makes up the samples. */
+static bool has_lost_samples(const TiffFile *file)
+{
+    return *file->message || strstr(file->warning, "Improper JPEG strip") ||
+           strstr(file->warning, "Corrupt JPEG") || strstr(file->warning, "Premature end");
+}
+
 /* NULL if the job has failed. */
 static const uint8_t *stored_row(Reader *reader, Tiff *file, uint32_t plane, uint32_t y)
 {
@@ -108,11 +115,10 @@ static const uint8_t *stored_row(Reader *reader, Tiff *file, uint32_t plane, uin
         band->row_count = left < file->band_height ? left : file->band_height;
         *file->file.message = *file->file.warning = 0;
         if (!reserve(reader->job, &band->rows, band->row_count, file->row_size) ||
-            !file->load(reader, file, (uint16_t)plane, band) || *file->file.message) {
+            !file->load(reader, file, (uint16_t)plane, band) || has_lost_samples(&file->file)) {
             fail_in_libtiff(reader->job, file);
             return NULL;
         }
-        /* The JPEG and fax decoders only warn of damage. */
         if (*file->file.warning && !file->has_warned) job_warn(reader->job, "TIFF: %s", file->file.warning);
         file->has_warned |= *file->file.warning != 0;
         if (file->page.bits == 24) /* libtiff makes these little-endian, unlike other packed depths */

@@ -124,7 +124,7 @@ bool reserve(Job *job, Bytes *bytes, size_t count, size_t size)
 {
     if (bytes->data && count <= bytes->size / size) return true;
     free(bytes->data);
-    bytes->data = count ? reallocarray(NULL, count, size) : NULL;
+    bytes->data = count ? calloc(count, size) : NULL;
     bytes->size = bytes->data ? count * size : 0;
     return bytes->data || job_fail(job, "out of memory for %zu rows of %zu bytes", count, size);
 }

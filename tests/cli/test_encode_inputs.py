@@ -252,6 +252,11 @@ def test_raw_with_subsampled_chroma(jet2k):
         (png_of(noise())[:-99], "", "cut short"),
         (png_of(noise()).replace(b"IDAT", b"IDAT\0"), "", "PNG file is damaged"),
         (tiff_of(noise())[:-99], "", "cut short"),
+        (
+            tiff_of(scene(), photometric="rgb", compression="jpeg")[:-99] + b"\xff\xd9" * 50,
+            "",
+            "Corrupt JPEG",
+        ),
         (b"II*\0\xff\xff\xff\x7f", "", "TIFF file is damaged"),
         (tiff_of(noise().astype(np.float32)), "", "floating-point"),
         (tiff_of(noise(1, 32)), "", "(31 bits)"),
