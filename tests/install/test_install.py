@@ -115,3 +115,22 @@ def test_static_library_keeps_to_its_prefixes(libraries):
 def test_shared_library_needs_only_the_c_library(libraries):
     needed = {name.split(".")[0] for name in needed_libraries(libraries / "libjet2k.so")}
     assert {name for name in needed if not name.startswith("ld-linux")} <= {"libc", "libm", "libpthread"}
+
+
+def test_the_example_in_the_manual(prefix, libraries, sample, tmp_path):
+    (example,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / "c.md").read_text(), re.DOTALL)
+    source, program, output = tmp_path / "example.c", tmp_path / "example", tmp_path / "lossy.jph"
+    source.write_text(example)
+    run(
+        "cc",
+        "-Wall",
+        "-Werror",
+        f"-I{prefix / 'include'}",
+        "-o",
+        program,
+        source,
+        f"-L{libraries}",
+        "-ljet2k",
+    )
+    run(program, sample, output, LD_LIBRARY_PATH=libraries)
+    assert len(run(prefix / "bin" / "jet2k", "decode", output, "-", "--to", "raw")) == len(PIXELS)
