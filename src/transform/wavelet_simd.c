@@ -15,37 +15,50 @@ INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b)
     return sub32(x, shift_lanes_right(add32(add32(a, b), splat32(2)), 2, 4));
 }
 
-INLINE void advance_across(CoefficientType type, Vec pair[2], Vec *carry)
+/* The first steps across load each neighbour they need, and so repeat some arithmetic. That beats sliding
+ * lanes in from the last vector for as long as unaligned loads are cheap. */
+enum { LOADED_STEPS = VECTOR_BYTES == 64 ? 1 : 2 };
+
+INLINE void start_across(CoefficientType type, const uint8_t *low, const uint8_t *high, Vec pair[2])
 {
-    Vec x = pair[0], b = pair[1];
-    UNROLL for (int t = 0; t < lifting_steps(type); t++)
+    const ptrdiff_t size = coefficient_size(type);
+    Vec x[LOADED_STEPS], b[LOADED_STEPS + 1]; /* by how many samples they lie to the left */
+    UNROLL for (int i = 0; i < LOADED_STEPS; i++) x[i] = load(low - i * size);
+    UNROLL for (int i = 0; i <= LOADED_STEPS; i++) b[i] = load(high - i * size);
+    UNROLL for (int t = 0; t < LOADED_STEPS; t++) UNROLL for (int i = 0; i < LOADED_STEPS - t; i++)
     {
-        Vec a = slide(carry[t], b, coefficient_size(type));
-        carry[t] = b;
-        b = lift(type, t, x, a, b);
-        x = a;
+        b[i] = lift(type, t, x[i], b[i + 1], b[i]);
+        x[i] = b[i + 1];
     }
-    pair[0] = x, pair[1] = b;
+    pair[0] = x[0], pair[1] = b[0];
 }
 
-/* Two rows at once, since each is a long chain of dependent steps. */
+/* Two rows step by step, since each is a long chain of dependent operations. */
+INLINE void advance_across(CoefficientType type, const uint8_t *in, size_t pitch, size_t high_half,
+                           Vec pairs[2][2], Vec carry[2][4])
+{
+    UNROLL for (size_t r = 0; r < 2; r++)
+        start_across(type, in + r * pitch, in + r * pitch + high_half, pairs[r]);
+    UNROLL for (int t = LOADED_STEPS; t < lifting_steps(type); t++) UNROLL for (int r = 0; r < 2; r++)
+    {
+        const Vec b = pairs[r][1], a = slide(carry[r][t], b, coefficient_size(type));
+        carry[r][t] = b;
+        pairs[r][1] = lift(type, t, pairs[r][0], a, b);
+        pairs[r][0] = a;
+    }
+}
+
 INLINE void lift_across(CoefficientType type, const uint8_t *in, const Synthesis *job, PatchRow *out,
                         int vectors)
 {
     const size_t pitch = job->pitch, high_half = job->high_half;
-    Vec carry[2][4] = {{{0}}};
-    in += lifting_steps(type) / 2 * coefficient_size(type);
-    UNROLL for (size_t r = 0; r < 2; r++)
-    {
-        const uint8_t *before = in + r * pitch - VECTOR_BYTES;
-        advance_across(type, (Vec[2]){load(before), load(before + high_half)}, carry[r]);
+    Vec carry[2][4] = {{{0}}}, pairs[2][2];
+    in += (ptrdiff_t)(lifting_steps(type) / 2) * coefficient_size(type);
+    advance_across(type, in - VECTOR_BYTES, pitch, high_half, pairs, carry);
+    for (int i = 0; i < vectors; i += 2, in += VECTOR_BYTES) {
+        advance_across(type, in, pitch, high_half, pairs, carry);
+        UNROLL for (int r = 0; r < 2; r++) zip(pairs[r][0], pairs[r][1], coefficient_size(type), &out[r][i]);
     }
-    for (int i = 0; i < vectors; i += 2, in += VECTOR_BYTES) UNROLL for (size_t r = 0; r < 2; r++)
-        {
-            Vec pair[2] = {load(in + r * pitch), load(in + r * pitch + high_half)};
-            advance_across(type, pair, carry[r]);
-            zip(pair[0], pair[1], coefficient_size(type), &out[r][i]);
-        }
 }
 
 typedef struct Down {
