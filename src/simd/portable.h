@@ -34,11 +34,27 @@ INLINE void zip(Vec a, Vec b, int size, Vec out[2])
     }
 }
 
-/* The lanes of three vectors in turn. Sizes 1, 2 and 4. */
+/* Those of a, then those of b. */
+INLINE Vec even_lanes(Vec a, Vec b, int size)
+{
+    if (size == 4) return PICK_LANES(VecI32, a, b, 0, 2, 4, 6);
+    if (size == 2) return PICK_LANES(VecI16, a, b, 0, 2, 4, 6, 8, 10, 12, 14);
+    return PICK_LANES(VecI8, a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+}
+
+/* The lanes of three vectors in turn. Sizes 1, 2 and 4. With n lanes in each, that triples every position
+ * modulo 3n - 1, which is to divide it by n; putting the even lanes before the odd ones divides it by two. */
 INLINE void zip3(const Vec in[3], int size, Vec out[3])
 {
-    UNROLL for (int i = 0; i < VECTOR_BYTES / size; i++) UNROLL for (int c = 0; c < 3; c++)
-        memcpy((char *)out + (3 * i + c) * size, (const char *)&in[c] + i * size, (size_t)size);
+    Vec a = in[0], b = in[1], c = in[2];
+    const int rounds = size == 1 ? 4 : size == 2 ? 3 : 2;
+    UNROLL for (int i = 0; i < rounds; i++)
+    {
+        out[0] = even_lanes(a, b, size);
+        out[1] = even_lanes(c, (Vec)((VecU64)a >> 8 * size), size);
+        out[2] = even_lanes((Vec)((VecU64)b >> 8 * size), (Vec)((VecU64)c >> 8 * size), size);
+        a = out[0], b = out[1], c = out[2];
+    }
 }
 
 INLINE Vec blend_bits(Vec mask, Vec set, Vec clear) { return (mask & set) | (~mask & clear); }
@@ -56,23 +72,48 @@ INLINE Vec clamp_lanes(Vec x, Vec low, Vec high, int size)
     return blend_bits(signed_less(high, x, size), high, x);
 }
 
+/* a * b + c, rounded once. */
+static inline VecF32 fused_by_lane(VecF32 a, VecF32 b, VecF32 c)
+{
+    UNROLL for (int i = 0; i < 4; i++) c[i] = fmaf(a[i], b[i], c[i]);
+    return c;
+}
+
+#ifdef __SSE2__
+#include "simd/sse2.h"
+#else
+
+INLINE VecF32 fused(VecF32 a, VecF32 b, VecF32 c) { return fused_by_lane(a, b, c); }
+
 INLINE Vec add16_saturated(Vec a, Vec b)
 {
     Vec sum = add16(a, b), overflow = (Vec)((VecI16)((sum ^ a) & (sum ^ b)) >> 15);
     return blend_bits(overflow, (Vec)((VecI16)a >> 15) ^ splat16(INT16_MAX), sum);
 }
 
-/* (x + 2) >> 2 */
-INLINE Vec rounded_quarter16(Vec x) { return (Vec)((VecI16)add16(x, splat16(2)) >> 2); }
-
 /* Signed lanes of half the size, saturated: those of a, then those of b. Sizes 2 and 4. */
 INLINE Vec narrow(Vec a, Vec b, int size)
 {
     Vec low = size == 2 ? splat16(INT8_MIN) : splat32(INT16_MIN);
     a = clamp_lanes(a, low, ~low, size), b = clamp_lanes(b, low, ~low, size);
-    if (size == 4) return PICK_LANES(VecI16, a, b, 0, 2, 4, 6, 8, 10, 12, 14);
-    return PICK_LANES(VecI8, a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    return even_lanes(a, b, size / 2);
 }
+
+/* To the nearest, ties to even. Beyond +-2^30 the result only keeps its sign and is no smaller. */
+INLINE Vec round_to_int(VecF32 x)
+{
+    VecF32 limit = splat_float(0x1p30f), whole_from = splat_float(0x1p23f);
+    Vec sign = (Vec)x & splat32(INT32_MIN);
+    VecF32 size = (VecF32)((Vec)x ^ sign);
+    size = (VecF32)blend_bits((Vec)(size < limit), (Vec)size, (Vec)limit);
+    Vec rounded = blend_bits((Vec)(size < whole_from), (Vec)(size + whole_from - whole_from), (Vec)size);
+    return (Vec) __builtin_convertvector((VecF32)(rounded | sign), VecI32);
+}
+
+#endif
+
+/* (x + 2) >> 2 */
+INLINE Vec rounded_quarter16(Vec x) { return (Vec)((VecI16)add16(x, splat16(2)) >> 2); }
 
 INLINE Vec narrow32_to_8(const Vec v[4]) { return narrow(narrow(v[0], v[1], 4), narrow(v[2], v[3], 4), 2); }
 
@@ -86,24 +127,6 @@ INLINE Vec load_widened(const void *p)
 
 /* Fewer bytes than a vector. */
 INLINE void store_first(void *p, Vec v, size_t bytes) { memcpy(p, &v, bytes); }
-
-/* a * b + c, rounded once. */
-INLINE VecF32 fused(VecF32 a, VecF32 b, VecF32 c)
-{
-    UNROLL for (int i = 0; i < 4; i++) c[i] = fmaf(a[i], b[i], c[i]);
-    return c;
-}
-
-/* To the nearest, ties to even. Beyond +-2^30 the result only keeps its sign and is no smaller. */
-INLINE Vec round_to_int(VecF32 x)
-{
-    VecF32 limit = splat_float(0x1p30f), whole_from = splat_float(0x1p23f);
-    Vec sign = (Vec)x & splat32(INT32_MIN);
-    VecF32 size = (VecF32)((Vec)x ^ sign);
-    size = (VecF32)blend_bits((Vec)(size < limit), (Vec)size, (Vec)limit);
-    Vec rounded = blend_bits((Vec)(size < whole_from), (Vec)(size + whole_from - whole_from), (Vec)size);
-    return (Vec) __builtin_convertvector((VecF32)(rounded | sign), VecI32);
-}
 
 /* The even lanes of two vectors in memory, and their odd lanes. Sizes 2 and 4. */
 INLINE void load_unzipped(const uint8_t *p, int size, Vec out[2])
