@@ -1,22 +1,5 @@
 #include "cpu/band_reader.h"
 
-Rect jk_reader_extent(const BandReader *reader)
-{
-    const Level *level = reader->level;
-    if (!level) return (Rect){0};
-    Rect bands = level->index ? rect_cells(level->rect, 1, 1) : level->rect;
-    return (Rect){MAX(level->cells.x0 << level->block_log2_width, bands.x0), reader->need.y0,
-                  MIN(level->cells.x1 << level->block_log2_width, bands.x1), reader->need.y1};
-}
-
-size_t jk_reader_cursor_count(const BandReader *reader)
-{
-    const Level *level = reader->level;
-    if (!level) return 0;
-    size_t per_block = ceil_div((size_t)1 << level->block_log2_width, CURSOR_COLUMNS);
-    return (level->index ? 3 : 1) * (size_t)rect_width(level->cells) * per_block;
-}
-
 void jk_close_block_row(const TaskContext *task, BandReader *reader)
 {
     if (!reader->row) return;
@@ -41,13 +24,15 @@ static uint8_t *ring_at(const TaskContext *task, const RowRing *ring, int orient
 /* Nothing writes to a block without data, so its zeros last for the whole block row. */
 static void clear_gaps(const TaskContext *task, const BandReader *reader, const RowRing *ring, int64_t y)
 {
-    Rect extent = jk_reader_extent(reader);
-    int64_t end = MIN((reader->row_index + 1) << reader->level->block_log2_height, reader->need.y1);
-    for (end = MIN(end, y + ring->capacity); y < end; y++)
-        for (int orientation = BAND_LL; orientation <= BAND_HH; orientation++)
-            if (reader->row->gappy_bands >> orientation & 1)
-                memset(ring_at(task, ring, orientation, extent.x0, y), 0,
-                       (size_t)(rect_width(extent) * coefficient_size(task->type)));
+    const size_t bytes = (size_t)((reader->x1 - reader->x0) * coefficient_size(task->type));
+    int64_t end = MIN((reader->row_index + 1) << reader->level->block_log2_height, reader->y1);
+    end = MIN(end, y + ring->capacity);
+    for (int64_t wrap; y < end; y = wrap) {
+        wrap = MIN(end, (y | (ring->capacity - 1)) + 1);
+        for (unsigned bands = reader->row->gappy_bands; bands; bands &= bands - 1)
+            task->worker->engine->transform->clear(ring_at(task, ring, __builtin_ctz(bands), reader->x0, y),
+                                                   ring->pitch, bytes, (int)(wrap - y));
+    }
 }
 
 /* A group that could not be decoded has failed the request; its blocks are passed over. */
@@ -118,8 +103,8 @@ void jk_read_bands(const TaskContext *task, BandReader *reader, const RowRing *r
 {
     if (!reader->level) return;
     Stopwatch *watch = &task->worker->watch;
-    y1 = MIN(y1, reader->need.y1);
-    for (int64_t y = MAX(y0, reader->need.y0), end; y < y1; y = end) {
+    y1 = MIN(y1, reader->y1);
+    for (int64_t y = MAX(y0, reader->y0), end; y < y1; y = end) {
         unsigned log2_height = reader->level->block_log2_height;
         if (!reader->row || y >> log2_height != reader->row_index) {
             enter_stage(watch, TIME_DEQUANTISE);

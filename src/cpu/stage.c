@@ -9,11 +9,6 @@ enum {
 
 static int lag_of(const TaskContext *task) { return lifting_steps(task->type) / 2; }
 
-static BandReader reader_for(const Level *level, Rect need)
-{
-    return (BandReader){.level = rect_is_empty(need) ? NULL : level, .need = need};
-}
-
 static size_t ring_size(const Stage *stage) { return (size_t)stage->ring.capacity * stage->ring.pitch; }
 
 static size_t history_size(const TaskContext *task, const Stage *stage)
@@ -24,25 +19,23 @@ static size_t history_size(const TaskContext *task, const Stage *stage)
 
 static size_t cursor_count(const Stage *stage)
 {
-    return jk_reader_cursor_count(&stage->details) + jk_reader_cursor_count(&stage->base);
+    return stage->details.most_cursors + stage->base.most_cursors;
 }
 
-static void shape_ring(const TaskContext *task, Stage *stage, Rect bands)
+static void shape_ring(const TaskContext *task, Stage *stage)
 {
     size_t size = (size_t)coefficient_size(task->type), band_count = stage->level->index ? 4 : 1;
-    Rect extent = rect_union(jk_reader_extent(&stage->details), jk_reader_extent(&stage->base));
+    int64_t x0 = MIN(stage->details.x0, stage->base.x0), x1 = MAX(stage->details.x1, stage->base.x1);
     RowRing *ring = &stage->ring;
-    ring->origin = (extent.x0 & -(int64_t)(CACHE_LINE / size)) - LEFT_MARGIN;
+    ring->origin = (x0 & -(int64_t)(CACHE_LINE / size)) - LEFT_MARGIN;
     /* The right margin takes what cursors and the coarser stage write past their ends. */
-    size_t columns = (size_t)(extent.x1 - ring->origin) + KERNEL_OVERRUN + 2;
+    size_t columns = (size_t)(x1 - ring->origin) + KERNEL_OVERRUN + 2;
     stage->half_size = align_up(columns * size, CACHE_LINE) | CACHE_LINE; /* odd, to spread over cache sets */
     ring->pitch = band_count * stage->half_size;
-    size_t used = band_count * align_up((size_t)rect_width(extent) * size, CACHE_LINE);
+    size_t used = band_count * align_up((size_t)(x1 - x0) * size, CACHE_LINE);
     ring->capacity = LEAST_RING_ROWS;
     while (ring->capacity < MOST_RING_ROWS && 2 * (size_t)ring->capacity * used <= RING_BYTES)
         ring->capacity *= 2;
-    stage->next = stage->level->index ? bands.y0 : bands.y0 & ~(int64_t)1;
-    stage->filled = stage->next;
 }
 
 /* Where a column of the output comes from, in bytes from the start of a row of LL and HL, or LH and HH. */
@@ -75,10 +68,11 @@ size_t jk_shape_stages(const TaskContext *task, Stage *stage, const SetInput *in
              low = band_needed(level, need, lag_of(task), BAND_LL);
         stage->level = level;
         stage->need = need, stage->pairs = rect_cells(need, 1, 1);
-        stage->details = reader_for(level, level->index ? bands : (Rect){0});
-        stage->base = reader_for(input->levels, level->index <= 1 ? low : (Rect){0});
+        shape_reader(&stage->details, level, level->index ? bands : (Rect){0});
+        shape_reader(&stage->base, input->levels, level->index <= 1 ? low : (Rect){0});
         stage->coarser = level->index > 1 && !rect_is_empty(low) ? stage + 1 : NULL;
-        shape_ring(task, stage, bands);
+        stage->filled = stage->next = level->index ? bands.y0 : bands.y0 & ~(int64_t)1;
+        shape_ring(task, stage);
         if (level->index) list_mirrors(task, stage);
         size += ring_size(stage) + history_size(task, stage) + cursor_count(stage) * sizeof(HtCursor);
         need = low;
@@ -94,7 +88,7 @@ uint8_t *jk_place_stages(const TaskContext *task, Stage *stage, uint8_t *memory)
             stage->ring.bands[band] = memory + band * stage->half_size;
         stage->history = memory += ring_size(stage);
         stage->details.cursors = (HtCursor *)(memory += history_size(task, stage));
-        stage->base.cursors = stage->details.cursors + jk_reader_cursor_count(&stage->details);
+        stage->base.cursors = stage->details.cursors + stage->details.most_cursors;
         memory += cursor_count(stage) * sizeof(HtCursor);
     }
     return memory;
@@ -116,11 +110,11 @@ static uint8_t *ring_row(const Stage *stage, int64_t y)
 INLINE void mirror_rows(const Stage *stage, int64_t y0, int64_t y1, size_t size)
 {
     uint8_t *first = ring_row(stage, y0), *end = first + (size_t)(y1 - y0) * stage->ring.pitch;
+    const size_t step = stage->level->low_rows_only ? stage->ring.pitch : stage->ring.pitch / 2;
     for (int i = 0; i < stage->mirror_count; i++) {
         ptrdiff_t to = stage->mirrors[i].to, from = stage->mirrors[i].from;
-        for (uint8_t *row = first, *high = row + 2 * stage->half_size; row < end;
-             row += stage->ring.pitch, high += stage->ring.pitch)
-            memcpy(row + to, row + from, size), memcpy(high + to, high + from, size);
+        _Pragma("GCC unroll 2") for (uint8_t *row = first; row < end; row += step)
+            memcpy(row + to, row + from, size);
     }
 }
 
@@ -142,7 +136,8 @@ Patch jk_lift_stage(const TaskContext *task, const Stage *stage, int row_pairs, 
                      .rows = row_pairs,
                      .top = rect->y0 - 2 * stage->next,
                      .bottom = rect->y1 - 1 - 2 * stage->next,
-                     .one_column = rect_width(*rect) == 1};
+                     .one_column = rect_width(*rect) == 1,
+                     .low_rows_only = stage->level->low_rows_only};
     enter_stage(&task->worker->watch, TIME_WAVELET);
     task->worker->engine->transform->synthesise(&job, task->type);
     return to;

@@ -132,6 +132,12 @@ static jet2k_status add_rows(BlockPlanner *planner, Level *level, Band *bands)
     return JET2K_OK;
 }
 
+static void drop_high_rows(Level *level)
+{
+    level->low_rows_only = true;
+    for (int64_t i = 0; i < rect_height(level->cells); i++) level->rows[i].gappy_bands &= 1 << BAND_HL;
+}
+
 /* A lone sample is not filtered, but is halved if it is high-pass. */
 static double gain_along(int64_t length, bool high)
 {
@@ -143,6 +149,15 @@ static double band_gain(const Level *level, Orientation orientation)
     if (!level->index) return 1;
     return gain_along(rect_width(level->rect), orientation & BAND_HL) *
            gain_along(rect_height(level->rect), orientation & BAND_LH);
+}
+
+static double power_of_two(int exponent)
+{
+    const union {
+        uint64_t bits;
+        double value;
+    } power = {(uint64_t)(1023 + exponent) << 52};
+    return power.value;
 }
 
 static void describe_band(const BlockPlanner *planner, const Level *level, int index, double finer_gain,
@@ -161,8 +176,7 @@ static void describe_band(const BlockPlanner *planner, const Level *level, int i
     if (exact) return;
     unsigned range =
         planner->tile->codestream->components[resolution->component].bits + band_gain_bits(band->orientation);
-    double step =
-        (double)((uint64_t)(2048 + quantiser.mantissa) << range) / (double)(2048ull << quantiser.exponent);
+    double step = (2048 + quantiser.mantissa) * power_of_two((int)range - 11 - (int)quantiser.exponent);
     band->half_step = (float)(step * finer_gain * band_gain(level, band->orientation) / 2);
 }
 
@@ -180,10 +194,10 @@ static jet2k_status plan_input(BlockPlanner *planner, SetInput *input, double *b
         for (int i = 0; i < band_count(planner->resolution); i++)
             describe_band(planner, level, i, finer_gain, &bands[i]);
         TRY(add_rows(planner, level, bands));
+        if (r && bands[1].deepest < 0 && bands[2].deepest < 0) drop_high_rows(level);
         double largest[4] = {0};
         for (int i = 0; i < band_count(planner->resolution); i++)
-            if (bands[i].deepest >= 0)
-                largest[bands[i].orientation] = (double)((uint64_t)1 << bands[i].deepest);
+            if (bands[i].deepest >= 0) largest[bands[i].orientation] = power_of_two(bands[i].deepest);
         double high_rows = largest[BAND_LH] + largest[BAND_HH];
         total += largest[BAND_LL] + largest[BAND_HL] + high_rows + ROUNDING;
         *bound = MAX(*bound, MAX(total, 2 * (MAX(largest[BAND_HL], high_rows) + ROUNDING)));

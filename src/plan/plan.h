@@ -44,6 +44,7 @@ typedef struct Level {
     Rect cells; /* the blocks that the need takes, in any of its bands */
     BlockRow *rows;
     uint8_t index, block_log2_width, block_log2_height;
+    bool low_rows_only; /* no block of LH or HH has data, so those bands are neither filled nor read */
 } Level;
 
 typedef struct SetInput {

@@ -88,9 +88,9 @@ INLINE void synthesise(const Synthesis *job, CoefficientType type)
 {
     const int lag = lifting_steps(type) / 2;
     for (int64_t k = 0; k < job->rows; k++) {
-        Value carry[2][4] = {{{0}}}, across[2][2];
+        Value carry[2][4] = {{{0}}}, across[2][2] = {{{0}}};
         for (int64_t i = -lag; i < job->pairs + lag; i++) {
-            for (int r = 0; r < 2; r++) {
+            for (int r = 0; r < (job->low_rows_only ? 1 : 2); r++) {
                 const uint8_t *row = job->bands + (size_t)(2 * k + r) * job->pitch;
                 across[r][0] = load_value(row, i, type),
                 across[r][1] = load_value(row + job->high_half, i, type);

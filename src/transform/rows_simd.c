@@ -1,6 +1,14 @@
 /* The small row kernels, and this instruction set's table. */
 #include "transform/vector_kernels.h"
 
+static void clear(uint8_t *first, size_t pitch, size_t bytes, int rows)
+{
+    Vec zero = zeros();
+    __asm__("" : "+m"(zero)); /* or the loop becomes a call of memset, which is slow on short rows */
+    for (; rows; rows--, first += pitch)
+        for (size_t at = 0; at < bytes; at += VECTOR_BYTES) store(first + at, zero);
+}
+
 INLINE void dequantise_rows(const Dequantisation *job, CoefficientType type, int in_size)
 {
     const int size = coefficient_size(type), shift = job->shift;
@@ -69,5 +77,5 @@ static void ycbcr_to_rgb(int32_t *const rows[3], int width)
 }
 
 const TransformKernels FOR_THIS_ISA(jk_transform_kernels) = {
-    dequantise, FOR_THIS_ISA(jk_synthesise), FOR_THIS_ISA(jk_store), upsample, ycbcr_to_rgb,
+    clear, dequantise, FOR_THIS_ISA(jk_synthesise), FOR_THIS_ISA(jk_store), upsample, ycbcr_to_rgb,
 };

@@ -44,6 +44,7 @@ typedef struct Synthesis {
     int rows;            /* band rows */
     int64_t top, bottom; /* the picture's first and last output row, less twice the first band row */
     bool one_column;     /* a single sample is not lifted, and neither is a single row */
+    bool low_rows_only;  /* LH and HH count as zeros, and are not read */
 } Synthesis;
 
 /* ---- Storing: component transform, rounding, clamping, level shift and interleaving. It writes only the
@@ -81,6 +82,8 @@ typedef struct Upsampling {
 } Upsampling;
 
 typedef struct TransformKernels {
+    /* Zeros the first `bytes` of some rows, and up to a cache line more. */
+    void (*clear)(uint8_t *first, size_t pitch, size_t bytes, int rows);
     void (*dequantise)(const Dequantisation *job, CoefficientType type);
     void (*synthesise)(const Synthesis *job, CoefficientType type);
     void (*store)(const Store *job, CoefficientType type);

@@ -48,10 +48,9 @@ INLINE void advance_across(CoefficientType type, const uint8_t *in, size_t pitch
     }
 }
 
-INLINE void lift_across(CoefficientType type, const uint8_t *in, const Synthesis *job, PatchRow *out,
-                        int vectors)
+INLINE void lift_across(CoefficientType type, const uint8_t *in, size_t pitch, size_t high_half,
+                        Vec *const out[2], int vectors)
 {
-    const size_t pitch = job->pitch, high_half = job->high_half;
     Vec carry[2][4] = {{{0}}}, pairs[2][2];
     in += (ptrdiff_t)(lifting_steps(type) / 2) * coefficient_size(type);
     advance_across(type, in - VECTOR_BYTES, pitch, high_half, pairs, carry);
@@ -59,6 +58,21 @@ INLINE void lift_across(CoefficientType type, const uint8_t *in, const Synthesis
         advance_across(type, in, pitch, high_half, pairs, carry);
         UNROLL for (int r = 0; r < 2; r++) zip(pairs[r][0], pairs[r][1], coefficient_size(type), &out[r][i]);
     }
+}
+
+INLINE void fill_patch(CoefficientType type, const Synthesis *job, const uint8_t *in, PatchRow *patch,
+                       int rows, int vectors)
+{
+    const size_t pitch = job->pitch, high_half = job->high_half, count = 2 * (size_t)rows;
+    const size_t step = job->low_rows_only ? 2 : 1;
+    for (size_t r = 0; r < count; r += 2 * step) {
+        const size_t apart = r + step < count ? step : 0; /* a last row pairs up with itself */
+        lift_across(type, in + r * pitch, apart * pitch, high_half, (Vec *[2]){patch[r], patch[r + apart]},
+                    vectors);
+    }
+    if (!job->low_rows_only) return;
+    for (int i = 0; i < vectors; i++)
+        UNROLL for (int r = 0; r < PATCH_ROWS; r++) patch[2 * r + 1][i] = zeros();
 }
 
 typedef struct Down {
@@ -104,9 +118,7 @@ INLINE void synthesise(const Synthesis *job, CoefficientType type)
             int vectors = (int)MIN(all_vectors - first, PATCH_VECTORS),
                 rows = (int)MIN(job->rows - k, PATCH_ROWS);
             size_t at = first * VECTOR_BYTES;
-            for (int r = 0; r < 2 * rows; r += 2)
-                lift_across(type, job->bands + (size_t)(2 * k + r) * job->pitch + at / 2, job, patch + r,
-                            vectors);
+            fill_patch(type, job, job->bands + 2 * (size_t)k * job->pitch + at / 2, patch, rows, vectors);
             Down down = {job->history + at * (size_t)steps, job->out + 2 * (size_t)k * job->out_pitch + at,
                          job->out_pitch, job->top - 2 * k, job->bottom - 2 * k};
             if (down.top > -steps || down.bottom < 2 * (int64_t)rows - 1)

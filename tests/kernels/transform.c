@@ -67,6 +67,23 @@ static void assert_row(const Outputs *out, size_t at, size_t used, size_t spare,
     assert_same_bytes(out->vector + at + used + spare, out->before + at + used + spare, pitch - used - spare);
 }
 
+static void clearing_stays_within_a_line(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const int rows = random_between(1, 5);
+        const size_t bytes = (size_t)random_width(),
+                     pitch = bytes + CACHE_LINE + (size_t)random_between(0, 70);
+        const Outputs out = new_outputs((size_t)rows * pitch);
+        memset(out.plain, 0, out.size);
+        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+            all_kernels[isa]->clear(fresh_output(&out), pitch, bytes, rows);
+            for (size_t at = 0; at < out.size; at += pitch) assert_row(&out, at, bytes, CACHE_LINE, pitch);
+        }
+        free_outputs(&out);
+    }
+}
+
 static void dequantisation_matches(void **state)
 {
     (void)state;
@@ -123,6 +140,7 @@ static void synthesis_matches(void **state)
         const size_t size = (size_t)coefficient_size(type);
         Synthesis job = {.pairs = random_width(), .rows = random_between(steps / 2 + 1, 20)};
         job.one_column = job.pairs == 1 && one_in(2);
+        job.low_rows_only = one_in(4);
         job.top = one_in(3) ? -1000 : random_between(0, 1);
         job.bottom = one_in(3) ? 1000 : 2 * job.rows - steps - random_between(1, 2);
         job.bottom = MAX(job.bottom, job.top);
@@ -205,6 +223,25 @@ static void storing_matches(void **state)
     }
 }
 
+/* This Cb takes a hair under 3.5 from green. In doubles the hair is lost, and the tie then goes to even. */
+static void a_multiply_add_is_rounded_once(void **state)
+{
+    (void)state;
+    enum { WIDTH = 16, LUMA = 9000000 };
+    float rows[3][WIDTH + PADDING] = {{0}};
+    for (int x = 0; x < WIDTH; x++) rows[0][x] = (float)(LUMA + x), rows[1][x] = 0xA2B9F3p-20f;
+    for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+        int32_t green[WIDTH];
+        Store job = {
+            .channel_count = 3, .transform = true, .sample_size = 4, .stride = 4, .width = WIDTH, .rows = 1};
+        for (int c = 0; c < 3; c++)
+            job.channels[c] = (StoredChannel){(const uint8_t *)rows[c], .high = 2 * LUMA};
+        job.channels[1].out = (uint8_t *)green;
+        all_kernels[isa]->store(&job, COEFFICIENT_F32);
+        for (int x = 0; x < WIDTH; x++) assert_int_equal(green[x], LUMA + x - 3);
+    }
+}
+
 static void upsampling_matches(void **state)
 {
     (void)state;
@@ -252,9 +289,13 @@ static void ycbcr_matches(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(dequantisation_matches), cmocka_unit_test(synthesis_matches),
-        cmocka_unit_test(storing_matches),        cmocka_unit_test(upsampling_matches),
+        cmocka_unit_test(dequantisation_matches),
+        cmocka_unit_test(synthesis_matches),
+        cmocka_unit_test(storing_matches),
+        cmocka_unit_test(upsampling_matches),
         cmocka_unit_test(ycbcr_matches),
+        cmocka_unit_test(a_multiply_add_is_rounded_once),
+        cmocka_unit_test(clearing_stays_within_a_line),
     };
     jk_enter_float_mode();
     return cmocka_run_group_tests(tests, seed_random, NULL);
