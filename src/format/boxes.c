@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { DEEPEST_NESTING = 8, MOST_BOXES = 1 << 16, LARGEST_PARSED_BOX = 64 << 20 };
+enum { DEEPEST_NESTING = 8, MOST_LISTED_BOXES = 1 << 16, LARGEST_PARSED_BOX = 64 << 20 };
 
 static bool is_type(const jet2k_box *box, const char *type) { return !memcmp(box->type, type, 4); }
 
@@ -206,7 +206,8 @@ static jet2k_status walk(Boxes *boxes, Reader *reader, jet2k_report *report)
     } open[DEEPEST_NESTING + 1] = {{reader->source->size, true}};
     bool after_codestream = false;
     uint8_t depth = 0;
-    for (uint64_t offset = 0; offset < open[0].end && boxes->list.count < MOST_BOXES;) {
+    for (uint64_t offset = 0; offset < open[0].end;) {
+        if (boxes->codestream_start && boxes->list.count == MOST_LISTED_BOXES) break;
         while (offset == open[depth].end) depth--;
         jet2k_box box = {.depth = depth};
         TRY(read_box_header(reader, offset, open[depth].end, &box, report));
@@ -219,8 +220,10 @@ static jet2k_status walk(Boxes *boxes, Reader *reader, jet2k_report *report)
             offset = open[depth].end;
             continue;
         }
-        ARRAY_RESERVE(boxes->list, 1, reader->memory, report);
-        boxes->list.items[boxes->list.count++] = box;
+        if (boxes->list.count < MOST_LISTED_BOXES) {
+            ARRAY_RESERVE(boxes->list, 1, reader->memory, report);
+            boxes->list.items[boxes->list.count++] = box;
+        }
         offset = box.offset + box.size;
         after_codestream = !depth && is_type(&box, "jp2c") && !boxes->codestream_start;
         if (after_codestream) boxes->codestream_start = box.offset, boxes->codestream_end = offset;

@@ -291,3 +291,18 @@ def test_info_and_structure(context, container):
 def test_lossy_files_are_not_called_lossless(context, coding):
     _, structure = context.open(bytes(Stream(generate.picture(), Style(coding)))).inspect()
     assert not structure.lossless
+
+
+def test_the_codestream_is_found_after_any_number_of_boxes(decode):
+    stream, planes = noise(1)
+    labels = box(b"asoc", box(b"lbl ", b"x") * 70_000)
+    data = boxes.preamble(stream.picture, colour(GRAY), brand=b"jpx ") + labels + box(b"jp2c", bytes(stream))
+    assert_exact(decode(data, View.PICTURE), planes)
+
+
+def test_a_profile_that_was_passed_over_does_not_apply(decode):
+    stream, planes = noise(3)
+    profile = boxes.icc_profile(bytes(16) + b"3CLR" + bytes(108), method=3)
+    decoded = decode(wrap(stream, profile, colour(SRGB), brand=b"jpx "), View.PICTURE)
+    assert_exact(decoded, planes)
+    assert (decoded.shape.colour, decoded.shape.icc_applies) == (Colour.RGB, False)
