@@ -48,7 +48,7 @@ typedef struct Run {
 } Run;
 
 /* scheduler.c: returns when the group is decoded, by this thread or another. */
-void jk_await_group(Worker *worker, Run *run, uint32_t group);
+void jk_await_group(Worker *worker, Run *run, uint32_t index);
 
 static inline const GroupResult *group_result(Worker *worker, Run *run, uint32_t group)
 {

@@ -71,23 +71,17 @@ jet2k_status jk_locate_tiles(File *file, bool thorough, jet2k_report *report)
     return status;
 }
 
-static jet2k_status open_tile(File *file, uint32_t index, Reader *reader, jet2k_report *report)
+static jet2k_status open_tile(File *file, TileSlot *slot, uint32_t index, Reader *reader,
+                              jet2k_report *report)
 {
-    TileSlot *slot = &file->slots[index];
     const Directory *directory;
     bool confirmed = true;
     TRY(get_directory(file, false, reader, &directory, report));
     if (directory == &file->listed)
         TRY(jk_confirm_tile_parts(&directory->tiles[index], index, reader, &confirmed, report));
     if (!confirmed) TRY(get_directory(file, true, reader, &directory, report));
-    return jk_open_tile(&slot->tile, &file->codestream, directory, index, !slot->distrust_lengths, reader,
-                        report);
-}
-
-static void forget_tile(TileSlot *slot)
-{
-    jk_close_tile(slot->tile);
-    slot->tile = NULL;
+    TRY(jk_new_tile(&slot->tile, &file->codestream, index, report));
+    return jk_read_tile_headers(slot->tile, directory, !slot->distrust_lengths, reader, report);
 }
 
 /* Ordering a component for a progression takes about as long as clearing this many bytes. */
@@ -118,14 +112,15 @@ static jet2k_status read_tile(File *file, uint32_t index, uint32_t layers, TileN
 {
     TileSlot *slot = &file->slots[index];
     for (;;) {
-        if (!slot->tile) TRY(open_tile(file, index, reader, report));
+        if (!slot->tile) TRY(open_tile(file, slot, index, reader, report));
         TRY(count_bookkeeping(file, slot, report));
         TRY(needs(visitor, slot->tile, report));
         TRY(jk_read_packets(slot->tile, layers, reader, report));
         TRY(count_bookkeeping(file, slot, report));
         if (!slot->tile->lengths_misled) return jk_check_leftover(slot->tile, reader, report);
         slot->distrust_lengths = true;
-        forget_tile(slot);
+        jk_close_tile(slot->tile);
+        slot->tile = NULL;
     }
 }
 

@@ -136,8 +136,8 @@ jet2k_status jk_lay_out_tile(Tile *tile, jet2k_report *report)
     return JET2K_OK;
 }
 
-static jet2k_status read_tile(Tile *tile, const Directory *directory, bool trust_lengths, Reader *reader,
-                              jet2k_report *report)
+jet2k_status jk_read_tile_headers(Tile *tile, const Directory *directory, bool trust_lengths, Reader *reader,
+                                  jet2k_report *report)
 {
     const TileParts *parts = &directory->tiles[tile->index];
     tile->uses_lengths = trust_lengths;
@@ -165,13 +165,6 @@ jet2k_status jk_new_tile(Tile **tile, const Codestream *codestream, uint32_t ind
     made->rect = indexed_tile_rect(codestream, index);
     made->parameters = codestream->parameters;
     return JET2K_OK;
-}
-
-jet2k_status jk_open_tile(Tile **tile, const Codestream *codestream, const Directory *directory,
-                          uint32_t index, bool trust_lengths, Reader *reader, jet2k_report *report)
-{
-    TRY(jk_new_tile(tile, codestream, index, report));
-    return read_tile(*tile, directory, trust_lengths, reader, report);
 }
 
 jet2k_status jk_check_bookkeeping(const Codestream *codestream, uint64_t bytes, jet2k_report *report)

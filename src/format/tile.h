@@ -91,9 +91,9 @@ typedef struct Tile {
 /* A tile with the main header's parameters, and the geometry that its parameters give it. */
 jet2k_status jk_new_tile(Tile **tile, const Codestream *codestream, uint32_t index, jet2k_report *report);
 jet2k_status jk_lay_out_tile(Tile *tile, jet2k_report *report);
-/* Both, with the tile-part headers read in between. Close the tile whether or not this succeeds. */
-jet2k_status jk_open_tile(Tile **tile, const Codestream *codestream, const Directory *directory,
-                          uint32_t index, bool trust_lengths, Reader *reader, jet2k_report *report);
+/* Applies a new tile's tile-part headers, and then lays it out. */
+jet2k_status jk_read_tile_headers(Tile *tile, const Directory *directory, bool trust_lengths, Reader *reader,
+                                  jet2k_report *report);
 void jk_close_tile(Tile *tile);
 
 /* A header of a few bytes can declare any number of precincts and blocks, and keeping track of them takes
