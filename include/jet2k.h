@@ -118,7 +118,7 @@ typedef struct jet2k_source {
 } jet2k_source;
 
 /* An opened JP2, JPH or JPX file or bare codestream. Opening reads the boxes and the main header; the rest
- * is parsed when a call first needs it, and remembered. */
+ * is parsed when a call first needs it, and remembered up to an eighth of the context's memory limit. */
 typedef struct jet2k_image jet2k_image;
 
 JET2K_API jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2k_image **image,

@@ -17,7 +17,8 @@ typedef struct AnalysedChannel {
     uint8_t bits; /* of samples */
     bool is_signed;
     /* Where the cell's first pair goes, by orientation. Every band gets all the cell's rows and columns, also
-     * those that lie outside it, and up to KERNEL_OVERRUN more columns and one more row, of any value. */
+     * those that lie outside it. With any value, it may get more: up to a multiple of KERNEL_OVERRUN columns,
+     * and to an even number of rows. */
     uint8_t *bands[4];
     /* For the 9/7. A quantised value is the coefficient times this, rounded towards zero. The caller has
      * multiplied in jk_analysis_gain. */

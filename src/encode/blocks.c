@@ -68,6 +68,25 @@ jet2k_status jk_load_block(const Encoder *encoder, const DraftBlock *block, uint
     return JET2K_OK;
 }
 
+static jet2k_status visit_block(Encoder *encoder, EncodeWorker *worker, void *visitor, size_t index)
+{
+    DraftBlock *block = &encoder->draft.blocks[index];
+    if (!block->kept_planes) return JET2K_OK;
+    enter_stage(&worker->watch, TIME_QUANTISE);
+    uint8_t *buffer =
+        jk_scratch(&worker->samples, &encoder->engine->memory, BLOCK_BUFFER_SIZE, &worker->report);
+    if (!buffer) return failure_of(&worker->report);
+    BlockSamples samples;
+    TRY(jk_load_block(encoder, block, buffer, &samples, &worker->report));
+    return (*(BlockVisitor **)visitor)(encoder, worker, block, &samples);
+}
+
+jet2k_status jk_visit_kept_blocks(Encoder *encoder, const char *name, BlockVisitor *visitor,
+                                  jet2k_report *report)
+{
+    return jk_run_steps(encoder, name, encoder->draft.block_count, visit_block, &visitor, report);
+}
+
 void jk_discard_coding(Encoder *encoder)
 {
     jk_spool_clear(&encoder->draft.coded);

@@ -1,6 +1,8 @@
 /* Transforms one cell, and hands its blocks on while they are in cache. */
 #include "encode/pyramid.h"
 
+#include <inttypes.h>
+
 typedef struct CellRun {
     const Encoder *encoder;
     const Pyramid *pyramid;
@@ -142,6 +144,30 @@ static jet2k_status take_band(Encoder *encoder, EncodeWorker *worker, const Cell
     return JET2K_OK;
 }
 
+/* The kernel says only that there is one among those that it read. */
+static jet2k_status name_stray_sample(const CellRun *run, jet2k_report *report)
+{
+    const Input *input = &run->encoder->input;
+    Rect rows = rect_intersection(rows_read(run->pyramid, run->pairs), run->tier->rect);
+    for (int c = 0; c < run->job.channel_count; c++) {
+        uint32_t index = run->pyramid->first_component + (uint32_t)c;
+        const AnalysedChannel *channel = &run->job.channels[c];
+        SampleRange range = sample_range(channel->bits, channel->is_signed);
+        for (int64_t y = rows.y0; y < rows.y1; y++)
+            for (int64_t x = run->tier->rect.x0; x < run->tier->rect.x1; x++) {
+                int64_t value = input_sample(
+                    input, raster_at(&input->rasters[index], input->packing.stride, x, y % input->capacity),
+                    input->packing.sample_size);
+                REQUIRE_ARGUMENT(
+                    value - range.offset >= range.low && value - range.offset <= range.high, report,
+                    "the sample %" PRId64 " at %" PRId64 ",%" PRId64
+                    " of channel %u is outside the range of %u %s bits",
+                    value, x, y, index, channel->bits, channel->is_signed ? "signed" : "unsigned");
+            }
+    }
+    return FAIL(report, JET2K_ERROR_ARGUMENT, "the samples changed while they were being encoded");
+}
+
 jet2k_status jk_run_cell(Encoder *encoder, EncodeWorker *worker, const Cell *cell)
 {
     const Pyramid *pyramid = cell->pyramid;
@@ -152,8 +178,8 @@ jet2k_status jk_run_cell(Encoder *encoder, EncodeWorker *worker, const Cell *cel
     enter_stage(&worker->watch, TIME_ANALYSIS);
     describe_job(&run);
     TRY(place_channels(&run, worker));
-    REQUIRE_ARGUMENT((pyramid->lifts ? kernels->analyse : kernels->convert)(&run.job), &worker->report,
-                     "a sample is outside the range of its channel's declared depth and sign");
+    if (!(pyramid->lifts ? kernels->analyse : kernels->convert)(&run.job))
+        return name_stray_sample(&run, &worker->report);
     for (int c = 0; c < pyramid->channel_count && run.coarser && !run.writes_ring; c++)
         copy_low_band(&run, c);
     for (int c = 0; c < pyramid->channel_count; c++) {

@@ -27,6 +27,12 @@ typedef struct Input {
     int64_t capacity, end_row; /* the second on the reference grid */
 } Input;
 
+/* `size` is the packing's, as a constant where speed matters. */
+INLINE int64_t input_sample(const Input *input, const uint8_t *at, int size)
+{
+    return load_integer(at, 0, size) & (input->signed_type ? -1 : ((int64_t)1 << 8 * size) - 1);
+}
+
 typedef struct Encoder {
     Engine *engine;
     unsigned threads;
@@ -99,6 +105,12 @@ jet2k_status jk_load_block(const Encoder *encoder, const DraftBlock *block, uint
                            BlockSamples *samples, jet2k_report *report);
 jet2k_status jk_code_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
                               const BlockSamples *samples);
+
+typedef jet2k_status BlockVisitor(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
+                                  const BlockSamples *samples);
+jet2k_status jk_visit_kept_blocks(Encoder *encoder, const char *name, BlockVisitor *visitor,
+                                  jet2k_report *report);
+
 /* Forgets the coded bytes of all blocks. */
 void jk_discard_coding(Encoder *encoder);
 

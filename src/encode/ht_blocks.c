@@ -195,22 +195,6 @@ static jet2k_status meet_psnr(Search *search, jet2k_report *report)
     return search->latest.miss > margin ? refuse_psnr(report) : JET2K_OK;
 }
 
-static jet2k_status code_band(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index)
-{
-    (void)argument;
-    const DraftBand *band = &encoder->draft.bands[index];
-    uint8_t *buffer =
-        jk_scratch(&worker->samples, &encoder->engine->memory, BLOCK_BUFFER_SIZE, &worker->report);
-    if (!buffer) return failure_of(&worker->report);
-    for (DraftBlock *block = band->blocks; block < band->blocks + rect_area(band->cells); block++) {
-        BlockSamples samples;
-        if (!block->kept_planes) continue;
-        TRY(jk_load_block(encoder, block, buffer, &samples, &worker->report));
-        TRY(jk_code_ht_block(encoder, worker, block, &samples));
-    }
-    return JET2K_OK;
-}
-
 jet2k_status jk_finish_ht_blocks(Encoder *encoder, jet2k_report *report)
 {
     Draft *draft = &encoder->draft;
@@ -221,8 +205,7 @@ jet2k_status jk_finish_ht_blocks(Encoder *encoder, jet2k_report *report)
         return goal->psnr > 0 ? meet_psnr(&search, report)
                               : meet_size(&search, goal->budget.file_size, report);
     }
-    if (encoder->keeps_all)
-        TRY(jk_run_steps(encoder, "HT blocks", draft->band_count, code_band, NULL, report));
+    if (encoder->keeps_all) TRY(jk_visit_kept_blocks(encoder, "HT blocks", jk_code_ht_block, report));
     enter_stage(&encoder->workers->watch, TIME_PACKETISE);
     TRY(jk_fit_planes(draft, goal->guard_bits, report));
     return jk_form_packets(draft, report);

@@ -16,24 +16,11 @@ static void mark_bands(const DraftTile *tile, uint32_t component, Rect need)
     }
 }
 
-static jet2k_status count_planes(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index)
+static jet2k_status count_planes(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
+                                 const BlockSamples *samples)
 {
-    (void)argument;
-    const DraftBand *band = &encoder->draft.bands[index];
-    uint8_t *buffer =
-        jk_scratch(&worker->samples, &encoder->engine->memory, BLOCK_BUFFER_SIZE, &worker->report);
-    if (!buffer) return failure_of(&worker->report);
-    enter_stage(&worker->watch, TIME_QUANTISE);
-    Rect cells =
-        rect_cells(band->interest, band->resolution->block_log2_width, band->resolution->block_log2_height);
-    for (int64_t y = cells.y0; y < cells.y1; y++)
-        for (int64_t x = cells.x0; x < cells.x1; x++) {
-            DraftBlock *block = block_at(band, x, y);
-            BlockSamples samples;
-            if (!block->kept_planes) continue;
-            TRY(jk_load_block(encoder, block, buffer, &samples, &worker->report));
-            block->planes = (uint8_t)encoder->engine->analysis->count_planes(&samples, NULL);
-        }
+    (void)worker;
+    block->planes = (uint8_t)encoder->engine->analysis->count_planes(samples, NULL);
     return JET2K_OK;
 }
 
@@ -60,7 +47,7 @@ jet2k_status jk_scale_interest(Encoder *encoder, jet2k_report *report)
             mark_bands(&draft->tiles[t], c, samples);
         }
     }
-    return jk_run_steps(encoder, "region of interest", draft->band_count, count_planes, NULL, report);
+    return jk_visit_kept_blocks(encoder, "region of interest", count_planes, report);
 }
 
 void jk_shift_interest(const Draft *draft, const DraftBlock *block, BlockSamples *samples, uint8_t *buffer)

@@ -41,7 +41,7 @@ typedef struct Cell {
 enum { LEAST_CELL_LOG2_WIDTH = 8, LEAST_CELL_LOG2_HEIGHT = 6 };
 
 /* Takes as many channels from `component` on as can be read together. `rows_per_wave` are rows of cells. */
-jet2k_status jk_make_pyramid(Pyramid **pyramid, const Encoder *encoder, const DraftTile *tile,
+jet2k_status jk_make_pyramid(Pyramid **made, const Encoder *encoder, const DraftTile *tile,
                              uint32_t component, int64_t rows_per_wave, jet2k_report *report);
 
 static inline Rect cell_pairs(const Tier *tier, int64_t x, int64_t y)

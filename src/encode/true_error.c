@@ -9,13 +9,12 @@ typedef struct Comparison {
     jet2k_report *report;
 } Comparison;
 
-INLINE double row_error(const int32_t *decoded, const uint8_t *source, size_t width, size_t stride, int size,
-                        bool is_signed)
+INLINE double row_error(const Input *input, const int32_t *decoded, const uint8_t *source, size_t width,
+                        int size)
 {
-    int64_t mask = is_signed ? -1 : ((int64_t)1 << 8 * size) - 1;
     __uint128_t sum = 0;
     for (size_t x = 0; x < width; x++) {
-        int64_t error = decoded[x] - (load_integer(source + x * stride, 0, size) & mask);
+        int64_t error = decoded[x] - input_sample(input, source + x * input->packing.stride, size);
         sum += (uint64_t)(error * error);
     }
     return (double)sum;
@@ -25,7 +24,7 @@ static int compare_rows(void *user, const jet2k_rows *planes, uint32_t count)
 {
     const Comparison *comparison = user;
     const Input *input = &comparison->encoder->input;
-    size_t stride = input->packing.stride;
+
     for (uint32_t c = 0; c < count; c++)
         for (uint32_t y = 0; y < planes[c].row_count; y++) {
             const uint8_t *source =
@@ -35,10 +34,9 @@ static int compare_rows(void *user, const jet2k_rows *planes, uint32_t count)
                 (const int32_t *)((const uint8_t *)planes[c].data + y * planes[c].row_pitch);
             size_t width = (size_t)rect_width(input->rasters[c].rect);
             int size = input->packing.sample_size;
-            comparison->squares[c] +=
-                size == 1   ? row_error(decoded, source, width, stride, 1, input->signed_type)
-                : size == 2 ? row_error(decoded, source, width, stride, 2, input->signed_type)
-                            : row_error(decoded, source, width, stride, 4, true);
+            comparison->squares[c] += size == 1   ? row_error(input, decoded, source, width, 1)
+                                      : size == 2 ? row_error(input, decoded, source, width, 2)
+                                                  : row_error(input, decoded, source, width, 4);
         }
     return 0;
 }

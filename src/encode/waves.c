@@ -80,6 +80,7 @@ static jet2k_status gather_wave(Encoder *encoder, jet2k_report *report)
         if (tile->tile->rect.y0 >= encoder->input.end_row) break;
         TRY(jk_make_pyramid(link, encoder, tile, encoder->next_component, cell_rows_in_a_wave(encoder),
                             report));
+        if (!*link) return failure_of(report);
         encoder->next_component += (uint32_t)(*link)->channel_count;
         if (encoder->next_component == encoder->needs.channel_count)
             encoder->next_component = 0, encoder->next_tile++;

@@ -57,11 +57,13 @@ static void write_style(const Parameters *parameters, Writer *writer)
     jk_put_bytes(writer, style->precinct_log2, precincts);
 }
 
-/* The first component's is the default. */
+/* The first component's is the default, and the others can differ only in their steps. */
 static void write_quantisation(const Parameters *parameters, uint32_t component, Writer *writer)
 {
     const Quantisation *q = parameters->components[component].quantisation;
-    if (component && !memcmp(q, parameters->components->quantisation, sizeof *q)) return;
+    if (component &&
+        !memcmp(q->steps, parameters->components->quantisation->steps, q->step_count * sizeof *q->steps))
+        return;
     bool exact = parameters->components[component].style->reversible;
     size_t index_size = component ? component_size(parameters) : 0, step_size = exact ? 1 : 2;
     start_segment(writer, component ? MARKER_QCC : MARKER_QCD, index_size + 1 + step_size * q->step_count);

@@ -76,13 +76,6 @@ static unsigned passes_at(const DraftBlock *block, uint32_t slope)
     return MIN(passes, block->included_passes);
 }
 
-static bool is_of(const Draft *draft, const DraftBlock *block, int component, uint32_t end_resolution)
-{
-    const Resolution *resolution = draft->bands[block->band].resolution;
-    return component == ALL_COMPONENTS ||
-           (resolution->component == component && resolution->index < end_resolution);
-}
-
 /* Some of the blocks. */
 typedef struct Scope {
     Draft *draft;
@@ -90,15 +83,24 @@ typedef struct Scope {
     uint32_t end_resolution;
 } Scope;
 
-#define FOR_BLOCKS(block, scope)                                              \
-    for (DraftBlock *block = (scope).draft->blocks;                           \
-         block < (scope).draft->blocks + (scope).draft->block_count; block++) \
-        if (block->passes && is_of((scope).draft, block, (scope).component, (scope).end_resolution))
+/* The first coded block of the scope from `block` on, or NULL. */
+INLINE DraftBlock *in_scope(Scope scope, DraftBlock *block)
+{
+    for (; block < scope.draft->blocks + scope.draft->block_count; block++) {
+        if (!block->passes) continue;
+        if (scope.component == ALL_COMPONENTS) return block;
+        const Resolution *resolution = scope.draft->bands[block->band].resolution;
+        if (resolution->component == scope.component && resolution->index < scope.end_resolution)
+            return block;
+    }
+    return NULL;
+}
 
 static double bytes_at(Scope scope, uint32_t slope)
 {
     uint64_t bytes = 0;
-    FOR_BLOCKS(block, scope) bytes += size_of_passes(block, passes_at(block, slope));
+    for (DraftBlock *block = in_scope(scope, scope.draft->blocks); block; block = in_scope(scope, block + 1))
+        bytes += size_of_passes(block, passes_at(block, slope));
     return (double)bytes;
 }
 
@@ -106,9 +108,9 @@ static double bytes_at(Scope scope, uint32_t slope)
 static double distortion_kept_at(Scope scope, uint32_t slope)
 {
     double lost = 0;
-    FOR_BLOCKS(block, scope)
-    for (unsigned p = passes_at(block, slope); p < block->passes; p++)
-        lost += block->truncations[p].distortion;
+    for (DraftBlock *block = in_scope(scope, scope.draft->blocks); block; block = in_scope(scope, block + 1))
+        for (unsigned p = passes_at(block, slope); p < block->passes; p++)
+            lost += block->truncations[p].distortion;
     return -lost;
 }
 
@@ -128,13 +130,15 @@ static uint32_t find_slope(Scope scope, double (*measure)(Scope, uint32_t), doub
 
 static void cut_at(Scope scope, uint32_t slope)
 {
-    FOR_BLOCKS(block, scope) block->included_passes = (uint8_t)passes_at(block, slope);
+    for (DraftBlock *block = in_scope(scope, scope.draft->blocks); block; block = in_scope(scope, block + 1))
+        block->included_passes = (uint8_t)passes_at(block, slope);
 }
 
 void jk_truncate_to_distortion(Draft *draft, double spare)
 {
     Scope all = {draft, .component = ALL_COMPONENTS};
-    FOR_BLOCKS(block, all) block->included_passes = block->passes;
+    for (DraftBlock *block = in_scope(all, all.draft->blocks); block; block = in_scope(all, block + 1))
+        block->included_passes = block->passes;
     uint32_t too_steep = find_slope(all, distortion_kept_at, -spare);
     cut_at(all, too_steep ? too_steep - 1 : 0);
 }
@@ -198,8 +202,7 @@ static void add_what_fits(Scope all, uint32_t layer, uint32_t slope, double room
     uint32_t least = slope;
     for (int i = 0; i < STEPS && room > HEADER_BYTES && least > STEP; i++) {
         least -= STEP;
-        FOR_BLOCKS(block, all)
-        {
+        for (DraftBlock *block = in_scope(all, all.draft->blocks); block; block = in_scope(all, block + 1)) {
             unsigned have = passes_in_layers(all.draft, block, layer + 1);
             if (have == block->passes || block->truncations[have].slope < least) continue;
             unsigned passes = passes_down_to(block, block->truncations[have].slope);

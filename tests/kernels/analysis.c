@@ -183,8 +183,8 @@ static bool run_cell(const AnalysisKernels *kernels, const Level *level, Cell ce
               count = unit * (cell.row_pairs + margin);
     job->first_pair = job->first_column / unit + cell.first_pair, job->pairs = cell.pairs,
     job->row_pairs = cell.row_pairs;
-    job->band_pitch = (size_t)job->quantised_size * (cell.pairs + KERNEL_OVERRUN);
-    job->low_pitch = (size_t)coefficient_size(job->type) * (cell.pairs + KERNEL_OVERRUN + 1);
+    job->band_pitch = (size_t)job->quantised_size * align_up((size_t)cell.pairs, KERNEL_OVERRUN);
+    job->low_pitch = (size_t)coefficient_size(job->type) * (align_up((size_t)cell.pairs, KERNEL_OVERRUN) + 1);
     for (int c = 0; c < job->channel_count; c++) {
         const uint8_t **rows = pooled_buffer((size_t)count * sizeof *rows);
         for (int i = 0; i < count; i++)
@@ -194,7 +194,7 @@ static bool run_cell(const AnalysisKernels *kernels, const Level *level, Cell ce
         job->channels[c].rows = rows;
         for (int o = 0; o < unit * unit; o++)
             job->channels[c].bands[o] =
-                pooled_buffer((size_t)(cell.row_pairs + 1) *
+                pooled_buffer(align_up((size_t)cell.row_pairs, 2) *
                               (is_quantised(job, cell, o) ? job->band_pitch : job->low_pitch));
     }
     return cell.lifted ? kernels->analyse(job) : kernels->convert(job);
