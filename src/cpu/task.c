@@ -2,7 +2,7 @@
 #include "cpu/stage.h"
 
 /* The patches of a set's inputs stay in L1 between the wavelet and the store. */
-enum { PATCH_ROW_PAIRS = 4, PATCH_BYTES = 1024, PATCH_PITCH = PATCH_BYTES + 5 * CACHE_LINE };
+enum { PATCH_ROW_PAIRS = 8, PATCH_BYTES = 1024, PATCH_PITCH = PATCH_BYTES + 5 * CACHE_LINE };
 enum { PATCH_SIZE = 2 * PATCH_ROW_PAIRS * PATCH_PITCH + KERNEL_OVERRUN * 8 };
 
 typedef struct SetRun {

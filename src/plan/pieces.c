@@ -1,7 +1,8 @@
 #include "plan/pieces.h"
 
 enum {
-    MOST_PLAN_SAMPLES = 4 << 20, /* enough blocks to fill lanes well, when tiles are small */
+    MOST_PLAN_SAMPLES = 4 << 20,    /* enough blocks to fill lanes well, when tiles are small */
+    MOST_HT_PLAN_SAMPLES = 1 << 20, /* HT's lanes need no sorting by cost, and gain more from a warm cache */
     LEAST_PLAN_SAMPLES = 256 << 10,
     SAMPLES_FOR_A_TILE = 16 << 10, /* a tiny tile takes as much planning as this many samples */
     MOST_PIECE_SAMPLES = 1 << 30,  /* bounds the plan of one huge tile; the seams are decoded twice */
@@ -89,7 +90,8 @@ size_t jk_cut_pieces(Cutter *cutter, Piece pieces[MOST_PIECES], unsigned *parall
     /* Plans shrink towards the end, so that the threads finish together. */
     uint64_t before = cutter->samples_left,
              budget = cutter->threads > 1 ? before / cutter->threads : UINT64_MAX;
-    budget = CLAMP(budget, LEAST_PLAN_SAMPLES, MOST_PLAN_SAMPLES);
+    bool is_ht = has_more_pieces(cutter) && uses_ht(&cutter->request->file->codestream);
+    budget = CLAMP(budget, LEAST_PLAN_SAMPLES, is_ht ? MOST_HT_PLAN_SAMPLES : MOST_PLAN_SAMPLES);
     size_t count = 0;
     while (budget && count < MOST_PIECES && has_more_pieces(cutter)) {
         uint64_t cost = cut_piece(cutter, budget, &pieces[count++]);

@@ -63,9 +63,18 @@ INLINE void interleave(Variant is, const Vec *v, Vec *out)
     }
 }
 
-/* Stores the first `bytes` of some vectors, or all of them if they are known to be `whole`. */
-INLINE void store_vectors(uint8_t *out, const Vec *v, int count, size_t bytes, bool whole)
+/* The address may lie outside any object. */
+INLINE void prefetch_to_l2(const uint8_t *base, size_t offset)
 {
+    __builtin_prefetch((const void *)((uintptr_t)base + offset), 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* Stores the first `bytes` of some vectors, or all of them if they are known to be `whole`. Output is seldom
+ * in the cache, so it also asks for what lies `ahead`, where the next job will most likely write. */
+INLINE void store_vectors(uint8_t *out, size_t ahead, const Vec *v, int count, size_t bytes, bool whole)
+{
+    UNROLL for (size_t at = 0; at < (size_t)count * VECTOR_BYTES; at += CACHE_LINE) if (whole || at < bytes)
+        prefetch_to_l2(out, ahead + at);
     UNROLL for (size_t i = 0; i < (size_t)count; i++)
     {
         if (whole || (i + 1) * VECTOR_BYTES <= bytes)
@@ -79,7 +88,7 @@ typedef struct Row {
     const uint8_t *in[MAX_STORED_CHANNELS];
     uint8_t *out[MAX_STORED_CHANNELS];
     Vec low[MAX_STORED_CHANNELS], high[MAX_STORED_CHANNELS], offset[MAX_STORED_CHANNELS];
-    size_t width;
+    size_t width, ahead;
     bool interleaved;
 } Row;
 
@@ -92,18 +101,19 @@ INLINE void store_samples(Variant is, const Row *row, size_t x, bool whole)
         clamp_lanes(v[c], row->low[c], row->high[c], is.sample_size), row->offset[c], is.sample_size);
     if (is.channels > 1 && row->interleaved) {
         interleave(is, v, mixed);
-        store_vectors(row->out[0] + at * (size_t)is.channels, mixed, is.channels, bytes * (size_t)is.channels,
-                      whole);
+        store_vectors(row->out[0] + at * (size_t)is.channels, row->ahead, mixed, is.channels,
+                      bytes * (size_t)is.channels, whole);
         return;
     }
     UNROLL for (int c = 0; c < is.channels; c++) if (row->out[c])
-        store_vectors(row->out[c] + at, &v[c], 1, bytes, whole);
+        store_vectors(row->out[c] + at, row->ahead, &v[c], 1, bytes, whole);
 }
 
 INLINE void store_rows(const Store *job, Variant is)
 {
     const size_t step = (size_t)(VECTOR_BYTES / is.sample_size);
     Row row;
+    row.ahead = (size_t)job->rows * job->channels[0].out_pitch;
     row.width = (size_t)job->width, row.interleaved = job->interleaved;
     UNROLL for (int c = 0; c < is.channels; c++)
     {

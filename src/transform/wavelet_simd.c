@@ -2,7 +2,7 @@
  * lifting state in registers. Both directions run the recurrence of plain.c. */
 #include "transform/vector_kernels.h"
 
-enum { PATCH_ROWS = 4, PATCH_VECTORS = 2048 / VECTOR_BYTES };
+enum { PATCH_ROWS = 8, PATCH_VECTORS = 1024 / VECTOR_BYTES };
 typedef Vec PatchRow[PATCH_VECTORS + 1]; /* the extra one keeps rows out of each other's cache sets */
 
 INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b)
