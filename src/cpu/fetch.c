@@ -189,7 +189,7 @@ jet2k_status jk_fetch_group(Worker *worker, const Run *run, const Group *group, 
 {
     Memory *memory = &worker->engine->memory;
     Fetch fetch = {run, run->plan.order + group->first, .count = group->count};
-    bool in_place[GROUP_BLOCKS];
+    bool in_place[GROUP_BLOCKS] = {0};
     size_t joined = 0;
     for (int lane = 0; lane < fetch.count; lane++) {
         blocks[lane] = run->plan.blocks.items[fetch.jobs[lane]];

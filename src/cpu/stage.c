@@ -151,13 +151,13 @@ static void lift_until(const TaskContext *task, Stage *stage, int64_t end, Patch
         int ready = jk_fill_stage(task, stage), row_pairs = (int)MIN(ready, end - stage->next);
         jk_lift_stage(task, stage, row_pairs, 0, rect_width(stage->pairs), to);
         advance_stage(stage, row_pairs);
-        to.data += 2 * (size_t)row_pairs * to.pitch;
+        if (to.data) to.data += 2 * (size_t)row_pairs * to.pitch;
     }
 }
 
-void jk_prime_stage(const TaskContext *task, Stage *stage, uint8_t *junk)
+void jk_prime_stage(const TaskContext *task, Stage *stage)
 {
-    if (stage->level->index) lift_until(task, stage, stage->pairs.y0 + lag_of(task), (Patch){junk, 0});
+    if (stage->level->index) lift_until(task, stage, stage->pairs.y0 + lag_of(task), (Patch){0});
 }
 
 static void pull_low_band(const TaskContext *task, const Stage *stage, int64_t y0, int64_t y1)
@@ -168,7 +168,7 @@ static void pull_low_band(const TaskContext *task, const Stage *stage, int64_t y
     Patch to = {ring_row(stage, 2 * first) +
                     (2 * coarser->pairs.x0 - stage->ring.origin) * coefficient_size(task->type),
                 stage->ring.pitch};
-    jk_prime_stage(task, coarser, to.data);
+    jk_prime_stage(task, coarser);
     lift_until(task, coarser, end + lag_of(task), to);
 }
 

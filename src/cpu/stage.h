@@ -26,13 +26,13 @@ typedef struct Stage {
 static inline int stage_count(const SetInput *input) { return MAX(input->level_count - 1, 1); }
 
 /* Sets up stage_count stages, the finest first, to give `need`. Returns the memory that they take. */
-size_t jk_shape_stages(const TaskContext *task, Stage *stages, const SetInput *input, Rect need);
+size_t jk_shape_stages(const TaskContext *task, Stage *stage, const SetInput *input, Rect need);
 /* Gives them that memory, and returns its end. */
-uint8_t *jk_place_stages(const TaskContext *task, Stage *finest, uint8_t *memory);
-void jk_close_stages(const TaskContext *task, Stage *finest);
+uint8_t *jk_place_stages(const TaskContext *task, Stage *stage, uint8_t *memory);
+void jk_close_stages(const TaskContext *task, Stage *stage);
 
-/* Lifts the rows before the first that is needed. They go to `junk`, which has room for one. */
-void jk_prime_stage(const TaskContext *task, Stage *stage, uint8_t *junk);
+/* Lifts the rows before the first that is needed. */
+void jk_prime_stage(const TaskContext *task, Stage *stage);
 
 /* Returns how many pairs of rows can now be had, which is at least one. */
 int jk_fill_stage(const TaskContext *task, Stage *stage);

@@ -24,9 +24,7 @@ static jet2k_status open_stages(SetRun *s, jet2k_report *report)
     Stage *stages = jk_scratch(&worker->stages, &worker->engine->memory, count * sizeof *stages, report);
     if (!stages) return failure_of(report);
 
-    /* The patches also serve as one whole row, for priming. */
-    size_t row = (size_t)((rect_width(s->need) + 2 + KERNEL_OVERRUN) * coefficient_size(set->type));
-    size_t patches = align_up(MAX((size_t)set->input_count * PATCH_SIZE, row), CACHE_LINE), size = patches;
+    size_t patches = (size_t)set->input_count * PATCH_SIZE, size = patches;
     for (int i = 0; i < set->input_count; stages += stage_count(&set->inputs[i++]))
         size += jk_shape_stages(&s->task, s->finest[i] = stages, &set->inputs[i], s->need);
     s->patches = jk_scratch(&worker->rows, &worker->engine->memory, size, report);
@@ -86,7 +84,7 @@ static void run_set(SetRun *s)
     const int64_t patch_pairs = PATCH_BYTES / 2 / coefficient_size(s->set->type);
     Rect all = rect_cells(s->need, 1, 1), pairs = all;
     describe_store(s);
-    for (int i = 0; i < inputs; i++) jk_prime_stage(&s->task, s->finest[i], s->patches);
+    for (int i = 0; i < inputs; i++) jk_prime_stage(&s->task, s->finest[i]);
     for (; pairs.y0 < all.y1 && !s->task.request->failed; pairs.y0 = pairs.y1) {
         int rows = PATCH_ROW_PAIRS;
         for (int i = 0; i < inputs; i++) {

@@ -194,11 +194,11 @@ static jet2k_status plan_input(BlockPlanner *planner, SetInput *input, double *b
         for (int i = 0; i < band_count(planner->resolution); i++)
             describe_band(planner, level, i, finer_gain, &bands[i]);
         TRY(add_rows(planner, level, bands));
-        if (r && bands[1].deepest < 0 && bands[2].deepest < 0) drop_high_rows(level);
         double largest[4] = {0};
         for (int i = 0; i < band_count(planner->resolution); i++)
             if (bands[i].deepest >= 0) largest[bands[i].orientation] = power_of_two(bands[i].deepest);
         double high_rows = largest[BAND_LH] + largest[BAND_HH];
+        if (r && high_rows == 0) drop_high_rows(level);
         total += largest[BAND_LL] + largest[BAND_HL] + high_rows + ROUNDING;
         *bound = MAX(*bound, MAX(total, 2 * (MAX(largest[BAND_HL], high_rows) + ROUNDING)));
         finer_gain *= band_gain(level, BAND_LL);

@@ -80,7 +80,7 @@ INLINE void synthesise_column(const Synthesis *job, CoefficientType type, int64_
     for (int t = 0; t < steps; t++) history[t] = load_value(job->history, x * steps + t, type);
     advance(type, pair, history, job->top - 2 * k, job->bottom - 2 * k);
     for (int t = 0; t < steps; t++) store_value(job->history, x * steps + t, type, history[t]);
-    for (int r = 0; r < 2; r++)
+    for (int r = 0; r < 2 && job->out; r++)
         store_value(job->out + (size_t)(2 * k + r) * job->out_pitch, x, type, pair[r]);
 }
 

@@ -114,7 +114,7 @@ INLINE void store_rows(const Store *job, Variant is)
     const size_t step = (size_t)(VECTOR_BYTES / is.sample_size);
     Row row;
     row.ahead = (size_t)job->rows * job->channels[0].out_pitch;
-    row.width = (size_t)job->width, row.interleaved = job->interleaved;
+    row.width = (size_t)job->width, row.interleaved = job->interleaved && job->channels[0].out;
     UNROLL for (int c = 0; c < is.channels; c++)
     {
         row.low[c] = splat(job->channels[c].low, is.sample_size);

@@ -38,7 +38,7 @@ typedef struct Synthesis {
     const uint8_t *bands;
     size_t pitch, high_half;
     uint8_t *history; /* `steps` values for each output column, carried from call to call */
-    uint8_t *out;
+    uint8_t *out;     /* NULL if only the history is wanted */
     size_t out_pitch;
     int64_t pairs;
     int rows;            /* band rows */

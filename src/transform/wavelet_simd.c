@@ -1,9 +1,8 @@
-/* The inverse wavelet on a patch that stays in L1: across each row, then down each column of vectors with the
- * lifting state in registers. Both directions run the recurrence of plain.c. */
+/* The inverse wavelet on a patch of the output that stays in L1: across each row, then in place down each
+ * column of vectors with the lifting state in registers. Both directions run the recurrence of plain.c. */
 #include "transform/vector_kernels.h"
 
-enum { PATCH_ROWS = 8, PATCH_VECTORS = 1024 / VECTOR_BYTES };
-typedef Vec PatchRow[PATCH_VECTORS + 1]; /* the extra one keeps rows out of each other's cache sets */
+enum { PATCH_ROWS = 8, PATCH_BYTES = 2048 };
 
 INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b)
 {
@@ -48,85 +47,86 @@ INLINE void advance_across(CoefficientType type, const uint8_t *in, size_t pitch
     }
 }
 
+typedef struct Patch {
+    uint8_t *rows;
+    size_t pitch, bytes; /* the bytes of a row come in whole vectors */
+    int band_rows;
+} Patch;
+
 INLINE void lift_across(CoefficientType type, const uint8_t *in, size_t pitch, size_t high_half,
-                        Vec *const out[2], int vectors)
+                        uint8_t *const out[2], size_t bytes)
 {
-    Vec carry[2][4] = {{{0}}}, pairs[2][2];
+    Vec carry[2][4] = {{{0}}}, pairs[2][2], zipped[2];
     in += (ptrdiff_t)(lifting_steps(type) / 2) * coefficient_size(type);
     advance_across(type, in - VECTOR_BYTES, pitch, high_half, pairs, carry);
-    for (int i = 0; i < vectors; i += 2, in += VECTOR_BYTES) {
-        advance_across(type, in, pitch, high_half, pairs, carry);
-        UNROLL for (int r = 0; r < 2; r++) zip(pairs[r][0], pairs[r][1], coefficient_size(type), &out[r][i]);
+    for (size_t at = 0; 2 * at < bytes; at += VECTOR_BYTES) {
+        advance_across(type, in + at, pitch, high_half, pairs, carry);
+        UNROLL for (int r = 0; r < 2; r++)
+        {
+            zip(pairs[r][0], pairs[r][1], coefficient_size(type), zipped);
+            store(out[r] + 2 * at, zipped[0]), store(out[r] + 2 * at + VECTOR_BYTES, zipped[1]);
+        }
     }
 }
 
-INLINE void fill_patch(CoefficientType type, const Synthesis *job, const uint8_t *in, PatchRow *patch,
-                       int rows, int vectors)
+INLINE void fill_patch(CoefficientType type, const Synthesis *job, const uint8_t *in, Patch patch)
 {
-    const size_t pitch = job->pitch, high_half = job->high_half, count = 2 * (size_t)rows;
+    const size_t pitch = job->pitch, high_half = job->high_half, count = 2 * (size_t)patch.band_rows;
     const size_t step = job->low_rows_only ? 2 : 1;
     for (size_t r = 0; r < count; r += 2 * step) {
         const size_t apart = r + step < count ? step : 0; /* a last row pairs up with itself */
-        lift_across(type, in + r * pitch, apart * pitch, high_half, (Vec *[2]){patch[r], patch[r + apart]},
-                    vectors);
+        uint8_t *out = patch.rows + r * patch.pitch;
+        lift_across(type, in + r * pitch, apart * pitch, high_half,
+                    (uint8_t *[2]){out, out + apart * patch.pitch}, patch.bytes);
     }
-    if (!job->low_rows_only) return;
-    for (int i = 0; i < vectors; i++)
-        UNROLL for (int r = 0; r < PATCH_ROWS; r++) patch[2 * r + 1][i] = zeros();
+    if (step == 1) return;
+    for (size_t at = 0; at < patch.bytes; at += VECTOR_BYTES)
+        for (size_t r = 1; r < count; r += 2) store(patch.rows + r * patch.pitch + at, zeros());
 }
 
-typedef struct Down {
-    uint8_t *history, *out;
-    size_t out_pitch;
-    int64_t top, bottom;
-} Down;
-
-INLINE void lift_down(CoefficientType type, const PatchRow *in, Down down, int rows, int vectors,
+/* `top` and `bottom` count from the patch's first row. */
+INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t top, int64_t bottom,
                       bool at_edge)
 {
     const int steps = lifting_steps(type);
-    for (int i = 0; i < vectors;
-         i++, down.history += (size_t)steps * VECTOR_BYTES, down.out += VECTOR_BYTES) {
+    for (size_t at = 0; at < patch.bytes; at += VECTOR_BYTES, saved += (size_t)steps * VECTOR_BYTES) {
         Vec history[4];
-        uint8_t *out = down.out;
-        UNROLL for (int t = 0; t < steps; t++) history[t] = load(down.history + (size_t)t * VECTOR_BYTES);
-        _Pragma("GCC unroll 4") for (int r = 0; r < 2 * rows; r += 2, out += 2 * down.out_pitch)
+        uint8_t *row = patch.rows + at;
+        UNROLL for (int t = 0; t < steps; t++) history[t] = load(saved + (size_t)t * VECTOR_BYTES);
+        _Pragma("GCC unroll 4") for (int r = 0; r < 2 * patch.band_rows; r += 2, row += 2 * patch.pitch)
         {
-            Vec x = in[r][i], b = in[r + 1][i];
+            Vec x = load(row), b = load(row + patch.pitch);
             UNROLL for (int t = 0; t < steps; t++)
             {
                 Vec a = history[t];
                 history[t] = b;
-                b = lift(type, t, x, at_edge && r - t == down.top ? b : a,
-                         at_edge && r - t == down.bottom ? a : b);
+                b = lift(type, t, x, at_edge && r - t == top ? b : a, at_edge && r - t == bottom ? a : b);
                 x = a;
             }
-            store(out, x), store(out + down.out_pitch, b);
+            store(row, x), store(row + patch.pitch, b);
         }
-        UNROLL for (int t = 0; t < steps; t++) store(down.history + (size_t)t * VECTOR_BYTES, history[t]);
+        UNROLL for (int t = 0; t < steps; t++) store(saved + (size_t)t * VECTOR_BYTES, history[t]);
     }
 }
 
 INLINE void synthesise(const Synthesis *job, CoefficientType type)
 {
     const int steps = lifting_steps(type);
-    const size_t all_vectors =
-        ceil_div(2 * (size_t)job->pairs * (size_t)coefficient_size(type), VECTOR_BYTES);
-    PatchRow patch[2 * PATCH_ROWS];
-    for (size_t first = 0; first < all_vectors; first += PATCH_VECTORS)
+    const size_t bytes = align_up(2 * (size_t)job->pairs * (size_t)coefficient_size(type), VECTOR_BYTES);
+    _Alignas(CACHE_LINE) uint8_t unwanted[2 * PATCH_ROWS][PATCH_BYTES + CACHE_LINE];
+    for (size_t at = 0; at < bytes; at += PATCH_BYTES)
         for (int64_t k = 0; k < job->rows; k += PATCH_ROWS) {
-            int vectors = (int)MIN(all_vectors - first, PATCH_VECTORS),
-                rows = (int)MIN(job->rows - k, PATCH_ROWS);
-            size_t at = first * VECTOR_BYTES;
-            fill_patch(type, job, job->bands + 2 * (size_t)k * job->pitch + at / 2, patch, rows, vectors);
-            Down down = {job->history + at * (size_t)steps, job->out + 2 * (size_t)k * job->out_pitch + at,
-                         job->out_pitch, job->top - 2 * k, job->bottom - 2 * k};
-            if (down.top > -steps || down.bottom < 2 * (int64_t)rows - 1)
-                lift_down(type, patch, down, rows, vectors, true);
-            else if (rows == PATCH_ROWS)
-                lift_down(type, patch, down, PATCH_ROWS, vectors, false);
+            Patch patch = {unwanted[0], sizeof *unwanted, MIN(bytes - at, PATCH_BYTES),
+                           (int)MIN(job->rows - k, PATCH_ROWS)};
+            if (job->out)
+                patch.rows = job->out + 2 * (size_t)k * job->out_pitch + at, patch.pitch = job->out_pitch;
+            fill_patch(type, job, job->bands + 2 * (size_t)k * job->pitch + at / 2, patch);
+            uint8_t *history = job->history + at * (size_t)steps;
+            const int64_t top = job->top - 2 * k, bottom = job->bottom - 2 * k;
+            if (top > -steps || bottom < 2 * (int64_t)patch.band_rows - 1)
+                lift_down(type, patch, history, top, bottom, true);
             else
-                lift_down(type, patch, down, rows, vectors, false);
+                lift_down(type, patch, history, top, bottom, false);
         }
 }
 

@@ -117,13 +117,15 @@ static void dequantisation_matches(void **state)
 
 /* In calls of random heights, which only the history joins. */
 static void synthesise_in_parts(void (*synthesise)(const Synthesis *, CoefficientType), Synthesis job,
-                                CoefficientType type)
+                                CoefficientType type, int unwanted_rows)
 {
     const size_t columns = align_up(2 * (size_t)job.pairs, KERNEL_OVERRUN);
     job.history = noisy_buffer(columns * (size_t)(lifting_steps(type) * coefficient_size(type)));
-    for (int left = job.rows; left; left -= job.rows) {
-        job.rows = one_in(2) ? left : random_between(1, left);
-        synthesise(&job, type);
+    for (int left = job.rows; left; left -= job.rows, unwanted_rows = 0) {
+        job.rows = unwanted_rows ? unwanted_rows : one_in(2) ? left : random_between(1, left);
+        Synthesis part = job;
+        if (unwanted_rows) part.out = NULL;
+        synthesise(&part, type);
         const int64_t rows = 2 * (int64_t)job.rows;
         job.bands += (size_t)rows * job.pitch, job.out += (size_t)rows * job.out_pitch;
         job.top -= rows, job.bottom -= rows;
@@ -139,6 +141,7 @@ static void synthesis_matches(void **state)
         const int steps = lifting_steps(type);
         const size_t size = (size_t)coefficient_size(type);
         Synthesis job = {.pairs = random_width(), .rows = random_between(steps / 2 + 1, 20)};
+        const int unwanted_rows = one_in(2) ? 0 : random_between(1, job.rows);
         job.one_column = job.pairs == 1 && one_in(2);
         job.low_rows_only = one_in(4);
         job.top = one_in(3) ? -1000 : random_between(0, 1);
@@ -156,10 +159,10 @@ static void synthesis_matches(void **state)
                      (int)job.pairs + steps, type, size == 2 ? 12 : 8 * (int)size - 5);
         const Outputs out = new_outputs(2 * (size_t)job.rows * job.out_pitch);
         job.out = out.plain;
-        synthesise_in_parts(jk_synthesise_plain, job, type);
+        synthesise_in_parts(jk_synthesise_plain, job, type, unwanted_rows);
         for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
             job.out = fresh_output(&out);
-            synthesise_in_parts(all_kernels[isa]->synthesise, job, type);
+            synthesise_in_parts(all_kernels[isa]->synthesise, job, type, unwanted_rows);
             for (int64_t y = -steps; y < 2 * job.rows - steps; y++) {
                 const bool defined = y >= (job.top < 0 ? steps : job.top) && y <= job.bottom;
                 assert_row(&out, (size_t)(y + steps) * job.out_pitch, defined ? used : 0,
