@@ -31,14 +31,18 @@ void jk_complete_call(Call *call, Operation operation, Request *requests, size_t
     end_span(&context->engine.trace, operation == OPERATION_BATCH ? "batch" : "decode", call->span);
     if (!call->start) return;
 
-    Outcome outcome = outcome_of(requests);
+    Labels labels = {operation, outcome_of(requests), FORM_OTHER};
     for (size_t i = 0; i < count; i++) {
-        if (outcome_of(&requests[i]) != outcome_of(requests)) outcome = OUTCOME_MIXED;
-        figures[COUNT_OUTPUTS] += !requests[i].failed;
+        if (outcome_of(&requests[i]) != outcome_of(requests)) labels.outcome = OUTCOME_MIXED;
+        if (requests[i].failed) continue;
+        Form form = operation == OPERATION_BATCH
+                        ? form_of(requests[i].view.shape.channel_count, requests[i].packing.sample_size)
+                        : FORM_OTHER;
+        labels.form = !figures[COUNT_OUTPUTS]++ || form == labels.form ? form : FORM_MIXED;
     }
     figures[COUNT_REQUESTS] = count;
     figures[TIME_WALL] += jk_now() - call->start;
-    jk_profiler_record(&context->profiler, operation, outcome, &call->figures);
+    jk_profiler_record(&context->profiler, labels, &call->figures);
 }
 
 /* To the surface, or else to the sink. */

@@ -49,7 +49,9 @@ static void close_encoder(jet2k_encoder *encoder)
     jk_close_encoder(&encoder->encoder, &figures);
     bool succeeded = encoder->finished && !encoder->verdict.status;
     if (profiler_is_on(profiler))
-        jk_profiler_record(profiler, OPERATION_ENCODE, succeeded ? OUTCOME_OK : OUTCOME_ERROR, &figures);
+        jk_profiler_record(profiler,
+                           (Labels){OPERATION_ENCODE, .outcome = succeeded ? OUTCOME_OK : OUTCOME_ERROR},
+                           &figures);
 }
 
 static jet2k_status encode(jet2k_context *context, const jet2k_picture *picture, const jet2k_surface *surface,

@@ -86,44 +86,74 @@ static void add_figure(Row *row, const char *name, const Figures *figures, Figur
     if (calls && figure < FIRST_COUNT) add_number(row, name, "_avg", shown(figures, figure) / calls);
 }
 
-/* `calls` is 0 for the row of a single call. */
-static void print_row(Operation operation, Outcome outcome, const Figures *figures, uint64_t calls)
+static void add_label(Row *row, const char *name, const char *value)
+{
+    row->length +=
+        (size_t)snprintf(row->text + row->length, sizeof row->text - row->length, " %s=%s", name, value);
+}
+
+static void add_labels(Row *row, Labels labels)
 {
     static const char *const operations[OPERATION_COUNT] = {"decode", "batch", "encode"};
-    static const char *const labels[OPERATION_COUNT] = {"", " backend=cpu route=cpu", " backend=cpu"};
     static const char *const outcomes[OUTCOME_COUNT] = {"ok", "partial", "error", "mixed"};
+    static const char *const forms[FORM_COUNT] = {"Gray8", "Gray16", "Rgb8",  "Rgb16",
+                                                  "Rgba8", "Rgba16", "other", "mixed"};
+    static const char *const batch[][2] = {
+        {"slice", "all"},        {"stage", "all"},       {"pipeline", "decode"}, {"processor", "cpu"},
+        {"metric_kind", "wall"}, {"aggregation", "sum"}, {"route", "cpu"}};
+    add_label(row, "op", operations[labels.operation]);
+    add_label(row, "path", "cpu");
+    if (labels.operation == OPERATION_BATCH) {
+        for (size_t i = 0; i < COUNT_OF(batch); i++) add_label(row, batch[i][0], batch[i][1]);
+        add_label(row, "fmt", forms[labels.form]);
+    }
+    if (labels.operation != OPERATION_DECODE) add_label(row, "backend", "cpu");
+    add_label(row, "residency", "host");
+    add_label(row, "outcome", outcomes[labels.outcome]);
+}
+
+/* `calls` is 0 for the row of a single call. */
+static void print_row(Labels labels, const Figures *figures, uint64_t calls)
+{
     Row row;
-    row.length = (size_t)snprintf(
-        row.text, sizeof row.text, "j2k_profile%s codec=j2k op=%s path=cpu%s residency=host outcome=%s",
-        calls ? "_summary" : "", operations[operation], labels[operation], outcomes[outcome]);
+    row.length =
+        (size_t)snprintf(row.text, sizeof row.text, "j2k_profile%s codec=j2k", calls ? "_summary" : "");
+    add_labels(&row, labels);
     if (calls) add_number(&row, "count", "", calls);
-    if (operation == OPERATION_BATCH) add_figure(&row, "elapsed_us", figures, TIME_WALL, calls);
+    if (labels.operation == OPERATION_BATCH) add_figure(&row, "elapsed_us", figures, TIME_WALL, calls);
     for (Figure i = 0; i < FIGURE_COUNT; i++)
-        if (figure_table[i].rows >> operation & 1) add_figure(&row, figure_table[i].name, figures, i, calls);
+        if (figure_table[i].rows >> labels.operation & 1)
+            add_figure(&row, figure_table[i].name, figures, i, calls);
     (void)fprintf(stderr, "%s\n", row.text);
+}
+
+static Summary *summary_of(Profiler *profiler, Labels labels)
+{
+    return &profiler->summaries[labels.operation][labels.outcome][labels.form];
 }
 
 void jk_profiler_close(Profiler *profiler)
 {
-    for (Operation i = 0; i < OPERATION_COUNT && profiler->prints_summary; i++)
-        for (Outcome k = 0; k < OUTCOME_COUNT; k++)
-            if (profiler->summaries[i][k].calls)
-                print_row(i, k, &profiler->summaries[i][k].figures, profiler->summaries[i][k].calls);
+    for (unsigned i = 0; i < OPERATION_COUNT * OUTCOME_COUNT * FORM_COUNT && profiler->prints_summary; i++) {
+        Labels labels = {i / FORM_COUNT / OUTCOME_COUNT, i / FORM_COUNT % OUTCOME_COUNT, i % FORM_COUNT};
+        const Summary *summary = summary_of(profiler, labels);
+        if (summary->calls) print_row(labels, &summary->figures, summary->calls);
+    }
     jk_monitor_destroy(&profiler->monitor);
 }
 
-void jk_profiler_record(Profiler *profiler, Operation operation, Outcome outcome, Figures *figures)
+void jk_profiler_record(Profiler *profiler, Labels labels, Figures *figures)
 {
     uint64_t *of = figures->of;
     for (Figure i = 0; i < TIME_STAGE_SUM; i++) of[TIME_STAGE_SUM] += of[i];
     of[TIME_TOTAL] = of[TIME_STAGE_SUM] + of[TIME_CALLBACK] + of[TIME_IDLE];
     of[COUNT_BLOCKS] = of[COUNT_CLASSIC_BLOCKS] + of[COUNT_HT_BLOCKS];
-    if (profiler->prints_rows) print_row(operation, outcome, figures, 0);
+    if (profiler->prints_rows) print_row(labels, figures, 0);
 
     jk_lock(&profiler->monitor);
     jk_add_figures(&profiler->totals, figures);
-    jk_add_figures(&profiler->summaries[operation][outcome].figures, figures);
-    profiler->summaries[operation][outcome].calls++;
+    jk_add_figures(&summary_of(profiler, labels)->figures, figures);
+    summary_of(profiler, labels)->calls++;
     jk_unlock(&profiler->monitor);
 }
 

@@ -74,15 +74,43 @@ void jk_add_figures(Figures *to, const Figures *from);
 typedef enum { OPERATION_DECODE, OPERATION_BATCH, OPERATION_ENCODE, OPERATION_COUNT } Operation;
 typedef enum { OUTCOME_OK, OUTCOME_PARTIAL, OUTCOME_ERROR, OUTCOME_MIXED, OUTCOME_COUNT } Outcome;
 
+/* A batch's samples. The first six go by channels and sample size. */
+typedef enum {
+    FORM_GRAY8,
+    FORM_GRAY16,
+    FORM_RGB8,
+    FORM_RGB16,
+    FORM_RGBA8,
+    FORM_RGBA16,
+    FORM_OTHER,
+    FORM_MIXED,
+    FORM_COUNT
+} Form;
+
+static inline Form form_of(uint32_t channels, int sample_size)
+{
+    if ((channels != 1 && channels != 3 && channels != 4) || sample_size > 2) return FORM_OTHER;
+    return (Form)(channels / 2 * 2 + (uint32_t)sample_size - 1);
+}
+
+/* What a summary groups its rows by. Only a batch has a form. */
+typedef struct Labels {
+    Operation operation;
+    Outcome outcome;
+    Form form;
+} Labels;
+
+typedef struct Summary {
+    uint64_t calls;
+    Figures figures;
+} Summary;
+
 /* A context's totals, and its rows on stderr. */
 typedef struct Profiler {
     Monitor monitor;
     bool keeps_totals, prints_rows, prints_summary;
     Figures totals;
-    struct {
-        uint64_t calls;
-        Figures figures;
-    } summaries[OPERATION_COUNT][OUTCOME_COUNT];
+    Summary summaries[OPERATION_COUNT][OUTCOME_COUNT][FORM_COUNT];
 } Profiler;
 
 void jk_profiler_init(Profiler *profiler, bool keeps_totals);
@@ -94,7 +122,7 @@ static inline bool profiler_is_on(const Profiler *profiler)
 }
 
 /* Records one call, after filling in the figures that follow from the others. */
-void jk_profiler_record(Profiler *profiler, Operation operation, Outcome outcome, Figures *figures);
+void jk_profiler_record(Profiler *profiler, Labels labels, Figures *figures);
 size_t jk_profiler_take(Profiler *profiler, jet2k_figure *figures, size_t capacity);
 
 #endif

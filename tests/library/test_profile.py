@@ -81,6 +81,7 @@ def test_a_row_for_a_batch(profile_rows):
     ((_, row),) = profile_rows("1", work)
     assert (row["op"], row["request_count"], row["output_count"], row["outcome"]) == ("batch", 3, 2, "mixed")
     assert row["elapsed_us"] > 0
+    assert (row["fmt"], row["backend"]) == ("Gray8", "cpu")
 
 
 @pytest.mark.parametrize(
