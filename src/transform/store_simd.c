@@ -64,9 +64,9 @@ INLINE void interleave(Variant is, const Vec *v, Vec *out)
 }
 
 /* The address may lie outside any object. */
-INLINE void prefetch_to_l2(const uint8_t *base, size_t offset)
+INLINE void prefetch_at(const uint8_t *base, size_t offset)
 {
-    __builtin_prefetch((const void *)((uintptr_t)base + offset), 0, 2); // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
 }
 
 /* Stores the first `bytes` of some vectors, or all of them if they are known to be `whole`. Output is seldom
@@ -74,7 +74,7 @@ INLINE void prefetch_to_l2(const uint8_t *base, size_t offset)
 INLINE void store_vectors(uint8_t *out, size_t ahead, const Vec *v, int count, size_t bytes, bool whole)
 {
     UNROLL for (size_t at = 0; at < (size_t)count * VECTOR_BYTES; at += CACHE_LINE) if (whole || at < bytes)
-        prefetch_to_l2(out, ahead + at);
+        prefetch_at(out, ahead + at);
     UNROLL for (size_t i = 0; i < (size_t)count; i++)
     {
         if (whole || (i + 1) * VECTOR_BYTES <= bytes)

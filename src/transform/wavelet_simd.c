@@ -14,9 +14,9 @@ INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b)
     return sub32(x, shift_lanes_right(add32(add32(a, b), splat32(2)), 2, 4));
 }
 
-/* The first steps across load each neighbour they need, and so repeat some arithmetic. That beats sliding
- * lanes in from the last vector for as long as unaligned loads are cheap. */
-enum { LOADED_STEPS = VECTOR_BYTES == 64 ? 1 : 2 };
+/* The first steps across load each neighbour they need, and so repeat some arithmetic. AVX2 takes two
+ * shuffles to slide lanes in from the last vector instead, so it pays for one step more there. */
+enum { LOADED_STEPS = VECTOR_BYTES == 32 ? 2 : 1 };
 
 INLINE void start_across(CoefficientType type, const uint8_t *low, const uint8_t *high, Vec pair[2])
 {
