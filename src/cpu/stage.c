@@ -109,6 +109,7 @@ static uint8_t *ring_row(const Stage *stage, int64_t y)
 
 INLINE void mirror_rows(const Stage *stage, int64_t y0, int64_t y1, size_t size)
 {
+    y1 = CLAMP(shift_up(stage->level->rect.y1, 1), y0, y1); /* later rows are not lifted across */
     uint8_t *first = ring_row(stage, y0), *end = first + (size_t)(y1 - y0) * stage->ring.pitch;
     const size_t step = stage->level->low_rows_only ? stage->ring.pitch : stage->ring.pitch / 2;
     for (int i = 0; i < stage->mirror_count; i++) {

@@ -69,9 +69,12 @@ INLINE void lift_across(CoefficientType type, const uint8_t *in, size_t pitch, s
     }
 }
 
-INLINE void fill_patch(CoefficientType type, const Synthesis *job, const uint8_t *in, Patch patch)
+/* Rows below `bottom` only push the last ones out, so they may hold anything. */
+INLINE void fill_patch(CoefficientType type, const Synthesis *job, const uint8_t *in, Patch patch,
+                       int64_t bottom)
 {
-    const size_t pitch = job->pitch, high_half = job->high_half, count = 2 * (size_t)patch.band_rows;
+    const size_t pitch = job->pitch, high_half = job->high_half;
+    const size_t count = (size_t)CLAMP(bottom + 1, 0, 2 * (int64_t)patch.band_rows);
     const size_t step = job->low_rows_only ? 2 : 1;
     for (size_t r = 0; r < count; r += 2 * step) {
         const size_t apart = r + step < count ? step : 0; /* a last row pairs up with itself */
@@ -120,9 +123,9 @@ INLINE void synthesise(const Synthesis *job, CoefficientType type)
                            (int)MIN(job->rows - k, PATCH_ROWS)};
             if (job->out)
                 patch.rows = job->out + 2 * (size_t)k * job->out_pitch + at, patch.pitch = job->out_pitch;
-            fill_patch(type, job, job->bands + 2 * (size_t)k * job->pitch + at / 2, patch);
-            uint8_t *history = job->history + at * (size_t)steps;
             const int64_t top = job->top - 2 * k, bottom = job->bottom - 2 * k;
+            fill_patch(type, job, job->bands + 2 * (size_t)k * job->pitch + at / 2, patch, bottom);
+            uint8_t *history = job->history + at * (size_t)steps;
             if (top > -steps || bottom < 2 * (int64_t)patch.band_rows - 1)
                 lift_down(type, patch, history, top, bottom, true);
             else
