@@ -36,14 +36,16 @@ INLINE void count_from_plane(const BlockSamples *block, int plane, int size, uin
             Vec reached[BYTE_PLANES] = {0};
             for (int y = top; y < MIN(block->height, top + MAX_BYTE_COUNT); y++) {
                 Vec v[4];
-                UNROLL for (int i = 0; i < size; i++) v[i] = shift_lanes_right(
-                    absolute_lanes(load(sample_at(block, y, x, size) + i * VECTOR_BYTES), size), plane, size);
+                unrolled_for (int i = 0; i < size; i++)
+                    v[i] = shift_lanes_right(
+                        absolute_lanes(load(sample_at(block, y, x, size) + i * VECTOR_BYTES), size), plane,
+                        size);
                 Vec bytes = size == 2 ? narrow(v[0], v[1], 2) : narrow32_to_8(v);
-                UNROLL for (int p = 0; p < BYTE_PLANES; p++) reached[p] =
-                    count_bytes_above(reached[p], bytes, splat8((1 << p) - 1));
+                unrolled_for (int p = 0; p < BYTE_PLANES; p++)
+                    reached[p] = count_bytes_above(reached[p], bytes, splat8((1 << p) - 1));
             }
-            UNROLL for (int p = 0; p < BYTE_PLANES; p++) totals[p / 4] +=
-                sum_bytes(reached[p] & first_lanes(block->width - x, 1)) << p % 4 * 16;
+            unrolled_for (int p = 0; p < BYTE_PLANES; p++)
+                totals[p / 4] += sum_bytes(reached[p] & first_lanes(block->width - x, 1)) << p % 4 * 16;
         }
     const uint64_t fields[2] = {sum_lanes64(totals[0]), sum_lanes64(totals[1])};
     memcpy(counts, fields, BYTE_PLANES * sizeof *counts);

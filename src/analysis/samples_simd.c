@@ -102,7 +102,7 @@ INLINE void transform_rows(const SampleArea *area, uint8_t *row, size_t channel_
         for (uint8_t *p = row; p < row + bytes; p += VECTOR_BYTES) {
             Vec v[3] = {load(p), load(p + channel_pitch), load(p + 2 * channel_pitch)};
             forward_transform(v, type, weights);
-            UNROLL for (size_t c = 0; c < 3; c++) store(p + c * channel_pitch, v[c]);
+            unrolled_for (size_t c = 0; c < 3; c++) store(p + c * channel_pitch, v[c]);
         }
 }
 

@@ -97,7 +97,7 @@ INLINE Vec quantise(Vec coefficients, VecF32 scale) { return truncate_to_int((Ve
 
 INLINE void prefetch_bytes(const uint8_t *p, int bytes)
 {
-    UNROLL for (int at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(p + at);
+    unrolled_for (int at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(p + at);
 }
 
 #endif

@@ -26,13 +26,11 @@ INLINE void advance(CoefficientType type, int step, Vec (*pairs)[2], int count, 
                     bool wide_sums)
 {
     Vec before[MAX_GROUP];
-    UNROLL for (int i = 0; i < count; i++)
-    {
+    unrolled_for (int i = 0; i < count; i++) {
         before[i] = across ? slide(*history, pairs[i][1], coefficient_size(type)) : *history;
         *history = pairs[i][1];
     }
-    UNROLL for (int i = 0; i < count; i++)
-    {
+    unrolled_for (int i = 0; i < count; i++) {
         const Vec newest = pairs[i][1], lifted = lift(type, step, pairs[i][0], before[i], newest, wide_sums);
         const bool last = step == lifting_steps(type) - 1;
         pairs[i][0] = last ? lifted : before[i], pairs[i][1] = last ? newest : lifted;
@@ -96,8 +94,7 @@ INLINE bool lift_down(const Down *job, CoefficientType type, Source source, int 
         /* In the caller's rows the last vector overlaps, so that it ends with them. */
         const ptrdiff_t at = source == FROM_COEFFICIENTS ? x : MIN(x, down.columns - lanes);
         Vec v[3][MAX_GROUP][2], differences[MAX_PATCH_ROWS];
-        UNROLL for (int r = 0; r < 2 * pairs; r++)
-        {
+        unrolled_for (int r = 0; r < 2 * pairs; r++) {
             const uint8_t *p = down.rows[r] + at * stride;
             Vec *first = &v[0][r / 2][r % 2];
             prefetch_bytes(p + down.ahead, lanes * stride);
@@ -110,15 +107,14 @@ INLINE bool lift_down(const Down *job, CoefficientType type, Source source, int 
             else
                 *first = luma_from_pixels(p, stride, &differences[r]);
         }
-        UNROLL for (int c = 0; c < channels; c++, history += steps)
-        {
+        unrolled_for (int c = 0; c < channels; c++, history += steps) {
             uint8_t *out = down.out + c * PATCH_BYTES + at * size;
             if (c && type == COEFFICIENT_F32) {
-                UNROLL for (int r = 0; r < 2 * pairs; r++) v[c][r / 2][r % 2] =
-                    chroma_from_differences(differences[r], c);
+                unrolled_for (int r = 0; r < 2 * pairs; r++)
+                    v[c][r / 2][r % 2] = chroma_from_differences(differences[r], c);
             }
-            UNROLL for (int t = 0; t < steps; t++) advance(type, t, v[c], pairs, &history[t], false, false);
-            UNROLL for (int r = 0; r < 2 * pairs; r++) store(out + r * PATCH_PITCH, v[c][r / 2][r % 2]);
+            unrolled_for (int t = 0; t < steps; t++) advance(type, t, v[c], pairs, &history[t], false, false);
+            unrolled_for (int r = 0; r < 2 * pairs; r++) store(out + r * PATCH_PITCH, v[c][r / 2][r % 2]);
         }
     }
     return source != FROM_PLANE || all_in_range(&reader, down.range, type, stride);
@@ -160,8 +156,7 @@ INLINE void mirror_edges(const Across *across, CoefficientType type)
     if (!mirrors_left && !mirrors_right) return;
     uint8_t *left = across->in + across->left * size, *right = across->in + across->right * size;
     for (int rows = 2 * across->row_pairs; rows; rows--, left += PATCH_PITCH, right += PATCH_PITCH) {
-        UNROLL for (int k = 1; k <= lifting_steps(type); k++)
-        {
+        unrolled_for (int k = 1; k <= lifting_steps(type); k++) {
             if (mirrors_left) memcpy(left - k * size, left + k * size, (size_t)size);
             if (mirrors_right) memcpy(right + k * size, right - k * size, (size_t)size);
         }
@@ -210,12 +205,14 @@ INLINE void lift_vectors(Form form, RowPair *rows, ptrdiff_t x, int count, bool 
     const int size = coefficient_size(form.type);
     const int steps = lifting_steps(form.type);
     Vec v[2][2][2];
-    UNROLL for (int r = 0; r < 2; r++) UNROLL for (int i = 0; i < count; i++)
-        load_unzipped(rows->in + r * PATCH_PITCH + 2 * (x * size + i * VECTOR_BYTES), size, v[r][i]);
-    UNROLL for (int t = 0; t < steps; t++) UNROLL for (int r = 0; r < 2; r++)
-        advance(form.type, t, v[r], count, &rows->history[r][t], true, r == 1);
+    unrolled_for (int r = 0; r < 2; r++)
+        unrolled_for (int i = 0; i < count; i++)
+            load_unzipped(rows->in + r * PATCH_PITCH + 2 * (x * size + i * VECTOR_BYTES), size, v[r][i]);
+    unrolled_for (int t = 0; t < steps; t++)
+        unrolled_for (int r = 0; r < 2; r++)
+            advance(form.type, t, v[r], count, &rows->history[r][t], true, r == 1);
     if (!stored) return;
-    UNROLL for (int o = 0; o < 4; o++)
+    unrolled_for (int o = 0; o < 4; o++)
         store_band(form, rows, o, x, v[o / 2][0][o % 2], v[o / 2][count - 1][o % 2], count);
 }
 
@@ -229,8 +226,7 @@ INLINE void lift_across(const Across *across, CoefficientType type, int quantise
     RowPair rows;
     rows.low_ahead = 2 * low_pitch;
     rows.in = across->in + (lifting_steps(type) - 1) * size;
-    UNROLL for (int o = 0; o < 4; o++)
-    {
+    unrolled_for (int o = 0; o < 4; o++) {
         rows.bands[o] = across->channel->bands[o] +
                         (size_t)across->first_row_pair * (o ? band_pitch : low_pitch) +
                         across->first_pair * stored_size(form, o);
@@ -238,12 +234,13 @@ INLINE void lift_across(const Across *across, CoefficientType type, int quantise
     }
     mirror_edges(across, type);
     for (int count = across->row_pairs; count; count--, rows.in += 2 * PATCH_PITCH) {
-        UNROLL for (int t = 0; t < MAX_LIFTING_STEPS; t++) rows.history[0][t] = rows.history[1][t] = zeros();
+        unrolled_for (int t = 0; t < MAX_LIFTING_STEPS; t++)
+            rows.history[0][t] = rows.history[1][t] = zeros();
         lift_vectors(form, &rows, -lanes, 1, false);
         ptrdiff_t x = 0;
         for (; x + lanes < pairs; x += 2 * lanes) lift_vectors(form, &rows, x, 2, true);
         if (x < pairs) lift_vectors(form, &rows, x, 1, true);
-        UNROLL for (int o = 0; o < 4; o++) rows.bands[o] += o ? band_pitch : low_pitch;
+        unrolled_for (int o = 0; o < 4; o++) rows.bands[o] += o ? band_pitch : low_pitch;
     }
 }
 

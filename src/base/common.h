@@ -18,9 +18,9 @@
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
 #ifdef __clang__ /* its plain pragma unrolls in part before inlining, which leaves vectors in memory */
-#define UNROLL _Pragma("clang loop unroll(full)")
+#define unrolled_for _Pragma("clang loop unroll(full)") for
 #else
-#define UNROLL _Pragma("GCC unroll 32")
+#define unrolled_for _Pragma("GCC unroll 32") for
 #endif
 
 enum { CACHE_LINE = 64 };

@@ -28,12 +28,11 @@ INLINE void zip3(const Vec in[3], int size, Vec out[3])
     const uint8_t n = (uint8_t)size;
     const VecU8 positions = (VecU8)((VecU64){0, 8, 0, 8} * 0x0101010101010101 + 0x0706050403020100);
     Vec within_halves[3];
-    UNROLL for (int i = 0; i < 3; i++)
-    {
+    unrolled_for (int i = 0; i < 3; i++) {
         VecU8 at = positions + (uint8_t)(16 * i), source = at / n % 3, from = at / n / 3 * n + at % n;
         within_halves[i] = zeros();
-        UNROLL for (uint8_t c = 0; c < 3; c++) within_halves[i] |=
-            _mm256_shuffle_epi8(in[c], (Vec)(from | (VecU8)(source != c)));
+        unrolled_for (uint8_t c = 0; c < 3; c++)
+            within_halves[i] |= _mm256_shuffle_epi8(in[c], (Vec)(from | (VecU8)(source != c)));
     }
     out[0] = _mm256_permute2x128_si256(within_halves[0], within_halves[1], 0x20);
     out[1] = _mm256_blend_epi32(within_halves[2], within_halves[0], 0xF0);
@@ -71,7 +70,8 @@ INLINE void store_first(void *p, Vec v, size_t bytes)
     if (bytes & 16) _mm_storeu_si128(p, rest), to += 16, rest = _mm256_extracti128_si256(v, 1);
     if (bytes & 8) _mm_storeu_si64(to, rest), to += 8, rest = _mm_srli_si128(rest, 8);
     uint64_t last = (uint64_t)_mm_cvtsi128_si64(rest);
-    UNROLL for (size_t n = 4; n; n /= 2) if (bytes & n) memcpy(to, &last, n), to += n, last >>= 8 * n;
+    unrolled_for (size_t n = 4; n; n /= 2)
+        if (bytes & n) memcpy(to, &last, n), to += n, last >>= 8 * n;
 }
 
 INLINE VecF32 fused(VecF32 a, VecF32 b, VecF32 c) { return _mm256_fmadd_ps(a, b, c); }
@@ -108,8 +108,7 @@ INLINE Vec pick_spaced(const uint8_t *p, int stride, int width, int size, int re
             v, (Vec)((from + ((VecU8)(Vec){0, 0, -1, -1} & (uint8_t)(n - span))) | unused));
     }
     Vec v = zeros();
-    UNROLL for (int part = 0; part < 4; part++)
-    {
+    unrolled_for (int part = 0; part < 4; part++) {
         const int at = MIN(16 * part, span - 16);
         const VecU8 index = (from - (uint8_t)at) | unused | (VecU8)(from / 16 != (uint8_t)part);
         if (16 * part < span) v |= _mm256_shuffle_epi8(load_halves(p + at, p + half + at), (Vec)index);

@@ -27,8 +27,7 @@ INLINE void zip(Vec a, Vec b, int size, Vec out[2])
 INLINE void zip3(const Vec in[3], int size, Vec out[3])
 {
     const uint8_t n = (uint8_t)size;
-    UNROLL for (int i = 0; i < 3; i++)
-    {
+    unrolled_for (int i = 0; i < 3; i++) {
         VecU8 at = byte_positions() + (uint8_t)(64 * i), source = at / n % 3, from = at / n / 3 * n + at % n;
         Vec two = _mm512_permutex2var_epi8(in[0], (Vec)(from + source % 2 * 64), in[1]);
         VecU8 third = (VecU8)(source == 2);

@@ -37,7 +37,7 @@ INLINE VecF32 to_float(Vec x) { return __builtin_convertvector((VecI32)x, VecF32
 INLINE uint32_t merged_lanes(Vec x, int size)
 {
     uint64_t all = 0;
-    UNROLL for (int i = 0; i < VECTOR_BYTES / 8; i++) all |= (uint64_t)x[i];
+    unrolled_for (int i = 0; i < VECTOR_BYTES / 8; i++) all |= (uint64_t)x[i];
     all |= all >> 32;
     return size == 2 ? (uint16_t)(all | all >> 16) : (uint32_t)all;
 }
@@ -45,7 +45,7 @@ INLINE uint32_t merged_lanes(Vec x, int size)
 INLINE uint64_t sum_lanes64(Vec x)
 {
     uint64_t sum = 0;
-    UNROLL for (int i = 0; i < VECTOR_BYTES / 8; i++) sum += (uint64_t)x[i];
+    unrolled_for (int i = 0; i < VECTOR_BYTES / 8; i++) sum += (uint64_t)x[i];
     return sum;
 }
 

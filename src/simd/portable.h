@@ -48,8 +48,7 @@ INLINE void zip3(const Vec in[3], int size, Vec out[3])
 {
     Vec a = in[0], b = in[1], c = in[2];
     const int rounds = size == 1 ? 4 : size == 2 ? 3 : 2;
-    UNROLL for (int i = 0; i < rounds; i++)
-    {
+    unrolled_for (int i = 0; i < rounds; i++) {
         out[0] = even_lanes(a, b, size);
         out[1] = even_lanes(c, (Vec)((VecU64)a >> 8 * size), size);
         out[2] = even_lanes((Vec)((VecU64)b >> 8 * size), (Vec)((VecU64)c >> 8 * size), size);
@@ -75,7 +74,7 @@ INLINE Vec clamp_lanes(Vec x, Vec low, Vec high, int size)
 /* a * b + c, rounded once. */
 static inline VecF32 fused_by_lane(VecF32 a, VecF32 b, VecF32 c)
 {
-    UNROLL for (int i = 0; i < 4; i++) c[i] = fmaf(a[i], b[i], c[i]);
+    unrolled_for (int i = 0; i < 4; i++) c[i] = fmaf(a[i], b[i], c[i]);
     return c;
 }
 
@@ -149,7 +148,7 @@ INLINE Vec load_spaced(const uint8_t *p, int stride, int width, int size)
     Vec v = zeros(), twice[2];
     if (stride == width) {
         memcpy(&v, p, (size_t)(VECTOR_BYTES / size * width));
-        UNROLL for (int n = width; n < size; n *= 2) zip(v, zeros(), n, twice), v = twice[0];
+        unrolled_for (int n = width; n < size; n *= 2) zip(v, zeros(), n, twice), v = twice[0];
         return v;
     }
     const int lanes = 8 / size;

@@ -17,8 +17,7 @@ INLINE void inverse_rct(Vec v[3], int size)
 {
     Vec y = v[0], quarter = shift_lanes_right(floor_mean(v[1], v[2], size), 1, size);
     Vec terms[3] = {v[2], zeros(), v[1]};
-    UNROLL for (int c = 0; c < 3; c++)
-    {
+    unrolled_for (int c = 0; c < 3; c++) {
         Vec term = subtract_lanes(terms[c], quarter, size);
         v[c] = size == 2 ? add16_saturated(y, term) : add32(y, term);
     }
@@ -27,14 +26,14 @@ INLINE void inverse_rct(Vec v[3], int size)
 INLINE void load_integers(Variant is, const uint8_t *const *in, size_t x, Vec *v)
 {
     const int size = coefficient_size(is.type);
-    UNROLL for (int c = 0; c < is.channels; c++) v[c] =
-        size < lane_size(is) ? load_widened(in[c] + x * (size_t)size) : load(in[c] + x * (size_t)size);
+    unrolled_for (int c = 0; c < is.channels; c++)
+        v[c] = size < lane_size(is) ? load_widened(in[c] + x * (size_t)size) : load(in[c] + x * (size_t)size);
     if (is.type != COEFFICIENT_F32) {
         if (is.transform) inverse_rct(v, lane_size(is));
         return;
     }
     if (is.transform) inverse_ict((VecF32)v[0], (VecF32)v[1], (VecF32)v[2], v);
-    UNROLL for (int c = is.transform ? 3 : 0; c < is.channels; c++) v[c] = round_to_int((VecF32)v[c]);
+    unrolled_for (int c = is.transform ? 3 : 0; c < is.channels; c++) v[c] = round_to_int((VecF32)v[c]);
 }
 
 /* Signed and saturated, which loses nothing: the samples' range fits their size. */
@@ -42,14 +41,13 @@ INLINE void load_narrowed(Variant is, const uint8_t *const *in, size_t x, Vec *v
 {
     const int parts = lane_size(is) / is.sample_size;
     Vec wide[MAX_STORED_CHANNELS][4];
-    UNROLL for (int i = 0; i < parts; i++)
-    {
+    unrolled_for (int i = 0; i < parts; i++) {
         load_integers(is, in, x + (size_t)(i * VECTOR_BYTES / lane_size(is)), v);
-        UNROLL for (int c = 0; c < is.channels; c++) wide[c][i] = v[c];
+        unrolled_for (int c = 0; c < is.channels; c++) wide[c][i] = v[c];
     }
     if (parts == 1) return;
-    UNROLL for (int c = 0; c < is.channels; c++) v[c] =
-        parts == 4 ? narrow32_to_8(wide[c]) : narrow(wide[c][0], wide[c][1], lane_size(is));
+    unrolled_for (int c = 0; c < is.channels; c++)
+        v[c] = parts == 4 ? narrow32_to_8(wide[c]) : narrow(wide[c][0], wide[c][1], lane_size(is));
 }
 
 INLINE void interleave(Variant is, const Vec *v, Vec *out)
@@ -73,10 +71,9 @@ INLINE void prefetch_at(const uint8_t *base, size_t offset)
  * in the cache, so it also asks for what lies `ahead`, where the next job will most likely write. */
 INLINE void store_vectors(uint8_t *out, size_t ahead, const Vec *v, int count, size_t bytes, bool whole)
 {
-    UNROLL for (size_t at = 0; at < (size_t)count * VECTOR_BYTES; at += CACHE_LINE) if (whole || at < bytes)
-        prefetch_at(out, ahead + at);
-    UNROLL for (size_t i = 0; i < (size_t)count; i++)
-    {
+    unrolled_for (size_t at = 0; at < (size_t)count * VECTOR_BYTES; at += CACHE_LINE)
+        if (whole || at < bytes) prefetch_at(out, ahead + at);
+    unrolled_for (size_t i = 0; i < (size_t)count; i++) {
         if (whole || (i + 1) * VECTOR_BYTES <= bytes)
             store(out + i * VECTOR_BYTES, v[i]);
         else if (i * VECTOR_BYTES < bytes)
@@ -97,16 +94,17 @@ INLINE void store_samples(Variant is, const Row *row, size_t x, bool whole)
     const size_t at = x * (size_t)is.sample_size, bytes = (row->width - x) * (size_t)is.sample_size;
     Vec v[MAX_STORED_CHANNELS], mixed[MAX_STORED_CHANNELS];
     load_narrowed(is, row->in, x, v);
-    UNROLL for (int c = 0; c < is.channels; c++) v[c] = add_lanes(
-        clamp_lanes(v[c], row->low[c], row->high[c], is.sample_size), row->offset[c], is.sample_size);
+    unrolled_for (int c = 0; c < is.channels; c++)
+        v[c] = add_lanes(clamp_lanes(v[c], row->low[c], row->high[c], is.sample_size), row->offset[c],
+                         is.sample_size);
     if (is.channels > 1 && row->interleaved) {
         interleave(is, v, mixed);
         store_vectors(row->out[0] + at * (size_t)is.channels, row->ahead, mixed, is.channels,
                       bytes * (size_t)is.channels, whole);
         return;
     }
-    UNROLL for (int c = 0; c < is.channels; c++) if (row->out[c])
-        store_vectors(row->out[c] + at, row->ahead, &v[c], 1, bytes, whole);
+    unrolled_for (int c = 0; c < is.channels; c++)
+        if (row->out[c]) store_vectors(row->out[c] + at, row->ahead, &v[c], 1, bytes, whole);
 }
 
 INLINE void store_rows(const Store *job, Variant is)
@@ -115,15 +113,13 @@ INLINE void store_rows(const Store *job, Variant is)
     Row row;
     row.ahead = (size_t)job->rows * job->channels[0].out_pitch;
     row.width = (size_t)job->width, row.interleaved = job->interleaved && job->channels[0].out;
-    UNROLL for (int c = 0; c < is.channels; c++)
-    {
+    unrolled_for (int c = 0; c < is.channels; c++) {
         row.low[c] = splat(job->channels[c].low, is.sample_size);
         row.high[c] = splat(job->channels[c].high, is.sample_size);
         row.offset[c] = splat(job->channels[c].offset, is.sample_size);
     }
     for (size_t y = 0; y < (size_t)job->rows; y++) {
-        UNROLL for (int c = 0; c < is.channels; c++)
-        {
+        unrolled_for (int c = 0; c < is.channels; c++) {
             const StoredChannel *channel = &job->channels[c];
             row.in[c] = channel->in + y * channel->in_pitch;
             row.out[c] = channel->out ? channel->out + y * channel->out_pitch : NULL;

@@ -22,13 +22,13 @@ INLINE void start_across(CoefficientType type, const uint8_t *low, const uint8_t
 {
     const ptrdiff_t size = coefficient_size(type);
     Vec x[LOADED_STEPS], b[LOADED_STEPS + 1]; /* by how many samples they lie to the left */
-    UNROLL for (int i = 0; i < LOADED_STEPS; i++) x[i] = load(low - i * size);
-    UNROLL for (int i = 0; i <= LOADED_STEPS; i++) b[i] = load(high - i * size);
-    UNROLL for (int t = 0; t < LOADED_STEPS; t++) UNROLL for (int i = 0; i < LOADED_STEPS - t; i++)
-    {
-        b[i] = lift(type, t, x[i], b[i + 1], b[i]);
-        x[i] = b[i + 1];
-    }
+    unrolled_for (int i = 0; i < LOADED_STEPS; i++) x[i] = load(low - i * size);
+    unrolled_for (int i = 0; i <= LOADED_STEPS; i++) b[i] = load(high - i * size);
+    unrolled_for (int t = 0; t < LOADED_STEPS; t++)
+        unrolled_for (int i = 0; i < LOADED_STEPS - t; i++) {
+            b[i] = lift(type, t, x[i], b[i + 1], b[i]);
+            x[i] = b[i + 1];
+        }
     pair[0] = x[0], pair[1] = b[0];
 }
 
@@ -36,15 +36,15 @@ INLINE void start_across(CoefficientType type, const uint8_t *low, const uint8_t
 INLINE void advance_across(CoefficientType type, const uint8_t *in, size_t pitch, size_t high_half,
                            Vec pairs[2][2], Vec carry[2][4])
 {
-    UNROLL for (size_t r = 0; r < 2; r++)
+    unrolled_for (size_t r = 0; r < 2; r++)
         start_across(type, in + r * pitch, in + r * pitch + high_half, pairs[r]);
-    UNROLL for (int t = LOADED_STEPS; t < lifting_steps(type); t++) UNROLL for (int r = 0; r < 2; r++)
-    {
-        const Vec b = pairs[r][1], a = slide(carry[r][t], b, coefficient_size(type));
-        carry[r][t] = b;
-        pairs[r][1] = lift(type, t, pairs[r][0], a, b);
-        pairs[r][0] = a;
-    }
+    unrolled_for (int t = LOADED_STEPS; t < lifting_steps(type); t++)
+        unrolled_for (int r = 0; r < 2; r++) {
+            const Vec b = pairs[r][1], a = slide(carry[r][t], b, coefficient_size(type));
+            carry[r][t] = b;
+            pairs[r][1] = lift(type, t, pairs[r][0], a, b);
+            pairs[r][0] = a;
+        }
 }
 
 typedef struct Patch {
@@ -61,8 +61,7 @@ INLINE void lift_across(CoefficientType type, const uint8_t *in, size_t pitch, s
     advance_across(type, in - VECTOR_BYTES, pitch, high_half, pairs, carry);
     for (size_t at = 0; 2 * at < bytes; at += VECTOR_BYTES) {
         advance_across(type, in + at, pitch, high_half, pairs, carry);
-        UNROLL for (int r = 0; r < 2; r++)
-        {
+        unrolled_for (int r = 0; r < 2; r++) {
             zip(pairs[r][0], pairs[r][1], coefficient_size(type), zipped);
             store(out[r] + 2 * at, zipped[0]), store(out[r] + 2 * at + VECTOR_BYTES, zipped[1]);
         }
@@ -95,12 +94,11 @@ INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t
     for (size_t at = 0; at < patch.bytes; at += VECTOR_BYTES, saved += (size_t)steps * VECTOR_BYTES) {
         Vec history[4];
         uint8_t *row = patch.rows + at;
-        UNROLL for (int t = 0; t < steps; t++) history[t] = load(saved + (size_t)t * VECTOR_BYTES);
+        unrolled_for (int t = 0; t < steps; t++) history[t] = load(saved + (size_t)t * VECTOR_BYTES);
         _Pragma("GCC unroll 4") for (int r = 0; r < 2 * patch.band_rows; r += 2, row += 2 * patch.pitch)
         {
             Vec x = load(row), b = load(row + patch.pitch);
-            UNROLL for (int t = 0; t < steps; t++)
-            {
+            unrolled_for (int t = 0; t < steps; t++) {
                 Vec a = history[t];
                 history[t] = b;
                 b = lift(type, t, x, at_edge && r - t == top ? b : a, at_edge && r - t == bottom ? a : b);
@@ -108,7 +106,7 @@ INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t
             }
             store(row, x), store(row + patch.pitch, b);
         }
-        UNROLL for (int t = 0; t < steps; t++) store(saved + (size_t)t * VECTOR_BYTES, history[t]);
+        unrolled_for (int t = 0; t < steps; t++) store(saved + (size_t)t * VECTOR_BYTES, history[t]);
     }
 }
 

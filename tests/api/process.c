@@ -21,7 +21,7 @@ enum { WIDTH = 300, HEIGHT = 260, CHANNELS = 3, SIZE = WIDTH * HEIGHT * CHANNELS
 static atomic_size_t allocations;
 
 #ifdef __SANITIZE_ADDRESS__
-void __sanitizer_malloc_hook(const volatile void *block, size_t size)
+__attribute__((visibility("default"))) void __sanitizer_malloc_hook(const volatile void *block, size_t size)
 {
     (void)block, (void)size;
     allocations++;

@@ -26,11 +26,9 @@ typedef struct {
 /* Transposes the 4x4 matrix of bit pairs that each lane has in four vectors. */
 INLINE void transpose_pairs(Vec *v)
 {
-    UNROLL for (int distance = 2; distance; distance /= 2)
-    {
+    unrolled_for (int distance = 2; distance; distance /= 2) {
         Vec low = splat8(distance == 2 ? 0x0F : 0x33);
-        UNROLL for (int i = 0; i < 4; i++)
-        {
+        unrolled_for (int i = 0; i < 4; i++) {
             if (i & distance) continue;
             Vec a = v[i], b = v[i + distance];
             v[i] = lanes_merge(low, a, shift_words_left(b, 2 * distance));
@@ -42,10 +40,9 @@ INLINE void transpose_pairs(Vec *v)
 /* Transposes the 16x16 matrix that each 16 bytes of the vectors make up. */
 INLINE void transpose_bytes(Vec *v)
 {
-    UNROLL for (int stage = 0; stage < 4; stage++)
-    {
+    unrolled_for (int stage = 0; stage < 4; stage++) {
         Vec next[16];
-        UNROLL for (int i = 0; i < 16; i++) next[i] = lanes_interleave(v[i / 2], v[8 + i / 2], 1, i % 2);
+        unrolled_for (int i = 0; i < 16; i++) next[i] = lanes_interleave(v[i / 2], v[8 + i / 2], 1, i % 2);
         copy_vectors(v, next, 16);
     }
 }
@@ -56,22 +53,19 @@ INLINE void assemble_column(const LaneGrid *grid, ptrdiff_t i, int arrays, Vec u
                             Vec (*rows)[PIECE], int first)
 {
     Vec signs = grid->signs[i];
-    UNROLL for (int byte = 0; byte < size; byte++)
-    {
+    unrolled_for (int byte = 0; byte < size; byte++) {
         Vec v[4] = {0};
         int lowest = ARRAYS_PER_BYTE * byte;
         if (lowest < arrays) {
             const Vec *planes = grid->planes + lowest * grid->array_size + i;
-            UNROLL for (int k = 0; k < 4; k++)
-            {
+            unrolled_for (int k = 0; k < 4; k++) {
                 if (lowest + k < arrays) v[k] = planes[k * grid->array_size];
             }
             if (byte == 0)
                 v[0] |= grid->significant[i] & ((unrefined & ~grid->visited[i]) ^ splat8(LOW_BITS));
             transpose_pairs(v);
         }
-        UNROLL for (int row = 0; row < 4; row++)
-        {
+        unrolled_for (int row = 0; row < 4; row++) {
             /* The half bit stops the carry of a negation in the first byte. */
             Vec negative = ~lanes_not_negative(shift_words_left(signs, 6 - 2 * row));
             rows[row][first + byte] = sub8(v[row] ^ negative, byte ? zeros() : negative);

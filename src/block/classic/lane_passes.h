@@ -81,20 +81,19 @@ INLINE Vec crowded(const Lanes *lanes, const Vec *at, ptrdiff_t pitch)
 
 INLINE void sort_in_three(Where *in, const Vec *choice, Vec bit)
 {
-    UNROLL for (int k = 0; k < 3; k++) in[k] = where_bit(choice[k], bit);
+    unrolled_for (int k = 0; k < 3; k++) in[k] = where_bit(choice[k], bit);
 }
 
 INLINE Vec pick_context(const Where *in, const Vec *contexts, int count, int stride)
 {
     Vec context = contexts[0];
-    UNROLL for (int k = 1; k < count; k++) context = where_pick(in[k], contexts[k * stride], context);
+    unrolled_for (int k = 1; k < count; k++) context = where_pick(in[k], contexts[k * stride], context);
     return context;
 }
 
 INLINE void adapt(const Where *in, Vec *contexts, int count, int stride, Vec change)
 {
-    UNROLL for (int k = 0; k < count; k++)
-    {
+    unrolled_for (int k = 0; k < count; k++) {
         Vec *context = &contexts[k * stride];
         *context = where_add(in[k], *context, change);
     }
@@ -138,9 +137,9 @@ INLINE Vec decode_zero(LaneCoder *coder, Vec *contexts, const ZeroChoice *choice
     Vec in_column[3];
     sort_in_three(row, choice->row, bit);
     sort_in_three(column, choice->column, bit);
-    UNROLL for (int k = 0; k < 3; k++) in_column[k] = pick_context(row, contexts + k, 3, 3);
+    unrolled_for (int k = 0; k < 3; k++) in_column[k] = pick_context(row, contexts + k, 3, 3);
     Step step = step_where(coder, pick_context(column, in_column, 3, 1), active);
-    UNROLL for (int k = 0; k < 3; k++) adapt(row, contexts + k, 3, 3, where_keep(column[k], step.change));
+    unrolled_for (int k = 0; k < 3; k++) adapt(row, contexts + k, 3, 3, where_keep(column[k], step.change));
     return where_keep(active, lanes_not_negative(step.outcome));
 }
 
@@ -177,7 +176,7 @@ INLINE Vec decode_sign(LaneCoder *coder, Vec *contexts, const LanePass *pass, co
               (above & lanes_constant(12));
     Vec choice = lanes_lookup16(lanes_table16(choices), key);
     Where in[SIGN_CONTEXTS];
-    UNROLL for (int i = 0; i < SIGN_CONTEXTS; i++) in[i] = where_bit(choice, lanes_constant(1 << i));
+    unrolled_for (int i = 0; i < SIGN_CONTEXTS; i++) in[i] = where_bit(choice, lanes_constant(1 << i));
     Step step = step_masked(coder, pick_context(in, contexts, SIGN_CONTEXTS, 1), found);
     adapt(in, contexts, SIGN_CONTEXTS, 1, step.change);
     return (lanes_not_negative(step.outcome ^ (choice & pass->flip_bit)) ^ lanes_constant(LOW_BITS)) & found;
@@ -202,8 +201,7 @@ INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, co
     SignKeys keys = sign_keys(lanes, &grid->signs[i], grid->pitch);
     Vec all_found = known, all_signs = grid->signs[i], found = zeros(), signs = zeros();
     top_up(&finder->coder);
-    UNROLL for (int row = 0; row < 4; row++)
-    {
+    unrolled_for (int row = 0; row < 4; row++) {
         /* `found` and `signs` are still those of the row above. */
         Vec bit = add8(row_bit(row), found & row_bit(row)), above = signs;
         Where active = where_bit(todo, bit);
@@ -229,7 +227,7 @@ INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, co
 
 INLINE void copy_vectors(Vec *to, const Vec *from, int count)
 {
-    UNROLL for (int i = 0; i < count; i++) to[i] = from[i];
+    unrolled_for (int i = 0; i < count; i++) to[i] = from[i];
 }
 
 INLINE void propagate_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
@@ -306,8 +304,7 @@ static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
             Vec choice[REFINEMENT_CONTEXTS] = {~(again | near), near & ~again, again};
             grid.refined[i] = todo;
             top_up(&coder);
-            UNROLL for (int row = 0; row < 4; row++)
-            {
+            unrolled_for (int row = 0; row < 4; row++) {
                 Where active = where_bit(todo, row_bit(row)), in[REFINEMENT_CONTEXTS];
                 if (!where_any(active)) continue;
                 sort_in_three(in, choice, row_bit(row));

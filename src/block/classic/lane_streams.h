@@ -6,7 +6,7 @@
 #include "block/classic/streams.h"
 #include "simd/lanes.h"
 
-#define EACH_HALF UNROLL for (int half = 0; half < 2; half++)
+#define EACH_HALF unrolled_for (int half = 0; half < 2; half++)
 
 enum { WINDOW_WORDS = 4, WINDOW_SLACK = 16 * (WINDOW_WORDS - 1) };
 
@@ -20,7 +20,7 @@ typedef struct {
 INLINE void shift_window(Vec *window, const Vec *words, Vec count)
 {
     enum { LAST = WINDOW_WORDS - 1 };
-    UNROLL for (int i = 0; i < LAST; i++) window[i] = lanes_shift_in(words[i], words[i + 1], count);
+    unrolled_for (int i = 0; i < LAST; i++) window[i] = lanes_shift_in(words[i], words[i + 1], count);
     window[LAST] = lanes_shift(words[LAST], count);
 }
 
@@ -40,7 +40,7 @@ static NOINLINE void refetch_windows(LaneStreams *streams)
     const uint8_t *bytes = streams->bytes;
     for (int part = 0; part < LANES / 16; part++) {
         const uint32_t *from = streams->position + 16 * part;
-        UNROLL for (int i = 0; i < 16; i++) pairs[i / 2][part][i % 2] = load_le64(bytes + from[i]);
+        unrolled_for (int i = 0; i < 16; i++) pairs[i / 2][part][i % 2] = load_le64(bytes + from[i]);
     }
 
     /* Transposes them, so that each vector has one big-endian word of every lane of a half. */
@@ -49,9 +49,8 @@ static NOINLINE void refetch_windows(LaneStreams *streams)
     {
         const volatile Vec *fetched = (const volatile Vec *)pairs + 4 * half;
         Vec two[4], words[WINDOW_WORDS];
-        UNROLL for (int i = 0; i < 4; i++) two[i] = lanes_lookup16(fetched[i], lanes_table16(word_order));
-        UNROLL for (int i = 0; i < WINDOW_WORDS; i++)
-        {
+        unrolled_for (int i = 0; i < 4; i++) two[i] = lanes_lookup16(fetched[i], lanes_table16(word_order));
+        unrolled_for (int i = 0; i < WINDOW_WORDS; i++) {
             Vec first_four = lanes_interleave(two[0], two[1], 4, i / 2);
             words[i] = lanes_interleave(first_four, lanes_interleave(two[2], two[3], 4, i / 2), 8, i % 2);
         }

@@ -61,10 +61,9 @@ INLINE Vec context_numbered(const Contexts *contexts, int k)
 INLINE Vec select_context(const Contexts *contexts, Vec symbols)
 {
     Where bit[CONTEXT_BITS];
-    UNROLL for (int k = 0; k < CONTEXT_BITS; k++) bit[k] = where_bit(symbols, lanes_constant(1 << k));
+    unrolled_for (int k = 0; k < CONTEXT_BITS; k++) bit[k] = where_bit(symbols, lanes_constant(1 << k));
     Vec fours[CONTEXT_COUNT / 4];
-    UNROLL for (int k = 0; k < CONTEXT_COUNT / 4; k++)
-    {
+    unrolled_for (int k = 0; k < CONTEXT_COUNT / 4; k++) {
         Vec low =
             where_pick(bit[0], context_numbered(contexts, 4 * k + 1), context_numbered(contexts, 4 * k));
         Vec high =
@@ -83,12 +82,10 @@ INLINE void change_context(Contexts *contexts, Vec symbols, Vec change)
     enum { FOURS = (CONTEXT_COUNT + 3) / 4 };
     Vec low = symbols & lanes_constant(3), high = symbols & lanes_constant(0x1C);
     Where in_four[FOURS];
-    UNROLL for (int k = 0; k < FOURS; k++) in_four[k] = where_equal(high, lanes_constant(4 * k));
-    UNROLL for (int place = 0; place < 4; place++)
-    {
+    unrolled_for (int k = 0; k < FOURS; k++) in_four[k] = where_equal(high, lanes_constant(4 * k));
+    unrolled_for (int place = 0; place < 4; place++) {
         Vec here = where_keep(where_equal(low, lanes_constant(place)), change);
-        UNROLL for (int k = place; k < CONTEXT_COUNT; k += 4)
-        {
+        unrolled_for (int k = place; k < CONTEXT_COUNT; k += 4) {
             if (!context_adapts(k)) continue;
             contexts[k] = (Contexts)where_add(in_four[k / 4], (Vec)contexts[k], here);
         }
@@ -110,7 +107,7 @@ static NOINLINE void narrow_intervals(LaneState *restrict state, const LaneTable
     align_spills();
     Contexts contexts[CONTEXT_COUNT];
     Vec a[2] = {state->a.half[0], state->a.half[1]};
-    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) contexts[k] = (Contexts)load(state->contexts[k]);
+    unrolled_for (int k = 0; k < CONTEXT_COUNT; k++) contexts[k] = (Contexts)load(state->contexts[k]);
 
     Vec context = select_context(contexts, symbols[0]);
     for (CodeStep *step = steps; step < steps + CHUNK; step++, symbols++) {
@@ -142,7 +139,7 @@ static NOINLINE void narrow_intervals(LaneState *restrict state, const LaneTable
         change_context(contexts, symbols[0], change);
     }
 
-    UNROLL for (int k = 0; k < CONTEXT_COUNT; k++) store(state->contexts[k], (Vec)contexts[k]);
+    unrolled_for (int k = 0; k < CONTEXT_COUNT; k++) store(state->contexts[k], (Vec)contexts[k]);
     EACH_HALF state->a.half[half] = a[half];
 }
 
@@ -160,8 +157,7 @@ INLINE Vec add_carries(Vec words, Vec carries) { return add16(words, (Vec)((VecU
 
 INLINE void widen_output(LaneOutput *output, Vec code[2][CODE_WORDS], Vec shifted)
 {
-    UNROLL for (int k = 0; k < 8; k++)
-    {
+    unrolled_for (int k = 0; k < 8; k++) {
         const Vec *words = code[k / 4];
         output->bits.eighth[k] =
             lanes_interleave(lanes_interleave(words[1], words[2], 2, k / 2 % 2),
@@ -199,8 +195,8 @@ static NOINLINE int add_up_steps(LaneState *restrict state, const CodeStep *rest
         EACH_HALF
         {
             Vec *words = code[half], count = lanes_shift_count(step->shift, half);
-            UNROLL for (int k = CODE_WORDS - 1; k > 0; k--) words[k] =
-                lanes_shift_in(words[k], words[k - 1], count);
+            unrolled_for (int k = CODE_WORDS - 1; k > 0; k--)
+                words[k] = lanes_shift_in(words[k], words[k - 1], count);
             words[0] = lanes_shift(words[0], count);
         }
     }

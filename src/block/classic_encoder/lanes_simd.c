@@ -66,17 +66,15 @@ static void give_block(Lanes *lanes, size_t lane, BlockWork *block)
 /* Makes a vector of each of the next symbols. */
 static NOINLINE void transpose_chunk(const Lanes *lanes, Vec *symbols)
 {
-    UNROLL for (int first = 0; first < CHUNK; first += 16)
-    {
+    unrolled_for (int first = 0; first < CHUNK; first += 16) {
         Vec rows[16], mixed[16];
-        UNROLL for (int k = 0; k < 16; k++) rows[k] = load_pieces(lanes->next + k, first);
-        UNROLL for (int round = 0; round < 4; round++)
-        {
-            UNROLL for (int k = 0; k < 16; k++) mixed[k] =
-                lanes_interleave(rows[k / 2], rows[k / 2 + 8], 1, k % 2);
-            UNROLL for (int k = 0; k < 16; k++) rows[k] = mixed[k];
+        unrolled_for (int k = 0; k < 16; k++) rows[k] = load_pieces(lanes->next + k, first);
+        unrolled_for (int round = 0; round < 4; round++) {
+            unrolled_for (int k = 0; k < 16; k++)
+                mixed[k] = lanes_interleave(rows[k / 2], rows[k / 2 + 8], 1, k % 2);
+            unrolled_for (int k = 0; k < 16; k++) rows[k] = mixed[k];
         }
-        UNROLL for (int k = 0; k < 16; k++) symbols[first + k] = rows[k];
+        unrolled_for (int k = 0; k < 16; k++) symbols[first + k] = rows[k];
     }
 }
 

@@ -24,8 +24,8 @@ INLINE Vec expand_bits(const uint64_t *patch, int slice, int half)
 INLINE Vec expand_symbols(const uint64_t *patch, int present, Vec base, int context_bits, int half)
 {
     Vec negated = zeros();
-    UNROLL for (int k = context_bits - 1; k >= 0; k--) negated =
-        add8(add8(negated, negated), expand_bits(patch, present + 2 + k, half));
+    unrolled_for (int k = context_bits - 1; k >= 0; k--)
+        negated = add8(add8(negated, negated), expand_bits(patch, present + 2 + k, half));
     Vec decision = expand_bits(patch, present + 1, half) & splat8(DECISION);
     return (sub8(base, negated) | decision) & expand_bits(patch, present, half);
 }
@@ -51,13 +51,12 @@ INLINE uint8_t *write_present(uint8_t *out, const Slots *slots, int word)
 
 INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict patch, PassType type)
 {
-    UNROLL for (int half = 0; half < 2; half++)
-    {
+    unrolled_for (int half = 0; half < 2; half++) {
         Slots slots[2];
         Vec own = expand_symbols(patch, OWN_PRESENT, splat8(own_base(type)), own_context_bits(type), half);
         if (type == PASS_REFINEMENT) {
             fill_slots(slots, own);
-            UNROLL for (int word = 0; word < 4; word++) out = write_present(out, slots, word);
+            unrolled_for (int word = 0; word < 4; word++) out = write_present(out, slots, word);
             continue;
         }
 
@@ -71,8 +70,7 @@ INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict pa
             store(head_sizes, (Vec)((VecU32)((VecI32)v > 0) & 1) | (Vec)((VecU32)((VecI32)v > 0xFF) & 2));
             __asm__("" : "+m"(heads), "+m"(head_sizes));
         }
-        UNROLL for (int column = 0; column < 8; column++)
-        {
+        unrolled_for (int column = 0; column < 8; column++) {
             if (type == PASS_CLEANUP) {
                 memcpy(out, &heads[column], sizeof *heads);
                 out += head_sizes[column];

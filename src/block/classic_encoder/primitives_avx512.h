@@ -8,8 +8,8 @@ INLINE Patches count_bits(Patches v) { return (Patches)_mm512_popcnt_epi64((Vec)
 INLINE Vec expand_symbols(const uint64_t *patch, int present, Vec base, int context_bits)
 {
     Vec v = _mm512_mask_blend_epi8(symbol_bits(patch, present + 1), base, base | splat8(DECISION));
-    UNROLL for (int k = 0; k < context_bits; k++) v =
-        _mm512_mask_add_epi8(v, symbol_bits(patch, present + 2 + k), v, splat8(1 << k));
+    unrolled_for (int k = 0; k < context_bits; k++)
+        v = _mm512_mask_add_epi8(v, symbol_bits(patch, present + 2 + k), v, splat8(1 << k));
     return _mm512_maskz_mov_epi8(symbol_bits(patch, present), v);
 }
 
@@ -34,8 +34,7 @@ INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict pa
 
     /* A column takes twelve slots: four of its head, and then four pairs. */
     Vec heads = expand_symbols(patch, HEAD_PRESENT, splat32(HEAD_CONTEXTS), 0);
-    UNROLL for (int i = 0; i < 3; i++)
-    {
+    unrolled_for (int i = 0; i < 3; i++) {
         static const uint64_t head_slots[3] = {0xF00F00F00F00F00F, 0x0F00F00F00F00F00, 0x00F00F00F00F00F0};
         VecU8 at = byte_positions() + (uint8_t)(64 * i), top = at / 12 * 4, slot = at % 12;
         Vec pairs = _mm512_permutex2var_epi8(own, (Vec)(top + slot / 2 - 2 + slot % 2 * 64), signs);

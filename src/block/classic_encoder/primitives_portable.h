@@ -23,8 +23,8 @@ INLINE Patches count_bits(Patches v)
 INLINE uint8_t symbol_of(const uint64_t *patch, int present, int base, int context_bits, int sample)
 {
     uint64_t symbol = base + (symbol_bits(patch, present + 1) >> sample & 1) * DECISION;
-    UNROLL for (int k = 0; k < context_bits; k++) symbol +=
-        (symbol_bits(patch, present + 2 + k) >> sample & 1) << k;
+    unrolled_for (int k = 0; k < context_bits; k++)
+        symbol += (symbol_bits(patch, present + 2 + k) >> sample & 1) << k;
     return (uint8_t)symbol;
 }
 

@@ -51,14 +51,13 @@ INLINE void slice_planes(const ClassicJob *job, SampleSlices slices, int first, 
     size_t piece = 0;
     for (int y = 0; y < in.height; y += 4) {
         const uint8_t *rows[4];
-        UNROLL for (int r = 0; r < 4; r++) rows[r] =
-            (const uint8_t *)in.samples + (size_t)MIN(y + r, in.height - 1) * in.pitch;
+        unrolled_for (int r = 0; r < 4; r++)
+            rows[r] = (const uint8_t *)in.samples + (size_t)MIN(y + r, in.height - 1) * in.pitch;
         size_t ahead = y + PREFETCH_ROWS + 4 <= in.height ? (size_t)PREFETCH_ROWS * in.pitch : 0;
 
         for (size_t x = 0; x < align_up(in.width, PATCH_COLUMNS); x += VECTOR_COLUMNS, piece++) {
             VecU32 magnitudes[4], negative[4] = {0};
-            UNROLL for (int r = 0; r < 4; r++)
-            {
+            unrolled_for (int r = 0; r < 4; r++) {
                 __builtin_prefetch(rows[r] + x * size + ahead);
                 magnitudes[r] = load_magnitudes(rows[r] + x * size, size, top, &negative[r]);
             }
@@ -68,13 +67,12 @@ INLINE void slice_planes(const ClassicJob *job, SampleSlices slices, int first, 
             uint64_t *plane = slices.planes + first * slices.pitch;
             for (int done = 0; done < count; done += 8) {
                 Vec bytes = stack_top_bytes(magnitudes);
-                UNROLL for (int k = 0; k < 8; k++)
-                {
+                unrolled_for (int k = 0; k < 8; k++) {
                     store_top_bits(plane, piece, bytes);
                     bytes = add8(bytes, bytes);
                     plane += slices.pitch;
                 }
-                UNROLL for (int r = 0; r < 4; r++) magnitudes[r] <<= 8;
+                unrolled_for (int r = 0; r < 4; r++) magnitudes[r] <<= 8;
             }
         }
     }

@@ -65,8 +65,7 @@ INLINE void index_bytes_at(Set *set, Vec position) { set_indices(set, _mm256_srl
 INLINE Vec fetch_dwords(const Set *set, int odd, const uint8_t *slots, size_t slot_size)
 {
     Vec v[8];
-    UNROLL for (int i = 0; i < 8; i++)
-    {
+    unrolled_for (int i = 0; i < 8; i++) {
         int dword;
         memcpy(&dword, slots + (2 * i + odd) * slot_size + set->indices[2 * i + odd], sizeof dword);
         v[i] = splat32(dword);
@@ -81,8 +80,7 @@ INLINE Vec fetch_dwords(const Set *set, int odd, const uint8_t *slots, size_t sl
 INLINE Vec fetch_entries(const Set *set, const uint16_t *table)
 {
     __m128i halves[2];
-    UNROLL for (int h = 0; h < 2; h++)
-    {
+    unrolled_for (int h = 0; h < 2; h++) {
         const int16_t *t = (const int16_t *)table;
         const uint16_t *i = set->indices + 8 * h;
         halves[h] = _mm_setr_epi16(t[i[0]], t[i[1]], t[i[2]], t[i[3]], t[i[4]], t[i[5]], t[i[6]], t[i[7]]);
@@ -109,8 +107,9 @@ INLINE Vec peek(const Set *set, Vec offsets)
 /* The indices must be those of `position`. Returns the first 16 bits. */
 INLINE Vec refill_vlc(Set *set, Vec position)
 {
-    UNROLL for (int odd = 0; odd < 2; odd++) set->window[odd] = _mm256_srlv_epi32(
-        fetch_dwords(set, odd, set->vlc_slots, VLC_SLOT), as_dwords(position & constant16(7), odd));
+    unrolled_for (int odd = 0; odd < 2; odd++)
+        set->window[odd] = _mm256_srlv_epi32(fetch_dwords(set, odd, set->vlc_slots, VLC_SLOT),
+                                             as_dwords(position & constant16(7), odd));
     return join_halves(set->window[0], set->window[1]);
 }
 
@@ -119,8 +118,7 @@ static void refill_mel(Set *set)
     Vec bits[2], position = _mm256_min_epu16(set->mel_position, set->mel_end);
     set->mel_loaded = set->mel_position = position;
     index_bytes_at(set, position);
-    UNROLL for (int odd = 0; odd < 2; odd++)
-    {
+    unrolled_for (int odd = 0; odd < 2; odd++) {
         Vec swapped = _mm256_shuffle_epi8(fetch_dwords(set, odd, set->mel_slots, MEL_SLOT),
                                           (Vec)(nibble_numbers() ^ 3));
         bits[odd] = _mm256_sllv_epi32(swapped, as_dwords(position & constant16(7), odd));
@@ -232,9 +230,9 @@ INLINE void finish_pair(Set *set, bool first_row, int x)
 INLINE void store_step(const Set *set, uint8_t *out, size_t stride)
 {
     Vec rows[STEP_QUADS];
-    UNROLL for (int i = 0; i < STEP_QUADS; i++) rows[i] = set->records[i];
+    unrolled_for (int i = 0; i < STEP_QUADS; i++) rows[i] = set->records[i];
     transpose_in_lanes(rows, STEP_QUADS);
-    UNROLL for (int i = 0; i < STEP_QUADS; i++)
+    unrolled_for (int i = 0; i < STEP_QUADS; i++)
         _mm256_storeu2_m128i((void *)(out + (i + 8) * stride), (void *)(out + i * stride), rows[i]);
 }
 

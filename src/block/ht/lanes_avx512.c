@@ -103,19 +103,18 @@ INLINE Vec join_halves(Vec even, Vec odd)
 INLINE Vec peek(const Window *window, Vec offsets)
 {
     Vec bits[2];
-    UNROLL for (int h = 0; h < 2; h++) bits[h] =
-        _mm512_shrdv_epi16(window->planes[h][0], window->planes[h][1], counts_for(h, offsets));
+    unrolled_for (int h = 0; h < 2; h++)
+        bits[h] = _mm512_shrdv_epi16(window->planes[h][0], window->planes[h][1], counts_for(h, offsets));
     return join_halves(bits[0], bits[1]);
 }
 
 /* Moves on by fewer than 16 bits. Only the first `planes` are still wanted. */
 INLINE void advance(Window *window, int planes, Vec counts)
 {
-    UNROLL for (int h = 0; h < 2; h++)
-    {
+    unrolled_for (int h = 0; h < 2; h++) {
         Vec *plane = window->planes[h];
-        UNROLL for (int j = 0; j < planes; j++) plane[j] =
-            _mm512_shrdv_epi16(plane[j], plane[MIN(j + 1, planes - 1)], counts_for(h, counts));
+        unrolled_for (int j = 0; j < planes; j++)
+            plane[j] = _mm512_shrdv_epi16(plane[j], plane[MIN(j + 1, planes - 1)], counts_for(h, counts));
     }
     window->used = add8(window->used, counts);
 }
@@ -123,22 +122,21 @@ INLINE void advance(Window *window, int planes, Vec counts)
 /* Loads at least 16 * planes - 7 bits for each lane. */
 INLINE void refill(Window *window, int planes, const uint8_t *slots, size_t slot_size)
 {
-    UNROLL for (int h = 0; h < 2; h++)
-    {
+    unrolled_for (int h = 0; h < 2; h++) {
         _Alignas(CACHE_LINE) uint16_t offsets[32];
         Vec moved = add16(window->positions[h], counts_for(h, window->used) & constant16(255)), rows[8];
         window->positions[h] = _mm512_min_epu16(moved, window->ends[h]);
         store(offsets, _mm512_srli_epi16(window->positions[h], 3));
         THROUGH_MEMORY(offsets);
-        UNROLL for (int i = 0; i < 32; i++)
-        {
+        unrolled_for (int i = 0; i < 32; i++) {
             __m128i bits = _mm_loadu_si128((const void *)(slots + (2 * i + h) * slot_size + offsets[i]));
             rows[i % 8] = i < 8 ? _mm512_broadcast_i32x4(bits)
                                 : _mm512_mask_broadcast_i32x4(rows[i % 8], 15 << i / 8 * 4, bits);
         }
         transpose_in_lanes(rows, 8);
-        UNROLL for (int j = 0; j < planes; j++) window->planes[h][j] =
-            _mm512_shrdv_epi16(rows[j], rows[MIN(j + 1, planes - 1)], window->positions[h] & constant16(7));
+        unrolled_for (int j = 0; j < planes; j++)
+            window->planes[h][j] = _mm512_shrdv_epi16(rows[j], rows[MIN(j + 1, planes - 1)],
+                                                      window->positions[h] & constant16(7));
     }
     window->used = zeros();
 }
@@ -146,8 +144,7 @@ INLINE void refill(Window *window, int planes, const uint8_t *slots, size_t slot
 INLINE void open_window(Window *window, const uint16_t ends[GROUP_BLOCKS], int start)
 {
     const VecU16 even = ((VecU16)byte_numbers() & 255);
-    UNROLL for (int h = 0; h < 2; h++)
-    {
+    unrolled_for (int h = 0; h < 2; h++) {
         window->positions[h] = splat16(start);
         window->ends[h] = _mm512_permutex2var_epi16(load(ends), (Vec)(even + (uint16_t)h), load(ends + 32));
     }
@@ -232,8 +229,8 @@ INLINE Vec record_bound(Quad quad, Vec u)
 INLINE Vec lookup_prefixes(uint8_t (*table)[64], Vec bits, const LaneMask forms[PREFIX_FORMS], bool first_row)
 {
     Vec found = zeros();
-    UNROLL for (int form = 0; form < PREFIX_FORMS - !first_row; form++) found =
-        _mm512_mask_permutexvar_epi8(found, forms[form], bits, load(table[form]));
+    unrolled_for (int form = 0; form < PREFIX_FORMS - !first_row; form++)
+        found = _mm512_mask_permutexvar_epi8(found, forms[form], bits, load(table[form]));
     return found;
 }
 
@@ -279,7 +276,7 @@ INLINE void read_step(Lanes *lanes, const LaneInput *input, bool first_row, cons
     if (_mm512_cmpgt_epu8_mask(lanes->mel.used, constant8(16 * MEL_PLANES - 7 - 37)))
         refill(&lanes->mel, MEL_PLANES, *input->mel, MEL_SLOT);
     refill(&lanes->vlc, VLC_PLANES, *input->vlc, VLC_SLOT);
-    UNROLL for (int x = 0; x < STEP_QUADS; x += 2)
+    unrolled_for (int x = 0; x < STEP_QUADS; x += 2)
         read_pair(lanes, first_row, VLC_PLANES - x, active + x, corners + x, records + 2 * x);
     transpose_in_lanes(records, RECORD_STEP);
 }
@@ -287,10 +284,10 @@ INLINE void read_step(Lanes *lanes, const LaneInput *input, bool first_row, cons
 /* Quarter q of vector i is for block 16 q + i. */
 INLINE void store_step(const Vec records[RECORD_STEP], int count, uint8_t *out, size_t stride)
 {
-#define STORE_QUARTER(q)                               \
-    if (count <= 16 * (q)) return;                     \
-    UNROLL for (int i = 0; i < 16; i++, out += stride) \
-        _mm_store_si128((void *)out, _mm512_extracti32x4_epi32(records[i], q))
+#define STORE_QUARTER(q)                                 \
+    if (count <= 16 * (q)) return;                       \
+    unrolled_for (int i = 0; i < 16; i++, out += stride) \
+    _mm_store_si128((void *)out, _mm512_extracti32x4_epi32(records[i], q))
     STORE_QUARTER(0);
     STORE_QUARTER(1);
     STORE_QUARTER(2);

@@ -24,8 +24,7 @@ INLINE void read_quad(ScalarRow *row, SampleFormat format, int x, unsigned state
                       bool one_window)
 {
     uint64_t window = bits_at(row->magsgn, row->position);
-    UNROLL for (int n = 0; n < 4; n++)
-    {
+    unrolled_for (int n = 0; n < 4; n++) {
         unsigned state = states >> 2 * n & 3;
         uint64_t significant = -(uint64_t)(state != SAMPLE_ZERO);
         unsigned count = (bound - (state >> 1)) & significant;
@@ -55,7 +54,7 @@ INLINE bool read_scalar_row(Reader *reader, size_t offset, size_t pitch, SampleF
         unsigned states = records[x], u = records[x + 1], before = own;
         own = row.kappas[x + 1];
         if (!states) {
-            UNROLL for (int n = 0; n < 4; n++) store_sample(&row, format, x + n / 2, n % 2, 0);
+            unrolled_for (int n = 0; n < 4; n++) store_sample(&row, format, x + n / 2, n % 2, 0);
             memset(row.kappas + x, LOWEST_KAPPA, 2);
             continue;
         }

@@ -60,8 +60,7 @@ INLINE unsigned read_residuals(UMode mode, uint64_t bits, unsigned u[2])
     unsigned used = prefixes->bits_with_suffixes;
     unsigned suffix[2] = {bits >> prefixes->bits & prefixes->suffix_mask[0],
                           bits >> prefixes->bits >> prefixes->first_suffix_bits & prefixes->suffix_mask[1]};
-    UNROLL for (int i = 0; i < 2; i++)
-    {
+    unrolled_for (int i = 0; i < 2; i++) {
         u[i] = prefixes->base[i] + suffix[i];
         if (UNLIKELY(suffix[i] >= U_FIRST_EXTENDED_SUFFIX)) {
             u[i] = MIN(u[i] + 4 * (unsigned)(bits >> used & 15), RECORD_LARGEST_U);

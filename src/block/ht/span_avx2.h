@@ -67,8 +67,7 @@ INLINE void measure_span(Span *span, Reader *reader, const uint8_t *row, int x, 
     span->column_bits = add8(top, bottom);
     span->quad_bits = _mm256_packus_epi16(quad_bits, quad_bits);
     states = swap_middle_qwords(states);
-    UNROLL for (int i = 0; i < 2; i++)
-    {
+    unrolled_for (int i = 0; i < 2; i++) {
         span->counts[i] = interleave_half(swap_middle_qwords(top), swap_middle_qwords(bottom), i);
         span->implied[i] = interleave_half(implied_ones(states, 0), implied_ones(states, 1), i);
     }
@@ -91,8 +90,7 @@ INLINE size_t read_bytes(const Span *span, const uint8_t *magsgn, size_t positio
                          SampleFormat format)
 {
     Vec bottom[2];
-    UNROLL for (int i = 0; i < 2; i++)
-    {
+    unrolled_for (int i = 0; i < 2; i++) {
         Vec counts = span->counts[i], implied = span->implied[i], masks = field_masks(counts, 0);
         Vec quads = fetch_fields(magsgn, &position, (const uint8_t *)&span->quad_bits + 16 * i);
         Vec bits = split_words(split_dwords(quads, _mm256_maddubs_epi16(counts, constant8(1))), counts);
@@ -129,8 +127,7 @@ INLINE size_t read_words(const Span *span, const uint8_t *magsgn, size_t positio
                          SampleFormat format)
 {
     Vec kappas[4], rows[2][2];
-    UNROLL for (int i = 0; i < 4; i++)
-    {
+    unrolled_for (int i = 0; i < 4; i++) {
         Vec bytes = swap_middle_qwords(span->counts[i / 2]),
             implied = swap_middle_qwords(span->implied[i / 2]);
         Vec masks = interleave_half(field_masks(bytes, 0), field_masks(bytes, 1), i % 2);
@@ -144,8 +141,7 @@ INLINE size_t read_words(const Span *span, const uint8_t *magsgn, size_t positio
         rows[0][i % 2] = _mm256_madd_epi16(samples, constant32(1));
         rows[1][i % 2] = _mm256_srai_epi32(samples, 16);
         kappas[i] = kappas_of_dwords(_mm256_srli_epi32(odd, 16));
-        UNROLL for (int row = 0; row < 2; row++)
-        {
+        unrolled_for (int row = 0; row < 2; row++) {
             if (format_size(format) == 4)
                 store_dwords(target, format, row, 8 * i, rows[row][i % 2]);
             else if (i % 2)
@@ -163,8 +159,7 @@ INLINE size_t read_dwords(const Span *span, const uint8_t *magsgn, size_t positi
     Vec kappas[4];
     for (int i = 0; i < 4; i++) {
         VecF32 pairs[2][2];
-        UNROLL for (int h = 0; h < 2; h++)
-        {
+        unrolled_for (int h = 0; h < 2; h++) {
             const uint8_t *counts = (const uint8_t *)span->counts + 16 * i + 8 * h;
             Vec implied =
                 _mm256_cvtepi8_epi32(_mm_loadu_si64((const uint8_t *)span->implied + 16 * i + 8 * h));

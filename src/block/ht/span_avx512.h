@@ -86,8 +86,7 @@ INLINE size_t read_bytes(const Span *span, const uint8_t *magsgn, size_t positio
     /* Bit offsets wrap at 64, so bytes 7 to 14 are laid out rotated and need no offsets of their own. */
     Vec near = lookup_in_pair(low, high, add8(byte, constant64(0x0706050403020100)));
     Vec far = lookup_in_pair(low, high, add8(byte, constant64(0x070E0D0C0B0A0908)));
-    UNROLL for (int row = 0; row < 2; row++)
-    {
+    unrolled_for (int row = 0; row < 2; row++) {
         Vec counts = span->counts[row], masks = field_masks(counts, 0);
         Vec raw = _mm512_mask_multishift_epi64_epi8(_mm512_multishift_epi64_epi8(at, near),
                                                     _mm512_cmpgt_epu8_mask(at, constant8(55)), at, far);
@@ -98,9 +97,9 @@ INLINE size_t read_bytes(const Span *span, const uint8_t *magsgn, size_t positio
     }
     store(target->kappas,
           lookup_v((Vec)kappa_table(low_v), constant8(kappa_table(high_v)[0]), UINT64_MAX, v, format));
-    UNROLL for (int row = 0; row < 2; row++) store_byte_half(target, format, row, 0, samples[row]);
+    unrolled_for (int row = 0; row < 2; row++) store_byte_half(target, format, row, 0, samples[row]);
     if (!target->narrow) {
-        UNROLL for (int row = 0; row < 2; row++) store_byte_half(target, format, row, 1, samples[row]);
+        unrolled_for (int row = 0; row < 2; row++) store_byte_half(target, format, row, 1, samples[row]);
     }
     return position + span->bits;
 }
@@ -152,8 +151,7 @@ INLINE void read_lanes(const Span *span, const uint8_t *in, Vec at, int x, int s
 {
     const Vec one = size == 2 ? constant16(1) : constant32(1), low = load(in), high = load(in + 64);
     Vec states = widen_columns(&span->states, x, size), v;
-    UNROLL for (int row = 0; row < 2; row++)
-    {
+    unrolled_for (int row = 0; row < 2; row++) {
         Vec counts = widen_columns(&span->counts[row], x, size),
             lane = IN_LANES(size, srli_epi, at, size == 2 ? 4 : 5);
         Vec raw = IN_LANES(size, shrdv_epi, IN_LANES(size, permutex2var_epi, low, lane, high),
@@ -178,8 +176,7 @@ INLINE size_t read_words(const Span *span, const uint8_t *magsgn, size_t positio
                          SampleFormat format)
 {
     const VecU16 word = (VecU16)byte_numbers() % 256 / 2;
-    UNROLL for (int half = 0; half < 2; half++)
-    {
+    unrolled_for (int half = 0; half < 2; half++) {
         if (half && target->narrow) break;
         size_t byte = (position + (half ? span->starts[4] : 0)) / 8;
         Vec starts = _mm512_permutexvar_epi16((Vec)(word / 8 * 4 + (uint16_t)(16 * half)), span->starts);

@@ -98,8 +98,7 @@ INLINE void store_dwords(const SpanTarget *target, SampleFormat format, int row,
 INLINE void store_empty_span(const SpanTarget *target, SampleFormat format)
 {
     size_t size = SPAN_COLUMNS * format_size(format);
-    UNROLL for (size_t at = 0; at < size; at += VECTOR_BYTES)
-    {
+    unrolled_for (size_t at = 0; at < size; at += VECTOR_BYTES) {
         if (at == size / 2 && target->narrow) break;
         store(target->out + at, zeros());
         store(target->out + target->pitch + at, zeros());

@@ -54,16 +54,14 @@ INLINE Vec lookup_nibble(VecU8 table, Vec index) { return X86(shuffle_epi8)((Vec
 /* Transposes the n x n matrix (16 of bytes, or 8 of words) in each 128 bits of n vectors. */
 INLINE void transpose_in_lanes(Vec *rows, int n)
 {
-    UNROLL for (int span = 1; span < n; span *= 2)
-    {
+    unrolled_for (int span = 1; span < n; span *= 2) {
         Vec mixed[16];
-        UNROLL for (int i = 0; i < n / 2; i++)
-        {
+        unrolled_for (int i = 0; i < n / 2; i++) {
             Vec a = rows[i], b = rows[i + n / 2];
             mixed[2 * i] = n == 16 ? X86(unpacklo_epi8)(a, b) : X86(unpacklo_epi16)(a, b);
             mixed[2 * i + 1] = n == 16 ? X86(unpackhi_epi8)(a, b) : X86(unpackhi_epi16)(a, b);
         }
-        UNROLL for (int i = 0; i < n; i++) rows[i] = mixed[i];
+        unrolled_for (int i = 0; i < n; i++) rows[i] = mixed[i];
     }
 }
 

@@ -17,8 +17,7 @@ INLINE Vec look_up(const Vec *indices)
 {
     __m128i low = _mm_cvtsi32_si128(entry_at(indices, 0)), high = _mm_cvtsi32_si128(entry_at(indices, 8));
     EightEntries first = (EightEntries)low, second = (EightEntries)high;
-    UNROLL for (int i = 1; i < 8; i++)
-    {
+    unrolled_for (int i = 1; i < 8; i++) {
         first[i] = entry_at(indices, i);
         second[i] = entry_at(indices, 8 + i);
     }

@@ -61,17 +61,15 @@ INLINE void look_up(const Codebook *book, const Step *step, Vec found[2])
     uint64_t has_u = nonzero_lanes(at_bound), full = equal_lanes(state, constant8(FULL_STATE));
     Vec group = _mm512_mask_mov_epi8(constant8(2 * PLAIN_GROUP), has_u, context & constant8(6));
     found[0] = found[1] = _mm512_mask_mov_epi8(rho | _mm512_slli_epi16(context, 4), has_u, column);
-    UNROLL for (int g = 0; g < GROUPS; g++)
-    {
+    unrolled_for (int g = 0; g < GROUPS; g++) {
         uint64_t lanes = equal_lanes(group, constant8(2 * g));
-        UNROLL for (int part = 0; part < 2; part++)
-        {
+        unrolled_for (int part = 0; part < 2; part++) {
             const uint8_t *table = book->groups[part][g];
             found[part] = _mm512_mask2_permutex2var_epi8(load(table), found[part], lanes, load(table + 64));
         }
     }
-    UNROLL for (int part = 0; part < 2; part++) found[part] =
-        _mm512_mask_shuffle_epi8(found[part], full, load(book->full[part]), context);
+    unrolled_for (int part = 0; part < 2; part++)
+        found[part] = _mm512_mask_shuffle_epi8(found[part], full, load(book->full[part]), context);
 }
 
 void jk_ht_find_codewords(Steps *steps)

@@ -8,7 +8,7 @@
 INLINE VecU8 bit_lengths(VecU8 x)
 {
     VecU8 length = {0};
-    UNROLL for (int bit = 0; bit < 8; bit++) length -= (VecU8)(x >= (uint8_t)(1 << bit));
+    unrolled_for (int bit = 0; bit < 8; bit++) length -= (VecU8)(x >= (uint8_t)(1 << bit));
     return length;
 }
 
@@ -39,8 +39,8 @@ INLINE Vec word_exponents(Vec a, Vec b)
 INLINE void split_corners(Vec e[4])
 {
     Vec rows[2][2];
-    UNROLL for (int i = 0; i < 4; i++) rows[i % 2][i / 2] = alternate_bytes(e[i & 2], e[i | 1], i % 2);
-    UNROLL for (int n = 0; n < 4; n++) e[n] = alternate_bytes(rows[n % 2][0], rows[n % 2][1], n / 2);
+    unrolled_for (int i = 0; i < 4; i++) rows[i % 2][i / 2] = alternate_bytes(e[i & 2], e[i | 1], i % 2);
+    unrolled_for (int n = 0; n < 4; n++) e[n] = alternate_bytes(rows[n % 2][0], rows[n % 2][1], n / 2);
 }
 #else
 INLINE Vec byte_lengths(Vec x)
@@ -69,14 +69,12 @@ INLINE void split_corners(Vec e[4])
 {
     VecU8 n = nibble_numbers();
     Vec pairs[4];
-    UNROLL for (int i = 0; i < 4; i++) e[i] = _mm256_shuffle_epi8(e[i], (Vec)(n / 4 + n % 4 * 4));
-    UNROLL for (int i = 0; i < 4; i += 2)
-    {
+    unrolled_for (int i = 0; i < 4; i++) e[i] = _mm256_shuffle_epi8(e[i], (Vec)(n / 4 + n % 4 * 4));
+    unrolled_for (int i = 0; i < 4; i += 2) {
         pairs[i] = _mm256_unpacklo_epi32(e[i], e[i + 1]);
         pairs[i + 1] = _mm256_unpackhi_epi32(e[i], e[i + 1]);
     }
-    UNROLL for (int i = 0; i < 4; i++)
-    {
+    unrolled_for (int i = 0; i < 4; i++) {
         Vec a = pairs[i / 2], b = pairs[2 + i / 2];
         e[i] = _mm256_permutevar8x32_epi32(i % 2 ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b),
                                            (Vec)(VecI32){0, 4, 1, 5, 2, 6, 3, 7});
@@ -88,8 +86,7 @@ INLINE void split_corners(Vec e[4])
 INLINE Vec dword_exponents(const Vec values[4])
 {
     Vec biased[4];
-    UNROLL for (int i = 0; i < 4; i++)
-    {
+    unrolled_for (int i = 0; i < 4; i++) {
         VecI32 v = (VecI32)values[i];
         biased[i] = (Vec)((VecU32)X86(cvtepi32_ps)((Vec)((v | 1) & ~(v >> 1))) >> 23);
         biased[i] = X86(subs_epu16)(biased[i], constant32(126));
@@ -99,8 +96,7 @@ INLINE Vec dword_exponents(const Vec values[4])
 
 INLINE void corner_exponents(const Vec *samples, int size, Vec e[4])
 {
-    UNROLL for (int i = 0; i < 4; i++, samples += size)
-    {
+    unrolled_for (int i = 0; i < 4; i++, samples += size) {
         e[i] = size == 1   ? byte_exponents(samples[0])
                : size == 2 ? word_exponents(samples[0], samples[1])
                            : dword_exponents(samples);

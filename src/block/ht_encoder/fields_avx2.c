@@ -44,7 +44,7 @@ INLINE void write_oldest(Packer *packer)
             put_long_bits(&packer->writer, load_le64(bits + i), lengths[i]);
         return;
     }
-    UNROLL for (int i = 0; i < VECTOR_BYTES; i += 8)
+    unrolled_for (int i = 0; i < VECTOR_BYTES; i += 8)
         put_bits(&packer->writer, load_le64(bits + i), load_le64(lengths + i));
 }
 
@@ -152,7 +152,7 @@ INLINE size_t pack_magsgn(const Steps *steps, int size, bool shallow, Fields *li
     for (int i = 0, count = steps->count; i < count; i++) {
         const Step *step = steps->step + i;
         const Vec *samples = samples_of_step(steps, i, size);
-        UNROLL for (int part = 0; part < 4 * size; part += 2)
+        unrolled_for (int part = 0; part < 4 * size; part += 2)
             put_eight(&packer, sample_fields(step, samples, size, shallow, part),
                       sample_fields(step, samples, size, shallow, part + 1));
     }

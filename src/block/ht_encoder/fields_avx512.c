@@ -58,8 +58,7 @@ INLINE size_t pack_queue(Queue queue, QueueKind kind, uint8_t *stream)
      * zero. */
     const size_t filled = align_up(queue.count + 8, VECTOR_BYTES);
     const int filler = kind == FIELDS ? 0 : kind == SAMPLES ? 1 : 1 << SHALLOW_BITS | 1;
-    UNROLL for (int i = 0; i <= VECTOR_BYTES; i += VECTOR_BYTES)
-    {
+    unrolled_for (int i = 0; i <= VECTOR_BYTES; i += VECTOR_BYTES) {
         store(queue.space->bits + queue.count + i, constant8(filler));
         if (kind != SHALLOW_SAMPLES) store(queue.space->lengths + queue.count + i, constant8(1));
     }
@@ -111,7 +110,7 @@ static size_t pack_vlc(const Steps *steps, FieldSpace *space, uint8_t *stream)
         code_residuals(step->u, &u_bits, &u_lengths);
         zip(step->codeword, u_bits, 2, bits);
         zip(_mm512_srli_epi16(step->info, 4) & constant8(7), u_lengths, 2, lengths);
-        UNROLL for (int i = 0; i < 2; i++) enqueue(&queue, bits[i], lengths[i], nonzero_lanes(lengths[i]));
+        unrolled_for (int i = 0; i < 2; i++) enqueue(&queue, bits[i], lengths[i], nonzero_lanes(lengths[i]));
     }
     return pack_queue(queue, FIELDS, stream);
 }
@@ -135,8 +134,7 @@ static size_t pack_bytes(const Steps *steps, FieldSpace *space, uint8_t *stream)
     for (int i = 0, count = steps->count; i < count; i++) {
         const Vec *samples = samples_of_step(steps, i, 1);
         Step step = steps->step[i];
-        UNROLL for (int part = 0; part < 4; part++)
-        {
+        unrolled_for (int part = 0; part < 4; part++) {
             Vec x = samples[part];
             enqueue(&queue, x, sample_lengths(&step, 1, part), _mm512_test_epi8_mask(x, x));
         }
@@ -153,8 +151,7 @@ static size_t pack_shallow(const Steps *steps, FieldSpace *space, uint8_t *strea
         const Vec *samples = samples_of_step(steps, i, 1);
         Vec quads =
             _mm512_slli_epi16(steps->step[i].bound, SHALLOW_BITS) | (steps->step[i].info & constant8(15));
-        UNROLL for (int part = 0; part < 4; part++)
-        {
+        unrolled_for (int part = 0; part < 4; part++) {
             Vec x = samples[part];
             Vec n = _mm512_permutexvar_epi8((Vec)(byte_numbers() / 4 + (uint8_t)(16 * part)), quads);
             n = _mm512_mask_sub_epi8(n, _mm512_test_epi8_mask(n, constant32(0x08040201)), n,

@@ -63,8 +63,7 @@ INLINE void sum_up_quads(Steps *steps, Layout layout, int size, Quads *quads)
         Vec e[4];
         corner_exponents(steps->samples + place * 4 * size, size, e);
         Vec top = max8(max8(e[0], e[1]), max8(e[2], e[3])), rho = min8(e[0], constant8(1)), at_top = zeros();
-        UNROLL for (int n = 0; n < 4; n++)
-        {
+        unrolled_for (int n = 0; n < 4; n++) {
             if (n) rho = add_if(e[n], rho, 1 << n);
             at_top = add_if_equal(e[n], top, at_top, 1 << n);
         }
@@ -99,8 +98,7 @@ INLINE void add_events(MelEvents *events, uint64_t values, uint64_t present)
         store(next + 32, add16(_mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1)), base));
 #else
     do {
-        UNROLL for (int i = 0; i < 4; i++)
-        {
+        unrolled_for (int i = 0; i < 4; i++) {
             *next++ = (uint16_t)(events->count + _tzcnt_u64(ones));
             ones &= ones - 1;
         }

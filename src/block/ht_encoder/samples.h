@@ -65,9 +65,9 @@ INLINE Vec take_magnitudes(Vec largest, Vec x, int size)
 INLINE uint32_t or_of_lanes(Vec x, int size)
 {
     uint64_t all = 0;
-    UNROLL for (int i = 0; i < VECTOR_BYTES / 8; i++) all |= (uint64_t)x[i];
-    UNROLL for (int bits = 32; bits >= 8 * size; bits /= 2) all =
-        (all | all >> bits) & (((uint64_t)1 << bits) - 1);
+    unrolled_for (int i = 0; i < VECTOR_BYTES / 8; i++) all |= (uint64_t)x[i];
+    unrolled_for (int bits = 32; bits >= 8 * size; bits /= 2)
+        all = (all | all >> bits) & (((uint64_t)1 << bits) - 1);
     return (uint32_t)all;
 }
 
@@ -85,16 +85,14 @@ INLINE bool copy_strips(const BlockSamples *block, int x, int count, int source_
     const size_t pitch = block->pitch;
     const uint8_t *top = (const uint8_t *)block->samples + (x < block->width ? x * source_size : 0);
     Vec inside[2 * MOST_STRIPS];
-    UNROLL for (int i = 0; i < count * vectors; i++) inside[i] =
-        first_bytes(MAX(2 * size * (block->width - x) - i * VECTOR_BYTES, 0));
+    unrolled_for (int i = 0; i < count * vectors; i++)
+        inside[i] = first_bytes(MAX(2 * size * (block->width - x) - i * VECTOR_BYTES, 0));
     for (int rows = block->height;; rows -= 2, top += 2 * pitch, out += out_pitch) {
         const uint8_t *bottom = LIKELY(rows > 1) ? top + pitch : (const uint8_t *)zero_row;
-        UNROLL for (int strip = 0; strip < count; strip++)
-        {
+        unrolled_for (int strip = 0; strip < count; strip++) {
             Vec quads[2];
             load_quads(top + strip * strip_bytes, bottom + strip * strip_bytes, source_size, size, quads);
-            UNROLL for (int i = 0; i < vectors; i++)
-            {
+            unrolled_for (int i = 0; i < vectors; i++) {
                 Vec kept = quads[i] & inside[strip * vectors + i];
                 store(out + (strip * vectors + i) * VECTOR_BYTES, stored_form(kept, size));
                 *largest = take_magnitudes(*largest, kept, size);
@@ -121,7 +119,7 @@ INLINE int copy_samples(const BlockSamples *block, Layout layout, int source_siz
                 return TOO_LARGE;
     }
     uint8_t *end = (uint8_t *)samples + (size_t)4 * size * layout.quads;
-    UNROLL for (int i = 0; i < 4 * size; i++) store(end + i * VECTOR_BYTES, size == 1 ? zeros() : ~zeros());
+    unrolled_for (int i = 0; i < 4 * size; i++) store(end + i * VECTOR_BYTES, size == 1 ? zeros() : ~zeros());
     uint32_t all = or_of_lanes(largest, size);
     return size > 1 && all >= magnitude_limit(size) ? TOO_LARGE : bit_length(all);
 }

@@ -64,10 +64,10 @@ INLINE uint64_t low_bits(uint64_t x, unsigned count) { return x & (((uint64_t)1 
 INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, unsigned known, unsigned bound)
 {
     unsigned lengths[4];
-    UNROLL for (int n = 0; n < 4; n++) lengths[n] = (bound - (known >> n & 1)) & -(rho >> n & 1);
+    unrolled_for (int n = 0; n < 4; n++) lengths[n] = (bound - (known >> n & 1)) & -(rho >> n & 1);
     if (LIKELY(4 * bound <= LONGEST_FIELD)) {
         uint64_t bits = 0;
-        UNROLL for (int n = 3; n >= 0; n--) bits = bits << lengths[n] | low_bits(values[n], lengths[n]);
+        unrolled_for (int n = 3; n >= 0; n--) bits = bits << lengths[n] | low_bits(values[n], lengths[n]);
         put_bits(&coder->magsgn, bits, lengths[0] + lengths[1] + lengths[2] + lengths[3]);
         return;
     }
@@ -92,7 +92,7 @@ INLINE unsigned code_quad(Coder *coder, const QuadRow *row, const QuadRow *above
     if (!(context | rho)) return 0;
 
     unsigned top = MAX(MAX(e[0], e[1]), MAX(e[2], e[3])), bound = MAX(top, kappa), at_bound = 0;
-    UNROLL for (int n = 0; n < 4; n++) at_bound |= (unsigned)(e[n] == MAX(top, kappa + 1)) << n;
+    unrolled_for (int n = 0; n < 4; n++) at_bound |= (unsigned)(e[n] == MAX(top, kappa + 1)) << n;
     unsigned entry = jk_ht_encoder_codes.codewords[codeword_index(!above, context, at_bound, rho)];
     put_bits(&coder->vlc, entry & 0xFF, entry >> CODEWORD_LENGTH_SHIFT);
     put_samples(coder, row->values + 4 * quad, rho, entry >> CODEWORD_KNOWN_SHIFT, bound);

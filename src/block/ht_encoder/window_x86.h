@@ -13,8 +13,7 @@ typedef struct Window {
 INLINE Window copy_window(const uint8_t *raw, size_t at, uint8_t *out, unsigned ignored)
 {
     Window window = {0};
-    UNROLL for (int i = 0; i < WINDOW_BYTES; i += VECTOR_BYTES)
-    {
+    unrolled_for (int i = 0; i < WINDOW_BYTES; i += VECTOR_BYTES) {
         Vec low = load(raw + at / 64 * 8 + i), high = load(raw + at / 64 * 8 + i + 8);
 #ifdef JK_ISA_AVX512
         Vec x = _mm512_shrdv_epi64(low, high, splat64(at));
@@ -34,8 +33,7 @@ INLINE void mirror_bits(uint8_t *bytes)
     store(bytes, _mm512_gf2p8affine_epi64_epi8(load(bytes), splat64(0x8040201008040201), 0));
 #else
     VecU8 n = nibble_numbers(), mirrored = (n & 1) << 3 | (n & 2) << 1 | (n & 4) >> 1 | n >> 3;
-    UNROLL for (int i = 0; i < WINDOW_BYTES; i += VECTOR_BYTES)
-    {
+    unrolled_for (int i = 0; i < WINDOW_BYTES; i += VECTOR_BYTES) {
         VecU8 x = (VecU8)load(bytes + i);
         store(bytes + i,
               lookup_nibble(mirrored << 4, (Vec)(x & 15)) | lookup_nibble(mirrored, (Vec)(x >> 4)));
@@ -48,8 +46,7 @@ INLINE void copy_reversed(const uint8_t *end, uint8_t *out)
 #ifdef JK_ISA_AVX512
     store(out, lookup64(end - WINDOW_BYTES, (Vec)(63 - byte_numbers())));
 #else
-    UNROLL for (int i = 0; i < WINDOW_BYTES; i += VECTOR_BYTES)
-    {
+    unrolled_for (int i = 0; i < WINDOW_BYTES; i += VECTOR_BYTES) {
         Vec halves_reversed = _mm256_shuffle_epi8(load(end - i - VECTOR_BYTES), (Vec)(15 - nibble_numbers()));
         store(out + i, _mm256_permute4x64_epi64(halves_reversed, 0x4E));
     }

@@ -16,7 +16,7 @@ typedef struct WordPlan {
 /* Adds each byte to all that follow it. */
 INLINE Vec running_sums8(Vec x)
 {
-    UNROLL for (int bits = 8; bits < 64; bits *= 2) x = add8(x, _mm512_slli_epi64(x, bits));
+    unrolled_for (int bits = 8; bits < 64; bits *= 2) x = add8(x, _mm512_slli_epi64(x, bits));
     Vec totals_before =
         _mm512_maskz_permutexvar_epi8(0x7F3F1F0F07030100, (Vec)(byte_numbers() % 8 * 8 + 7), x);
     return add8(x, _mm512_shuffle_epi8(qword_sums8(totals_before), (Vec)(byte_numbers() & 8)));
@@ -27,8 +27,7 @@ INLINE void plan_words(const Step *step, Vec *position, WordPlan *plan)
 {
     const VecU8 at = byte_numbers();
     Vec n[4];
-    UNROLL for (int i = 0; i < 4; i++)
-    {
+    unrolled_for (int i = 0; i < 4; i++) {
         Vec bound = _mm512_maskz_mov_epi8(_mm512_test_epi8_mask(step->rho, constant8(1 << i)), step->bound);
         n[i] = _mm512_mask_sub_epi8(bound, _mm512_test_epi8_mask(step->info, constant8(1 << i)), bound,
                                     constant8(1));
@@ -44,8 +43,7 @@ INLINE void plan_words(const Step *step, Vec *position, WordPlan *plan)
 
     /* Two corners share a byte on the way. Every length gets 16 added, which join_quads wants. */
     Vec left_pairs = n[0] | _mm512_slli_epi16(n[1], 4), right_pairs = n[2] | _mm512_slli_epi16(n[3], 4);
-    UNROLL for (int i = 0; i < 4; i++)
-    {
+    unrolled_for (int i = 0; i < 4; i++) {
         VecU8 from = at / 8 + at % 2 * 8 + at / 4 % 2 * 64 + (uint8_t)(16 * i);
         Vec pairs = _mm512_permutex2var_epi8(left_pairs, (Vec)from, right_pairs);
         plan->lengths[i] = (_mm512_srlv_epi16(pairs, constant32(4 << 16)) & constant8(15)) | constant8(16);
@@ -76,8 +74,7 @@ static inline size_t pack_words(const Steps *steps, FieldSpace *space, uint8_t *
     for (int i = 0; i < count; i++) {
         const WordPlan *plan = plans + i;
         const Vec *samples = samples_of_step(steps, i, 2);
-        UNROLL for (int part = 0; part < 8; part++)
-        {
+        unrolled_for (int part = 0; part < 8; part++) {
             Vec quads = join_quads(samples[part], load((const uint8_t *)&plan->lengths[part / 2] + part % 2));
             Vec ones = _mm512_rolv_epi64(quads, load((const uint8_t *)&plan->rotation + part));
             Vec twos = ones ^ _mm512_alignr_epi64(ones, last_ones, 7);
