@@ -21,6 +21,7 @@ enum { ONE_CHUNK_EACH = false };
 enum {
     SMALLEST_ALLOCATION = 256,
     MOST_SPARE_BYTES = 256 << 20,
+    SPARES_TO_SEARCH = 16,
 
     SMALLEST_CHUNK = 4 << 10,
     LARGEST_CHUNK = 1 << 20,
@@ -34,6 +35,7 @@ typedef struct Allocation {
     struct Allocation *next;
     unsigned size_class;
     bool in_nursery;
+    pthread_t last_user;
 } Allocation;
 
 /* There are two classes for each power of two, and neither lends to the other: a call that is repeated finds
@@ -74,6 +76,20 @@ void jk_memory_after_fork(Memory *memory)
     jk_monitor_init(&memory->monitor);
 }
 
+/* What another thread used last is still in that core's cache, and slow to take over. */
+static Allocation *take_spare(Memory *memory, unsigned size_class)
+{
+    Allocation **link = &memory->spare[size_class], **own = link;
+    for (int i = 0; i < SPARES_TO_SEARCH && *own; i++, own = &(*own)->next)
+        if (pthread_equal((*own)->last_user, pthread_self())) {
+            link = own;
+            break;
+        }
+    Allocation *spare = *link;
+    if (spare) *link = spare->next, memory->spare_bytes -= class_size(size_class);
+    return spare;
+}
+
 /* Faulting small pages in costs a first call more than its work does, and huge ones a tenth of that. */
 static Allocation *take_from_nursery(Memory *memory, size_t size)
 {
@@ -107,9 +123,7 @@ void *jk_allocate(Memory *memory, uint64_t size, jet2k_report *report)
         return NULL;
     }
     unsigned size_class = class_of(size);
-    Allocation *allocation = memory->spare[size_class];
-    if (allocation)
-        memory->spare[size_class] = allocation->next, memory->spare_bytes -= class_size(size_class);
+    Allocation *allocation = take_spare(memory, size_class);
     size_t whole = CACHE_LINE + class_size(size_class);
     Allocation *fresh = allocation ? NULL : take_from_nursery(memory, whole);
     memory->in_use += class_size(size_class);
@@ -135,6 +149,7 @@ void jk_release(Memory *memory, void *data)
     if (!data) return;
     Allocation *allocation = (Allocation *)((uint8_t *)data - CACHE_LINE);
     uint64_t size = class_size(allocation->size_class);
+    allocation->last_user = pthread_self();
     ASAN_POISON_MEMORY_REGION(data, size);
     jk_lock(&memory->monitor);
     memory->in_use -= size;

@@ -79,6 +79,7 @@ static uint64_t cut_piece(Cutter *cutter, uint64_t budget, Piece *piece)
     }
     piece->grid = grid;
     cutter->samples_left -= MIN(cutter->samples_left, samples_in(request, grid));
+    if (!cutter->samples_left && rect_width(grid) <= tile_width) piece->finishers = cutter->threads;
     cutter->x = grid.x1;
     if (cutter->x == window.x1) cutter->x = window.x0, cutter->y = grid.y1;
     if (cutter->y == window.y1 || request->failed) cutter->request++, start_request(cutter);

@@ -7,9 +7,12 @@ enum { SEAM_SPACING = 128, SEAM_OFFSET = 4 };
 static int64_t strip_end(const Piece *piece, int64_t start)
 {
     int64_t left = piece->grid.y1 - start;
-    int64_t even_share = left / MAX((left + piece->strip_height / 2) / piece->strip_height, 1);
-    int64_t seam = (start + even_share + SEAM_SPACING / 2) / SEAM_SPACING * SEAM_SPACING + SEAM_OFFSET;
-    return even_share == left || seam <= start || seam >= piece->grid.y1 ? piece->grid.y1 : seam;
+    int64_t height = piece->strip_height;
+    /* Rows differ in cost, so the last strips shrink and go to whoever is free. */
+    if (piece->finishers > 1) height = MIN(height, MAX(left * 7 / 8 / piece->finishers, SEAM_SPACING));
+    int64_t share = left < height + height / 2 ? left : height;
+    int64_t seam = (start + share + SEAM_SPACING / 2) / SEAM_SPACING * SEAM_SPACING + SEAM_OFFSET;
+    return share == left || seam <= start || seam >= piece->grid.y1 ? piece->grid.y1 : seam;
 }
 
 /* Every strip gets at least one task, so that it is delivered even if it has no samples. */

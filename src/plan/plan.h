@@ -102,6 +102,7 @@ typedef struct Piece {
     Request *request;
     Rect grid;
     int64_t strip_height;
+    unsigned finishers; /* if it is the call's last piece, the threads that should finish it together */
 } Piece;
 
 typedef struct Grouping {
