@@ -60,6 +60,30 @@ static void convert_colours(Renderer *r)
     if (view->conversions & CONVERT_TO_GRAY) jk_rgb_to_gray(&rows);
 }
 
+INLINE void spread(uint8_t *to, size_t stride, const uint8_t *from, size_t size, int count)
+{
+    for (; count; count--, to += stride, from += size) memcpy(to, from, size);
+}
+
+/* A pixel has more channels than the kernel interleaves, so it gets them a few at a time. */
+static void store_among_others(const Renderer *r, Store *store)
+{
+    _Alignas(CACHE_LINE) uint8_t packed[RUN_PIXELS * MAX_STORED_CHANNELS * sizeof(int32_t)];
+    uint8_t *to = store->channels[0].out;
+    size_t stride = store->stride, size = (size_t)store->channel_count * (size_t)store->sample_size;
+    for (int c = 0; c < store->channel_count; c++)
+        store->channels[c].out = packed + (ptrdiff_t)c * store->sample_size;
+    store->interleaved = true, store->stride = size;
+    r->kernels->store(store, COEFFICIENT_I32);
+    switch (size) {
+    case 1: spread(to, stride, packed, 1, r->width); break;
+    case 2: spread(to, stride, packed, 2, r->width); break;
+    case 4: spread(to, stride, packed, 4, r->width); break;
+    case 8: spread(to, stride, packed, 8, r->width); break;
+    default: spread(to, stride, packed, 16, r->width);
+    }
+}
+
 static void store_channels(Renderer *r, uint32_t first, uint32_t count)
 {
     const Request *request = r->request;
@@ -83,7 +107,10 @@ static void store_channels(Renderer *r, uint32_t first, uint32_t count)
                             .high = range.high,
                             .offset = range.offset};
     }
-    r->kernels->store(&store, COEFFICIENT_I32);
+    if (packing->interleaved && !store.interleaved)
+        store_among_others(r, &store);
+    else
+        r->kernels->store(&store, COEFFICIENT_I32);
 }
 
 void jk_render_strip(Worker *worker, const Strip *strip, const StripRun *state)
@@ -98,8 +125,11 @@ void jk_render_strip(Worker *worker, const Strip *strip, const StripRun *state)
         for (r.x = pixels.x0; r.x < pixels.x1; r.x += r.width) {
             r.width = (int)MIN(pixels.x1 - r.x, RUN_PIXELS);
             if (strip->request->view.conversions) convert_colours(&r);
-            for (uint32_t c = 0; c < channels; c += MAX_STORED_CHANNELS)
-                store_channels(&r, c, MIN(channels - c, MAX_STORED_CHANNELS));
+            for (uint32_t c = 0, count; c < channels; c += count) {
+                count = MIN(channels - c, MAX_STORED_CHANNELS);
+                if (count == 3 && c) count = 2; /* so that it spreads in one move */
+                store_channels(&r, c, count);
+            }
         }
     enter_stage(&worker->watch, TIME_IDLE);
     jk_leave_float_mode(float_mode);

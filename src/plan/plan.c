@@ -46,6 +46,14 @@ static jet2k_status add_piece(Plan *plan, const Piece *piece, Reader *reader, St
     return add_strips(plan, piece, parts, MAX(count, 1), report);
 }
 
+/* A batch's files are seldom in the cache, and parsing would wait for their lines one by one. */
+INLINE void prefetch_small_file(const Source *source)
+{
+    enum { SMALL_FILE = 64 << 10 };
+    if (!source->data || source->size > SMALL_FILE) return;
+    for (size_t at = 0; at < source->size; at += CACHE_LINE) __builtin_prefetch(source->data + at, 0, 2);
+}
+
 jet2k_status jk_make_plan(Plan *plan, const Piece *pieces, size_t count, const Grouping *grouping,
                           Memory *memory, Stopwatch *watch, jet2k_report *report)
 {
@@ -55,6 +63,8 @@ jet2k_status jk_make_plan(Plan *plan, const Piece *pieces, size_t count, const G
         Reader reader = open_reader(&piece->request->file->source, memory);
         jet2k_report findings;
         clear_report(&findings);
+        if (piece == pieces || piece->request != piece[-1].request)
+            prefetch_small_file(&piece->request->file->source);
         add_piece(plan, piece, &reader, watch, &findings);
         close_reader(&reader);
         jk_tell_request(piece->request, &findings);

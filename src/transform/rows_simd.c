@@ -17,8 +17,12 @@ INLINE void dequantise_rows(const Dequantisation *job, CoefficientType type, int
     const VecF32 scale = splat_float(job->half_step * (float)((int64_t)1 << shift));
     const uint8_t *in = job->in;
     uint8_t *out = job->out;
+    /* The block was decoded long before, and its next rows will be asked for after its neighbours' have been.
+     */
+    const size_t ahead = (size_t)job->rows * in_pitch;
     for (int rows = job->rows; rows; rows--, in += in_pitch, out += out_pitch)
         for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
+            prefetch_at(in, ahead + at / (size_t)(size / in_size));
             Vec v = in_size == size ? load(in + at) : load_widened(in + at / 2);
             if (type == COEFFICIENT_F32)
                 v = (Vec)(to_float(v) * scale);

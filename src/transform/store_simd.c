@@ -61,12 +61,6 @@ INLINE void interleave(Variant is, const Vec *v, Vec *out)
     }
 }
 
-/* The address may lie outside any object. */
-INLINE void prefetch_at(const uint8_t *base, size_t offset)
-{
-    __builtin_prefetch((const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
-}
-
 /* Stores the first `bytes` of some vectors, or all of them if they are known to be `whole`. Output is seldom
  * in the cache, so it also asks for what lies `ahead`, where the next job will most likely write. */
 INLINE void store_vectors(uint8_t *out, size_t ahead, const Vec *v, int count, size_t bytes, bool whole)

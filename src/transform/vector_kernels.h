@@ -8,6 +8,12 @@
 void FOR_THIS_ISA(jk_synthesise)(const Synthesis *job, CoefficientType type);
 void FOR_THIS_ISA(jk_store)(const Store *job, CoefficientType type);
 
+/* The address may lie outside any object. */
+INLINE void prefetch_at(const uint8_t *base, size_t offset)
+{
+    __builtin_prefetch((const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
+}
+
 INLINE void inverse_ict(VecF32 y, VecF32 cb, VecF32 cr, Vec rgb[3])
 {
     rgb[0] = round_to_int(fused(cr, splat_float(ICT_RED_FROM_CR), y));
