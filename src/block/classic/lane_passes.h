@@ -192,10 +192,10 @@ typedef struct {
     Vec zero_contexts[ZERO_CONTEXTS];
 } Finder;
 
-/* Zero coding for the samples of `todo`, whose pairs are as in ZeroChoice; then signs for those that turn out
+/* Zero coding for the samples of `due`, whose pairs are as in ZeroChoice; then signs for those that turn out
  * significant, or are `known` to. Returns both kinds. */
 INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
-                          ptrdiff_t i, Vec todo, Vec known, bool cleanup)
+                          ptrdiff_t i, Vec due, Vec known, bool cleanup)
 {
     ZeroChoice choice = choose_zero_contexts(lanes, &grid->significant[i], grid->pitch);
     SignKeys keys = sign_keys(lanes, &grid->signs[i], grid->pitch);
@@ -204,7 +204,7 @@ INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, co
     unrolled_for (int row = 0; row < 4; row++) {
         /* `found` and `signs` are still those of the row above. */
         Vec bit = add8(row_bit(row), found & row_bit(row)), above = signs;
-        Where active = where_bit(todo, bit);
+        Where active = where_bit(due, bit);
         found = cleanup ? where_keep(where_bit(known, row_bit(row)), lanes_constant(-1)) : zeros();
         signs = zeros();
         if (where_any(active))
@@ -233,36 +233,35 @@ INLINE void copy_vectors(Vec *to, const Vec *from, int count)
 INLINE void propagate_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
                              ptrdiff_t i, Vec open)
 {
-    Vec todo = open & crowded(lanes, &grid->significant[i], grid->pitch);
-    if (lanes_any(todo)) {
-        Vec found = find_in_column(lanes, finder, pass, grid, i, todo | (open & lanes_constant(HIGH_BITS)),
+    Vec due = open & crowded(lanes, &grid->significant[i], grid->pitch);
+    if (lanes_any(due)) {
+        Vec found = find_in_column(lanes, finder, pass, grid, i, due | (open & lanes_constant(HIGH_BITS)),
                                    zeros(), false);
-        todo |= open & moved_down(found, zeros());
+        due |= open & moved_down(found, zeros());
     }
-    grid->visited[i] = todo;
+    grid->visited[i] = due;
 }
 
 INLINE void clean_up_column(Lanes *lanes, Finder *finder, const LanePass *pass, const LaneGrid *grid,
                             ptrdiff_t i, Vec open)
 {
-    Vec todo = open & ~grid->visited[i], known = zeros();
-    Where in_run =
-        where_equal(todo & ~crowded(lanes, &grid->significant[i], grid->pitch), lanes_constant(-1));
+    Vec due = open & ~grid->visited[i], known = zeros();
+    Where in_run = where_equal(due & ~crowded(lanes, &grid->significant[i], grid->pitch), lanes_constant(-1));
     if (where_any(in_run)) {
         Step step = step_where(&finder->coder, lanes->contexts.run, in_run);
         lanes->contexts.run = add8(lanes->contexts.run, step.change);
         Vec interrupted = where_keep(in_run, lanes_not_negative(step.outcome));
-        todo = where_pick(in_run, zeros(), todo);
+        due = where_pick(in_run, zeros(), due);
         if (lanes_any_negative(interrupted)) {
             /* Two bits give the first significant row. The rows after it are coded as usual. */
             Vec high = decide_uniform(&finder->coder, interrupted);
             Vec low = decide_uniform(&finder->coder, interrupted);
             known = interrupted & (high ^ lanes_constant(0x0F)) & (low ^ lanes_constant(0x33));
-            todo |= interrupted & lanes_pick(high, ~low & lanes_constant(0xC0),
-                                             (~low & lanes_constant(0x0C)) | lanes_constant(0xF0));
+            due |= interrupted & lanes_pick(high, ~low & lanes_constant(0xC0),
+                                            (~low & lanes_constant(0x0C)) | lanes_constant(0xF0));
         }
     }
-    if (lanes_any(todo | known)) find_in_column(lanes, finder, pass, grid, i, todo, known, true);
+    if (lanes_any(due | known)) find_in_column(lanes, finder, pass, grid, i, due, known, true);
 }
 
 INLINE void find_significant(Lanes *lanes, const LanePass *pass, bool cleanup)
@@ -297,22 +296,22 @@ static NOINLINE void refine(Lanes *lanes, const LanePass *pass)
     for (int stripe = 0; stripe < pass->stripes; stripe++) {
         ptrdiff_t i = stripe * grid.pitch;
         for (int x = 0; x < pass->width; x++, i++) {
-            Vec todo = grid.significant[i] & ~grid.visited[i] & pass->live;
-            if (!lanes_any(todo)) continue;
+            Vec due = grid.significant[i] & ~grid.visited[i] & pass->live;
+            if (!lanes_any(due)) continue;
             Vec again = grid.refined[i], ones = zeros();
             Vec near = crowded(lanes, &grid.significant[i], grid.pitch);
             Vec choice[REFINEMENT_CONTEXTS] = {~(again | near), near & ~again, again};
-            grid.refined[i] = todo;
+            grid.refined[i] = due;
             top_up(&coder);
             unrolled_for (int row = 0; row < 4; row++) {
-                Where active = where_bit(todo, row_bit(row)), in[REFINEMENT_CONTEXTS];
+                Where active = where_bit(due, row_bit(row)), in[REFINEMENT_CONTEXTS];
                 if (!where_any(active)) continue;
                 sort_in_three(in, choice, row_bit(row));
                 Step step = step_where(&coder, pick_context(in, contexts, REFINEMENT_CONTEXTS, 1), active);
                 adapt(in, contexts, REFINEMENT_CONTEXTS, 1, step.change);
                 ones |= lanes_not_negative(step.outcome) & row_pair(row);
             }
-            pass->bits[i] |= ones & todo & pass->plane_bits;
+            pass->bits[i] |= ones & due & pass->plane_bits;
         }
     }
     copy_vectors(lanes->contexts.refinement, contexts, REFINEMENT_CONTEXTS);

@@ -146,14 +146,14 @@ INLINE void propagate(Decoder *decoder, bool raw)
     Cursor at = first_patch(decoder);
     do {
         uint64_t open = at.inside & ~at.patch->significant, visited = 0;
-        uint64_t todo = neighbours(decoder, at.patch) & open;
-        while (todo) {
-            unsigned sample = first_sample(todo);
+        uint64_t due = neighbours(decoder, at.patch) & open;
+        while (due) {
+            unsigned sample = first_sample(due);
             uint64_t window = window_at(&at, sample);
-            visited |= todo & -todo;
-            todo &= todo - 1;
+            visited |= due & -due;
+            due &= due - 1;
             if (raw ? read_raw(&coder) : decode_zero(decoder, &coder, window)) {
-                todo |= later_neighbours(sample) & open;
+                due |= later_neighbours(sample) & open;
                 become_significant(decoder, &coder, &at, sample, window, raw);
             }
         }
@@ -167,12 +167,12 @@ INLINE void refine(Decoder *decoder, bool raw)
     Coder coder = decoder->coder;
     Cursor at = first_patch(decoder);
     do {
-        uint64_t todo = at.patch->significant & ~at.patch->visited, again = at.patch->refined;
-        if (!todo) continue;
+        uint64_t due = at.patch->significant & ~at.patch->visited, again = at.patch->refined;
+        if (!due) continue;
         uint64_t crowded = neighbours(decoder, at.patch) | again;
-        at.patch->refined = todo;
-        for (; todo; todo &= todo - 1) {
-            unsigned sample = first_sample(todo);
+        at.patch->refined = due;
+        for (; due; due &= due - 1) {
+            unsigned sample = first_sample(due);
             Context *context = &decoder->contexts.refinement[(crowded >> sample & 1) + (again >> sample & 1)];
             at.magnitudes[sample] =
                 2 * at.magnitudes[sample] + (raw ? read_raw(&coder) : decide(&coder, context));
@@ -181,20 +181,20 @@ INLINE void refine(Decoder *decoder, bool raw)
     decoder->coder = coder;
 }
 
-/* Decodes the run of `quiet` columns that starts at *sample, and drops what it passes from *todo.
+/* Decodes the run of `quiet` columns that starts at *sample, and drops what it passes from *due.
  * Returns whether it ended at a significant sample, which is then *sample. */
-INLINE bool decode_run(Decoder *decoder, Coder *coder, uint64_t quiet, unsigned *sample, uint64_t *todo)
+INLINE bool decode_run(Decoder *decoder, Coder *coder, uint64_t quiet, unsigned *sample, uint64_t *due)
 {
     uint64_t stops = ~quiet >> *sample & TOP_ROW;
     unsigned end = stops ? *sample + first_sample(stops) : PATCH_SAMPLES;
     /* The last column is left to the decision that follows. */
     unsigned top = *sample + 4 * skip_zeros(coder, decoder->contexts.run, (end - *sample) / 4 - 1);
     if (!decide(coder, &decoder->contexts.run)) {
-        *todo &= ~(uint64_t)0xF << top;
+        *due &= ~(uint64_t)0xF << top;
         return false;
     }
     *sample = top + decide_uniform(coder, 2);
-    *todo &= ~(uint64_t)1 << *sample;
+    *due &= ~(uint64_t)1 << *sample;
     return true;
 }
 
@@ -203,18 +203,18 @@ static NOINLINE void clean_up(Decoder *decoder)
     Coder coder = decoder->coder;
     Cursor at = first_patch(decoder);
     do {
-        uint64_t todo = at.inside & ~(at.patch->significant | at.patch->visited);
-        if (!todo) continue;
-        uint64_t quiet = todo & ~neighbours(decoder, at.patch);
+        uint64_t due = at.inside & ~(at.patch->significant | at.patch->visited);
+        if (!due) continue;
+        uint64_t quiet = due & ~neighbours(decoder, at.patch);
         quiet &= quiet >> 1;
         quiet &= quiet >> 2 & TOP_ROW; /* the tops of the columns that are in run mode */
-        while (todo) {
-            unsigned sample = first_sample(todo);
+        while (due) {
+            unsigned sample = first_sample(due);
             uint64_t window = 0;
             if (quiet >> sample & 1) {
-                if (!decode_run(decoder, &coder, quiet, &sample, &todo)) continue;
+                if (!decode_run(decoder, &coder, quiet, &sample, &due)) continue;
             } else {
-                todo &= todo - 1;
+                due &= due - 1;
                 window = window_at(&at, sample);
                 if (!decode_zero(decoder, &coder, window)) continue;
             }
@@ -246,8 +246,8 @@ INLINE void write_samples(const Decoder *decoder, const DecodedBlock *out, bool 
     do {
         Patch patch = *at.patch;
         uint64_t coarse = unrefined ? ~patch.visited : 0;
-        for (uint64_t todo = patch.significant; todo; todo &= todo - 1) {
-            unsigned sample = first_sample(todo);
+        for (uint64_t due = patch.significant; due; due &= due - 1) {
+            unsigned sample = first_sample(due);
             int64_t value = (int64_t)((2 * at.magnitudes[sample] + 1) << (coarse >> sample & 1));
             int64_t sign = -(int64_t)(patch.negative >> sample & 1);
             store_integer(out->samples, (at.y + sample % 4) * pitch + at.x + sample / 4, size,

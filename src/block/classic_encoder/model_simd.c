@@ -100,11 +100,11 @@ INLINE uint8_t *write_pass(Model *model, uint8_t *out, PassType type)
     for (ptrdiff_t word = 0; word * 64 < model->patches; word++) {
         const uint64_t *symbols = model->symbols + word * 64;
         uint64_t quiet = type == PASS_CLEANUP ? model->quiet[word] : 0;
-        for (uint64_t todo = model->busy[word] & ~quiet; todo; todo &= todo - 1) {
-            if (quiet) out = write_quiet(out, quiet & (todo ^ (todo - 1)));
-            quiet &= todo ^ -todo;
+        for (uint64_t due = model->busy[word] & ~quiet; due; due &= due - 1) {
+            if (quiet) out = write_quiet(out, quiet & (due ^ (due - 1)));
+            quiet &= due ^ -due;
             __builtin_prefetch(out + 8 * CACHE_LINE, 1);
-            out = write_symbols(out, symbols + __builtin_ctzll(todo), type);
+            out = write_symbols(out, symbols + __builtin_ctzll(due), type);
         }
         if (quiet) out = write_quiet(out, quiet);
         model->busy[word] = model->quiet[word] = 0;
