@@ -50,6 +50,7 @@ typedef enum jet2k_status {
     JET2K_ERROR_MEMORY = 7,
     JET2K_ERROR_IO = 8,
     JET2K_ERROR_CANCELLED = 9, /* a row callback asked to stop */
+    JET2K_ERROR_DEVICE = 10,   /* the GPU that was asked for is missing or unfit, or has failed */
 } jet2k_status;
 
 /* Irregularities that cost no sample. Each is one bit. */
@@ -99,6 +100,47 @@ JET2K_API jet2k_status jet2k_context_create(const jet2k_context_options *options
 JET2K_API void jet2k_context_destroy(jet2k_context *context);
 JET2K_API uint32_t jet2k_context_threads(const jet2k_context *context);
 JET2K_API const char *jet2k_context_instruction_set(const jet2k_context *context);
+
+/* ---- Devices ---------------------------------------------------------------------------------------- */
+
+/* No driver is loaded until a call names its back end, or memory on it. A device is used only after it has
+ * passed a known-answer test, and not in the child after fork(). All give the same samples as the CPU. */
+typedef enum jet2k_backend {
+    JET2K_BACKEND_AUTO, /* the device that holds the surface; for host memory, the CPU */
+    JET2K_BACKEND_CPU,
+    JET2K_BACKEND_CUDA,
+    JET2K_BACKEND_OPENCL,
+    JET2K_BACKEND_METAL,
+} jet2k_backend;
+
+/* "auto", "cpu", "cuda", "opencl" or "metal". NULL for any other value. */
+JET2K_API const char *jet2k_backend_name(jet2k_backend backend);
+
+typedef struct jet2k_device_info {
+    char name[64];
+    uint64_t memory; /* bytes */
+    uint64_t reserved[8];
+} jet2k_device_info;
+
+/* Fails with the reason if the back end is not built in, or its driver is missing or finds no device. */
+JET2K_API jet2k_status jet2k_count_devices(jet2k_backend backend, uint32_t *count, jet2k_report *report);
+/* Opens and tests a device, as its first use would, and fails with the reason if it is not usable. `info`,
+ * which may be NULL, is filled as far as is known even then. */
+JET2K_API jet2k_status jet2k_check_device(jet2k_context *context, jet2k_backend backend, uint32_t device,
+                                          jet2k_device_info *info, jet2k_report *report);
+
+/* Memory on a device, for a surface's `data`. It keeps the context alive until it is destroyed. */
+typedef struct jet2k_buffer jet2k_buffer;
+
+JET2K_API jet2k_status jet2k_buffer_create(jet2k_context *context, jet2k_backend backend, uint32_t device,
+                                           size_t size, jet2k_buffer **buffer, jet2k_report *report);
+JET2K_API void jet2k_buffer_destroy(jet2k_buffer *buffer); /* NULL is ignored */
+/* A CUDA device pointer, a cl_mem or an id<MTLBuffer>. */
+JET2K_API void *jet2k_buffer_data(const jet2k_buffer *buffer);
+JET2K_API jet2k_status jet2k_buffer_read(const jet2k_buffer *buffer, size_t offset, void *to, size_t size,
+                                         jet2k_report *report);
+JET2K_API jet2k_status jet2k_buffer_write(jet2k_buffer *buffer, size_t offset, const void *from, size_t size,
+                                          jet2k_report *report);
 
 /* ---- Opening ---------------------------------------------------------------------------------------- */
 
@@ -260,7 +302,10 @@ typedef struct jet2k_decode_options {
     bool ycbcr;                 /* the components are YCbCr though no box says so, as in slide tiles */
     bool strict;                /* damage and irregular syntax are JET2K_ERROR_DAMAGED */
     uint32_t threads;           /* at most this many of the context's; 0: all */
-    uint64_t reserved[10];
+    /* A named back end does the work or fails with the reason. The CPU uploads to a surface on a device. */
+    jet2k_backend backend;
+    uint32_t device; /* which of its devices, unless the surface is on one */
+    uint64_t reserved[9];
 } jet2k_decode_options;
 
 /* The region that tile `index` covers, counting in raster order. */
@@ -325,7 +370,14 @@ typedef struct jet2k_surface {
     size_t row_pitch;          /* bytes from one row to the next; 0: no padding */
     size_t plane_pitch;        /* bytes from one plane to the next; 0: each follows the one before */
     const jet2k_plane *planes; /* one for each channel, in place of data, size, layout and the pitches */
-    uint64_t reserved[6];
+    size_t offset;             /* bytes from `data` to the first sample; they count towards `size` */
+
+    /* If this names a GPU, `data` is memory there: a jet2k_buffer's, or your own CUDA device pointer, cl_mem
+     * or id<MTLBuffer>. The work then comes after what is queued on `stream`, which is a CUstream (NULL: the
+     * legacy default), cl_command_queue or id<MTLCommandQueue>, and is complete when the call returns. */
+    jet2k_backend residency;
+    void *stream;
+    uint64_t reserved[3];
 } jet2k_surface;
 
 JET2K_API jet2k_status jet2k_decode(jet2k_image *image, const jet2k_decode_options *options,
@@ -379,7 +431,9 @@ typedef struct jet2k_tensor {
     uint32_t width, height, channel_count; /* an item of any other shape fails */
     jet2k_sample_type type;                /* not JET2K_SAMPLE_AUTO */
     jet2k_layout layout;
-    uint64_t reserved[6];
+    jet2k_backend residency; /* these two as in a surface */
+    void *stream;
+    uint64_t reserved[4];
 } jet2k_tensor;
 
 /* As jet2k_decode_batch, ignoring the items' surfaces. A failed item's place is filled with zeros. */

@@ -12,7 +12,7 @@ uint64_t jk_requantisation_error_plain(const Requantisation *job);
 
 enum { MAX_LIFTING_STEPS = 4 };
 
-INLINE float analysis_weight(int step) { return -lifting_weights[3 - step]; }
+INLINE float analysis_weight(int step) { return -lifting_weight(3 - step); }
 
 /* The ICT works on R - G and B - G, and its results are ICT_UNIT times too large. Up to WHOLE_ICT_BITS its
  * weights are whole numbers and nothing is rounded, so integer instructions give the same floats. */

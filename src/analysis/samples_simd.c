@@ -7,7 +7,7 @@ typedef struct ChannelRows {
     const uint8_t *const *rows;
     size_t offset;
     int count, columns; /* at least a vector of them */
-    SampleRange range;
+    ValidSamples range;
     uint8_t *out;
     ptrdiff_t ahead;
 } ChannelRows;

@@ -40,17 +40,17 @@ INLINE bool has_vector_form(const Analysis *job)
 
 /* The valid samples that a container can hold are always a power of two in number. So one subtraction, which
  * wraps as the container does, serves all signs and leaves high bits set exactly in those out of range. */
-typedef struct SampleRange {
+typedef struct ValidSamples {
     uint32_t lowest, lowest_centred, valid_bits;
-} SampleRange;
+} ValidSamples;
 
-INLINE SampleRange sample_range(const Analysis *job, int c)
+INLINE ValidSamples sample_range(const Analysis *job, int c)
 {
     const AnalysedChannel *channel = &job->channels[c];
     const int64_t half = (int64_t)1 << (channel->bits - 1), shift = channel->is_signed ? 0 : half,
                   values = (int64_t)1 << 8 * job->sample_size, least = job->signed_type ? -values / 2 : 0,
                   lowest = MAX(shift - half, least), end = MIN(shift + half, least + values);
-    return (SampleRange){(uint32_t)(lowest & (values - 1)), (uint32_t)(lowest - shift),
+    return (ValidSamples){(uint32_t)(lowest & (values - 1)), (uint32_t)(lowest - shift),
                          (uint32_t)(end - lowest - 1)};
 }
 
@@ -63,13 +63,13 @@ INLINE int reading_size(CoefficientType type, int sample_size)
     return MAX(coefficient_size(type), sample_size);
 }
 
-INLINE SampleReader sample_reader(SampleRange range, CoefficientType type, int sample_size)
+INLINE SampleReader sample_reader(ValidSamples range, CoefficientType type, int sample_size)
 {
     const int size = reading_size(type, sample_size);
     return (SampleReader){splat((int)range.lowest, size), splat((int)range.lowest_centred, size), zeros()};
 }
 
-INLINE bool all_in_range(const SampleReader *reader, SampleRange range, CoefficientType type, int sample_size)
+INLINE bool all_in_range(const SampleReader *reader, ValidSamples range, CoefficientType type, int sample_size)
 {
     return !(merged_lanes(reader->seen, reading_size(type, sample_size)) & ~range.valid_bits);
 }

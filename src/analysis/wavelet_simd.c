@@ -48,7 +48,7 @@ typedef struct Down {
     uint8_t *out;    /* pixels fill three patches */
     Vec *history;
     int columns;
-    SampleRange range;
+    ValidSamples range;
 } Down;
 
 INLINE void rct_from_pixels(const uint8_t *p, int stride, Vec *y, Vec *cb, Vec *cr)

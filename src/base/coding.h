@@ -2,7 +2,7 @@
 #ifndef JK_CODING_H
 #define JK_CODING_H
 
-#include "base/common.h"
+#include "base/dialect.h"
 
 typedef enum { BAND_LL, BAND_HL, BAND_LH, BAND_HH } Orientation;
 
@@ -26,7 +26,7 @@ enum {
 };
 
 /* Whether a classic block's pass (0 is its first cleanup) is the last of a codeword segment. */
-static inline bool classic_pass_ends_segment(unsigned style, unsigned pass)
+INLINE bool classic_pass_ends_segment(unsigned style, unsigned pass)
 {
     if (style & STYLE_TERMINATE_ALL) return true;
     return (style & STYLE_BYPASS) && pass + 1 >= FIRST_BYPASS_PASS && pass % 3 != 1;

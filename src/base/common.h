@@ -2,26 +2,13 @@
 #ifndef JK_COMMON_H
 #define JK_COMMON_H
 
-#include <stdbool.h>
+#include "base/dialect.h"
+
 #include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define CLAMP(x, low, high) MIN(MAX(x, low), high)
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-#define LIKELY(x) __builtin_expect(!!(x), 1)
-#define UNLIKELY(x) __builtin_expect(!!(x), 0)
-
-/* For functions whose constant arguments select a variant, and loops that must vanish with them. */
-#define INLINE static inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
-#ifdef __clang__ /* its plain pragma unrolls in part before inlining, which leaves vectors in memory */
-#define unrolled_for _Pragma("clang loop unroll(full)") for
-#else
-#define unrolled_for _Pragma("GCC unroll 32") for
-#endif
 
 enum { CACHE_LINE = 64 };
 
@@ -31,9 +18,6 @@ static inline size_t align_up(size_t x, size_t power_of_two)
 {
     return (x + power_of_two - 1) & -power_of_two;
 }
-
-/* 0 for 0. */
-static inline int bit_length(uint64_t x) { return x ? 64 - __builtin_clzll(x) : 0; }
 
 /* Saturates, so that an overflowing size fails the allocation or the limit that it is tested against. */
 static inline uint64_t saturating_product(uint64_t a, uint64_t b)

@@ -35,6 +35,7 @@ const char *jet2k_status_text(jet2k_status status)
     case JET2K_ERROR_MEMORY: return "out of memory";
     case JET2K_ERROR_IO: return "input could not be read";
     case JET2K_ERROR_CANCELLED: return "cancelled";
+    case JET2K_ERROR_DEVICE: return "device failure";
     }
     return "unknown status";
 }

@@ -3,6 +3,7 @@
 #define JK_BLOCK_H
 
 #include "base/coding.h"
+#include "base/common.h"
 
 enum {
     GROUP_BLOCKS = 64,  /* the most blocks that a decoder takes at once */

@@ -3,6 +3,7 @@
 #define JK_PARAMETERS_H
 
 #include "base/coding.h"
+#include "base/common.h"
 #include "format/markers.h"
 
 enum { MAX_LEVELS = 32, MAX_BANDS = 3 * MAX_LEVELS + 1, MAX_COMPONENTS = 16384 };

@@ -103,6 +103,11 @@ jet2k_status jk_bind_surface(Request *request, const jet2k_surface *surface)
     ARENA_NEW(request->rasters, &request->arena, count, report);
     for (uint32_t i = 0; i < count; i++) request->rasters[i].rect = channel_rect(request, i, request->window);
     TRY(jk_bind_rasters(request->rasters, count, request->packing, surface, report));
+    if (is_on_device(surface)) {
+        jet2k_surface *copy;
+        ARENA_NEW(copy, &request->arena, 1, report);
+        *copy = *surface, request->on_device = copy;
+    }
     return jk_choose_targets(request);
 }
 

@@ -3,11 +3,7 @@
 #define JK_REQUEST_H
 
 #include "plan/picture.h"
-
-/* A sample is clamp(value, low, high) + offset, where values are centred on zero. */
-typedef struct SampleRange {
-    int32_t low, high, offset;
-} SampleRange;
+#include "transform/arithmetic.h"
 
 static inline SampleRange sample_range(unsigned bits, bool is_signed)
 {
@@ -41,8 +37,9 @@ typedef struct Request {
     bool strict;
 
     Packing packing;
-    Raster *rasters;        /* one for each channel, unless there is a sink */
-    const jet2k_sink *sink; /* or NULL */
+    Raster *rasters;                /* one for each channel, unless there is a sink */
+    const jet2k_sink *sink;         /* or NULL */
+    const jet2k_surface *on_device; /* the surface, if the rasters are not in host memory */
 
     bool rendered;
     Packing target_packing;

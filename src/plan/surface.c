@@ -88,7 +88,7 @@ jet2k_status jk_bind_rasters(Raster *rasters, uint32_t count, Packing packing, c
                              jet2k_report *report)
 {
     jet2k_plane whole = {surface->data, surface->size, surface->row_pitch};
-    uint64_t start = 0;
+    uint64_t start = surface->planes ? 0 : surface->offset;
     for (uint32_t i = 0; i < (packing.interleaved ? 1 : count); i++) {
         Raster *raster = &rasters[i];
         TRY(bind_plane(raster, packing, surface->planes ? &surface->planes[i] : &whole, start, report));

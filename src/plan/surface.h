@@ -55,6 +55,17 @@ static inline jet2k_layout surface_layout(const jet2k_surface *surface)
     return surface->planes ? JET2K_PLANAR : surface->layout;
 }
 
+static inline bool is_on_device(const jet2k_surface *surface)
+{
+    return surface->residency > JET2K_BACKEND_CPU;
+}
+
+/* On a device, a raster's `data` is this handle plus its offset, and no address. */
+static inline uint8_t *memory_of_channel(const jet2k_surface *surface, uint32_t channel)
+{
+    return surface->planes ? surface->planes[channel].data : surface->data;
+}
+
 /* These two give memory to rasters that have their rects. The first checks the caller's. */
 jet2k_status jk_bind_rasters(Raster *rasters, uint32_t count, Packing packing, const jet2k_surface *surface,
                              jet2k_report *report);

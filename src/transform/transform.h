@@ -6,7 +6,8 @@
 #ifndef JK_TRANSFORM_H
 #define JK_TRANSFORM_H
 
-#include "base/coding.h"
+#include "base/common.h"
+#include "transform/arithmetic.h"
 
 enum { KERNEL_OVERRUN = 64, MAX_STORED_CHANNELS = 4 };
 
@@ -24,13 +25,7 @@ typedef struct Dequantisation {
 /* ---- The inverse wavelet, line by line.
  *
  * Band row k has two rows in memory: LL and HL, then LH and HH. It lifts across them and then down, and gives
- * output rows 2k - steps and the next. The gains of the 9/7 are left to dequantisation. */
-
-INLINE int lifting_steps(CoefficientType type) { return type == COEFFICIENT_F32 ? 4 : 2; }
-
-/* The weights of the 9/7 in the order of synthesis: -delta, -gamma, -beta, -alpha. */
-static const float lifting_weights[4] = {-0.443506852043971f, -0.882911075530934f, 0.052980118572961f,
-                                         1.586134342059924f};
+ * output rows 2k - steps and the next.  */
 
 typedef struct Synthesis {
     /* The first row's low half, at the first pair of output columns. Each half is read from steps / 2 samples
@@ -66,12 +61,6 @@ typedef struct Store {
     size_t stride; /* bytes from one of a channel's samples to the next */
     int64_t width, rows;
 } Store;
-
-/* The inverse ICT, which is also sYCC's matrix. */
-#define ICT_RED_FROM_CR 1.402f
-#define ICT_GREEN_FROM_CB (-0.344136f)
-#define ICT_GREEN_FROM_CR (-0.714136f)
-#define ICT_BLUE_FROM_CB 1.772f
 
 /* ---- Upsampling by repetition, to int32: out[x] = in[(x + phase) / ratio]. */
 

@@ -8,7 +8,7 @@ INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b)
 {
     const int size = coefficient_size(type);
     if (type == COEFFICIENT_F32)
-        return (Vec)fused((VecF32)a + (VecF32)b, splat_float(lifting_weights[step]), (VecF32)x);
+        return (Vec)fused((VecF32)a + (VecF32)b, splat_float(lifting_weight(step)), (VecF32)x);
     if (step) return add_lanes(x, floor_mean(a, b, size), size);
     if (size == 2) return sub16(x, rounded_quarter16(add16(a, b)));
     return sub32(x, shift_lanes_right(add32(add32(a, b), splat32(2)), 2, 4));

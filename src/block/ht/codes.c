@@ -1,8 +1,9 @@
 #include "block/ht/codes.h"
 
+#include "base/common.h"
 #include "block/ht/cxtvlc.h"
 
-CodeTables jk_ht_codes;
+_Alignas(CACHE_LINE) CodeTables jk_ht_codes;
 
 /* Moves bit n of a nibble to bit 2n. */
 static unsigned spread(unsigned nibble)

@@ -2,7 +2,7 @@
 #ifndef JK_HT_CODES_H
 #define JK_HT_CODES_H
 
-#include "base/common.h"
+#include "base/dialect.h"
 
 /* A quad's record is two bytes, so a row of records has a byte for each column. The first holds a SampleState
  * in two bits for each sample, in coding order. The second is u + 1, plus RECORD_GAMMA if several samples are
@@ -35,19 +35,21 @@ typedef struct UPrefixes {
 } UPrefixes;
 
 typedef struct CodeTables {
-    _Alignas(CACHE_LINE) uint16_t codewords[2][8 << 7]; /* [table][context << 7 | the next 7 bits] */
-    UPrefixes prefixes[U_MODES][64];                    /* by the next 6 bits */
+    uint16_t codewords[2][8 << 7];   /* [table][context << 7 | the next 7 bits] */
+    UPrefixes prefixes[U_MODES][64]; /* by the next 6 bits */
 } CodeTables;
 
+#ifndef JK_DEVICE
 extern CodeTables jk_ht_codes __attribute__((visibility("hidden")));
 void jk_ht_build_codes(void);
+#endif
 
 enum { MEL_LAST_STATE = 12, U_FIRST_EXTENDED_SUFFIX = 28 };
 
-static inline int mel_exponent(int state) { return (int)(0x5433222111000 >> 4 * state & 15); }
+INLINE int mel_exponent(int state) { return (int)(0x5433222111000UL >> 4 * state & 15); }
 
-static inline int u_base(unsigned bits) { return bits & 1 ? 1 : bits & 2 ? 2 : bits & 4 ? 3 : 5; }
-static inline int u_prefix_bits(int base) { return MIN(base, 3); }
-static inline int u_suffix_bits(int base) { return base == 5 ? 5 : base == 3; }
+INLINE int u_base(unsigned bits) { return bits & 1 ? 1 : bits & 2 ? 2 : bits & 4 ? 3 : 5; }
+INLINE int u_prefix_bits(int base) { return MIN(base, 3); }
+INLINE int u_suffix_bits(int base) { return base == 5 ? 5 : base == 3; }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef JK_HT_ENCODER_CODES_H
 #define JK_HT_ENCODER_CODES_H
 
+#include "base/common.h"
 #include "block/ht/codes.h"
 
 /* A quad's CxtVLC entry: the codeword in the low byte, then e_k and the codeword's length. */

@@ -1,0 +1,10 @@
+/* All device code. It follows a prelude. */
+#include "gpu/kernels/classic.h"
+#include "gpu/kernels/ht_records.h"
+#include "gpu/kernels/ht_refine.h"
+#include "gpu/kernels/ht_samples.h"
+#include "gpu/kernels/place.h"
+#include "gpu/kernels/render.h"
+#include "gpu/kernels/wavelet.h"
+
+KERNELS(ENTRY)

@@ -1,0 +1,13 @@
+/* The work memory of classic_blocks, which the host lays out. */
+#ifndef JK_CLASSIC_SCRATCH_H
+#define JK_CLASSIC_SCRATCH_H
+
+#include "gpu/kernels/block_jobs.h"
+
+/* The blocks of one warp share their scratch: each has the same `scratch`, and this much lies there. */
+INLINE uint32_t classic_scratch_size(GLOBAL const DeviceBlock *blocks, uint32_t count)
+{
+    return count * blocks->width;
+}
+
+#endif

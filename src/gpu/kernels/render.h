@@ -1,0 +1,2 @@
+#include "gpu/kernels/coefficients.h"
+INLINE void render_pixels(Warp w, LOCAL NoShared *shared) { (void)w, (void)shared; }

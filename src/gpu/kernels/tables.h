@@ -1,0 +1,13 @@
+/* The lookup tables of the kernels, which the host copies from the CPU's own once for each device. */
+#ifndef JK_TABLES_H
+#define JK_TABLES_H
+
+#include "block/ht/codes.h"
+
+typedef struct DeviceTables {
+    CodeTables ht;
+} DeviceTables;
+
+#define TABLES_OF(w) ((GLOBAL const DeviceTables *)(w).tables)
+
+#endif
