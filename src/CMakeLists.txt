@@ -1,6 +1,7 @@
 # A file's name says how it is compiled: *_simd.c once for each instruction set, *_avx2.c and *_avx512.c for
 # that set alone, and the rest for the baseline.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/gpu/(cuda|opencl|metal)/[^/]*$")
 find_package(Threads REQUIRED)
 
 add_library(jet2k_internal INTERFACE)
@@ -41,6 +42,14 @@ set_target_properties(jet2k PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 foreach(library jet2k jet2k_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME jet2k)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE Threads::Threads m)
+  target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
   add_library(jet2k::${library} ALIAS ${library})
+endforeach()
+
+include(../cmake/Backends.cmake)
+foreach(backend cuda opencl metal)
+  string(TOUPPER ${backend} upper)
+  if(JET2K_${upper})
+    add_subdirectory(gpu/${backend})
+  endif()
 endforeach()

@@ -26,9 +26,18 @@ typedef struct Device {
     DeviceFacts facts;
 } Device;
 
+/* Where a stage starts in a queue. The event is the back end's own. */
+typedef struct Mark {
+    void *event;
+    Figure stage;
+} Mark;
+
 /* Runs what it is given in order, while other queues run theirs. One thread uses it at a time. */
 typedef struct Queue {
     Device *device;
+    jet2k_report failure; /* the first since the last wait */
+    Mark *marks;
+    size_t mark_count, mark_capacity;
 } Queue;
 
 /* Host memory that a device can copy from and to while the host goes on. */
