@@ -31,10 +31,7 @@ INLINE IctWeights ict_weights(int bits)
 /* The column whose sample stands at `column`, counted from the level's first. */
 static inline int64_t mirrored_column(const Analysis *job, int64_t column)
 {
-    const int64_t last = job->end_column - job->first_column - 1;
-    int64_t x = last ? column - job->first_column : 0;
-    while (x < 0 || x > last) x = x < 0 ? -x : 2 * last - x;
-    return x;
+    return mirrored_place(column, job->first_column, job->end_column - 1) - job->first_column;
 }
 
 #endif

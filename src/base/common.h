@@ -42,25 +42,4 @@ static inline uint64_t load_be64(const void *p) { return __builtin_bswap64(load_
 static inline uint32_t load_be16(const uint8_t *p) { return (uint32_t)p[0] << 8 | p[1]; }
 static inline uint32_t load_be32(const uint8_t *p) { return load_be16(p) << 16 | load_be16(p + 2); }
 
-/* Signed integers of 1, 2, 4 or 8 bytes, for the scalar code that serves every width. */
-INLINE int64_t load_integer(const void *array, ptrdiff_t i, int size)
-{
-    switch (size) {
-    case 1: return ((const int8_t *)array)[i];
-    case 2: return ((const int16_t *)array)[i];
-    case 4: return ((const int32_t *)array)[i];
-    default: return ((const int64_t *)array)[i];
-    }
-}
-
-INLINE void store_integer(void *array, ptrdiff_t i, int size, int64_t value)
-{
-    switch (size) {
-    case 1: ((int8_t *)array)[i] = (int8_t)value; break;
-    case 2: ((int16_t *)array)[i] = (int16_t)value; break;
-    case 4: ((int32_t *)array)[i] = (int32_t)value; break;
-    default: ((int64_t *)array)[i] = value;
-    }
-}
-
 #endif

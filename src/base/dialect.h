@@ -49,4 +49,27 @@ INLINE float float_of_bits(uint32_t bits) { return (FloatBits){.bits = bits}.rea
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #endif
 
+INLINE uint64_t low_bits(uint64_t x, unsigned count) { return x & (((uint64_t)1 << count) - 1); }
+
+/* Signed integers of 1, 2, 4 or 8 bytes, for the scalar code that serves every width. */
+INLINE int64_t load_integer(GLOBAL const void *array, int64_t i, int size)
+{
+    switch (size) {
+    case 1: return ((GLOBAL const int8_t *)array)[i];
+    case 2: return ((GLOBAL const int16_t *)array)[i];
+    case 4: return ((GLOBAL const int32_t *)array)[i];
+    default: return ((GLOBAL const int64_t *)array)[i];
+    }
+}
+
+INLINE void store_integer(GLOBAL void *array, int64_t i, int size, int64_t value)
+{
+    switch (size) {
+    case 1: ((GLOBAL int8_t *)array)[i] = (int8_t)value; break;
+    case 2: ((GLOBAL int16_t *)array)[i] = (int16_t)value; break;
+    case 4: ((GLOBAL int32_t *)array)[i] = (int32_t)value; break;
+    default: ((GLOBAL int64_t *)array)[i] = value;
+    }
+}
+
 #endif

@@ -34,7 +34,7 @@ static jet2k_status decode(Worker *worker, const Run *run, const Group *group, G
     Engine *engine = worker->engine;
     CodedBlock blocks[GROUP_BLOCKS];
     int count = group->count;
-    TRY(jk_fetch_group(worker, run, group, blocks, report));
+    TRY(jk_fetch_group(&worker->fetcher, &run->plan, group, blocks, report));
     enter_stage(&worker->watch, group->is_classic ? TIME_CLASSIC : TIME_HT_CLEANUP);
 
     size_t header = align_up(sizeof(GroupResult), CACHE_LINE);
@@ -64,11 +64,6 @@ static jet2k_status decode(Worker *worker, const Run *run, const Group *group, G
             jk_report_damaged_block(job_in(run, group, lane)->request);
     }
     return JET2K_OK;
-}
-
-void jk_report_damaged_block(Request *request)
-{
-    jk_tell_request(request, &(jet2k_report){JET2K_PARTIAL, 0, "the data of a code-block is damaged"});
 }
 
 GroupResult *jk_decode_group(Worker *worker, const Run *run, const Group *group)

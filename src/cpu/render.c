@@ -1,7 +1,6 @@
 /* From a strip's component planes to the view's channels: upsampling, palette, colour and interleaving. All
  * values in between are int32, centred on zero. */
 #include "cpu/run.h"
-#include "transform/colour.h"
 
 enum { RUN_PIXELS = 512 };
 typedef struct Values {
@@ -19,13 +18,8 @@ typedef struct Renderer {
 
 static void apply_palette(const Renderer *r, const Channel *channel, int32_t *values)
 {
-    const File *file = r->request->file;
-    const jet2k_channel *component = &file->codestream.components[channel->component];
-    const int32_t *entries = channel->palette->entries;
-    int32_t index_offset = sample_range(component->bits, component->is_signed).offset;
-    int32_t offset = sample_range(channel->palette->bits, channel->palette->is_signed).offset;
-    int32_t last = (int32_t)file->boxes.palette_entries - 1;
-    for (int i = 0; i < r->width; i++) values[i] = entries[CLAMP(values[i] + index_offset, 0, last)] - offset;
+    PaletteRule rule = jk_palette_rule(r->request->file, channel);
+    for (int i = 0; i < r->width; i++) values[i] = palette_value(channel->palette->entries, rule, values[i]);
 }
 
 static int32_t *load_channel(const Renderer *r, const Channel *channel, Values *to)
@@ -47,17 +41,18 @@ static int32_t *load_channel(const Renderer *r, const Channel *channel, Values *
 static void convert_colours(Renderer *r)
 {
     const View *view = &r->request->view;
-    const Picture *picture = view->picture;
-    ColourRows rows = {.width = r->width, .result_bits = view->converted_bits};
-    for (uint32_t c = 0; c < view->converted_count; c++) {
-        rows.values[c] = load_channel(r, &picture->channels[c], &r->colours[c]);
-        rows.bits[c] = picture->channels[c].bits;
+    int32_t *rows[4];
+    for (uint32_t c = 0; c < view->converted_count; c++)
+        rows[c] = load_channel(r, &view->picture->channels[c], &r->colours[c]);
+    if (view->conversions & CONVERT_YCBCR) r->kernels->ycbcr_to_rgb(rows, r->width);
+    if (view->conversions == CONVERT_YCBCR) return;
+    const ColourRule rule = jk_colour_rule(view);
+    for (int x = 0; x < r->width; x++) {
+        int32_t pixel[4];
+        unrolled_for (int c = 0; c < 4; c++) pixel[c] = r->colours[c].of[x];
+        convert_colour(&rule, pixel);
+        unrolled_for (int c = 0; c < 3; c++) r->colours[c].of[x] = pixel[c];
     }
-    if (view->conversions & CONVERT_YCBCR) r->kernels->ycbcr_to_rgb(rows.values, r->width);
-    if (view->conversions & CONVERT_INVERT_CMY) jk_invert_three_colours(&rows);
-    if (view->conversions & CONVERT_CMYK) jk_cmyk_to_rgb(&rows);
-    if (view->conversions & CONVERT_LAB) jk_lab_to_srgb(&rows, picture->lab.range, picture->lab.offset);
-    if (view->conversions & CONVERT_TO_GRAY) jk_rgb_to_gray(&rows);
 }
 
 INLINE void spread(uint8_t *to, size_t stride, const uint8_t *from, size_t size, int count)

@@ -3,13 +3,15 @@
 #define JK_RUN_H
 
 #include "cpu/engine.h"
+#include "plan/fetch.h"
 
 typedef struct Worker {
     struct Scheduler *scheduler;
     Engine *engine;
     Stopwatch watch;
-    Scratch stages, rows;           /* of its task */
-    Scratch coded, ranges, decoder; /* of its group */
+    Scratch stages, rows; /* of its task */
+    Scratch decoder;      /* of its group */
+    Fetcher fetcher;
 } Worker;
 
 /* The start of a decoded group's storage, by lane. */
@@ -37,7 +39,6 @@ typedef struct Run {
     Plan plan;
     GroupRun *groups;
     StripRun *strips;
-    const uint8_t **fetched; /* by range: its bytes, if they were read for the whole plan */
 
     /* The scheduler's, under its lock. */
     struct Run *next;
@@ -56,15 +57,8 @@ static inline const GroupResult *group_result(Worker *worker, Run *run, uint32_t
     return run->groups[group].result;
 }
 
-/* fetch.c */
-jet2k_status jk_fetch_small_requests(Worker *worker, Run *run, jet2k_report *report);
-/* Copies the group's blocks from the plan and points them at their bytes, which last until the next call. */
-jet2k_status jk_fetch_group(Worker *worker, const Run *run, const Group *group, CodedBlock *blocks,
-                            jet2k_report *report);
-
 /* group.c */
 GroupResult *jk_decode_group(Worker *worker, const Run *run, const Group *group);
-void jk_report_damaged_block(Request *request);
 
 /* task.c */
 void jk_run_task(Worker *worker, Run *run, const Task *task);

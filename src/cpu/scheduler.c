@@ -28,7 +28,7 @@ static jet2k_status prepare_run(Worker *worker, Run *run, jet2k_report *report)
         atomic_init(&run->groups[i].users, plan->groups.items[i].users);
     for (size_t i = 0; i < plan->strips.count; i++)
         run->strips[i].unfinished = plan->strips.items[i].task_count + 1;
-    return jk_fetch_small_requests(worker, run, report);
+    return jk_fetch_small_requests(&worker->fetcher, plan, &worker->watch, report);
 }
 
 static void release_run(Scheduler *scheduler, Run *run)
@@ -259,7 +259,8 @@ static void work(Scheduler *scheduler, bool is_caller)
     enter_stage(&worker.watch, TIME_IDLE);
     jk_add_figures(&scheduler->figures, &worker.watch.figures);
     jk_unlock(&scheduler->monitor);
-    const Scratch *scratch[] = {&worker.stages, &worker.rows, &worker.coded, &worker.ranges, &worker.decoder};
+    const Scratch *scratch[] = {&worker.stages, &worker.rows, &worker.fetcher.coded, &worker.fetcher.ranges,
+                                &worker.decoder};
     for (size_t i = 0; i < COUNT_OF(scratch); i++) jk_release(&scheduler->engine->memory, scratch[i]->data);
 }
 

@@ -52,11 +52,11 @@ static void list_mirrors(const TaskContext *task, Stage *stage)
     int steps = lifting_steps(task->type);
     stage->mirror_count = 0;
     for (int i = 0; i < 2 * steps && first < last; i++) {
-        int64_t x = i < steps ? first - 1 - i : last + 1 + i - steps, from = x;
+        int64_t x = i < steps ? first - 1 - i : last + 1 + i - steps;
         if (x < stage->need.x0 - steps || x >= stage->need.x1 + steps) continue;
-        while (from < first || from > last) from = 2 * (from < first ? first : last) - from;
         stage->mirrors[stage->mirror_count].to = column_offset(task, stage, x);
-        stage->mirrors[stage->mirror_count++].from = column_offset(task, stage, from);
+        stage->mirrors[stage->mirror_count++].from =
+            column_offset(task, stage, mirrored_place(x, first, last));
     }
 }
 

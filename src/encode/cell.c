@@ -24,13 +24,6 @@ static size_t ring_column(const Pyramid *pyramid, const Tier *tier, int64_t x)
     return (size_t)((x - tier[-1].pairs.x0) * coefficient_size(pyramid->type));
 }
 
-static int64_t mirrored(int64_t y, int64_t first, int64_t last)
-{
-    if (first == last) return first;
-    while (y < first || y > last) y = 2 * (y < first ? first : last) - y;
-    return y;
-}
-
 static void list_rows(const CellRun *run, int channel, const uint8_t **list)
 {
     const Pyramid *pyramid = run->pyramid;
@@ -46,7 +39,7 @@ static void list_rows(const CellRun *run, int channel, const uint8_t **list)
     Rect rows = rows_read(pyramid, run->pairs);
     int64_t lap = tier->origin + (MAX(rows.y0, tier->rect.y0) - tier->origin) / capacity * capacity;
     for (int64_t y = rows.y0; y < rows.y1; y++) {
-        int64_t index = mirrored(y, tier->rect.y0, tier->rect.y1 - 1) - lap;
+        int64_t index = mirrored_place(y, tier->rect.y0, tier->rect.y1 - 1) - lap;
         *list++ = base + (size_t)(index < 0          ? index + capacity
                                   : index < capacity ? index
                                                      : index - capacity) *

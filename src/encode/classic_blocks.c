@@ -1,5 +1,6 @@
 /* From kept classic blocks to packets. Which passes are worth coding is settled beforehand from counts of the
  * coefficients, so that the bytes depend on no thread's timing. */
+#include "base/sort.h"
 #include "encode/encoder.h"
 
 #include <math.h>
@@ -9,19 +10,6 @@ typedef struct Coding {
     size_t count, group_size;
     bool measured;
 } Coding;
-
-/* A radix sort on the upper halves, which it leaves in `items`. */
-static void sort_falling(uint64_t *items, uint64_t *spare, size_t count)
-{
-    for (int shift = 32; shift < 64; shift += 8) {
-        size_t starts[257] = {0};
-        for (size_t i = 0; i < count; i++) starts[(uint8_t) ~(items[i] >> shift) + 1]++;
-        for (int digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++) spare[starts[(uint8_t) ~(items[i] >> shift)]++] = items[i];
-        uint64_t *sorted = spare;
-        spare = items, items = sorted;
-    }
-}
 
 static ClassicJob job_for(const Encoder *encoder, const DraftBlock *block, bool measured)
 {
@@ -103,7 +91,7 @@ jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_re
         if (block->passes)
             order[coding.count++] = (uint64_t)classic_job_cost(&job) << 32 | encoder->waiting.items[i];
     }
-    sort_falling(order, order + waiting, coding.count);
+    jk_sort_falling(order, order + waiting, coding.count, 32);
     coding.group_size = CLAMP(ceil_div(coding.count, encoder->threads), GROUP_BLOCKS / 4, GROUP_BLOCKS);
     TRY(jk_run_steps(encoder, "classic blocks", ceil_div(coding.count, coding.group_size), code_group,
                      &coding, report));

@@ -4,6 +4,13 @@
 
 #include "format/file.h"
 #include "plan/surface.h"
+#include "transform/colour.h"
+
+static inline SampleRange sample_range(unsigned bits, bool is_signed)
+{
+    int32_t half = 1 << (bits - 1);
+    return (SampleRange){-half, half - 1, is_signed ? 0 : half};
+}
 
 typedef struct Channel {
     uint32_t component;
@@ -24,9 +31,6 @@ typedef struct Picture {
 
 jet2k_status jk_compose_picture(Picture *picture, const File *file, Arena *arena, jet2k_report *report);
 
-/* Applied in this order, in place, to the rows of the colour channels. */
-enum { CONVERT_YCBCR = 1, CONVERT_INVERT_CMY = 2, CONVERT_CMYK = 4, CONVERT_LAB = 8, CONVERT_TO_GRAY = 16 };
-
 enum { NOT_CONVERTED = -1 };
 
 typedef struct ViewChannel {
@@ -39,7 +43,7 @@ typedef struct ViewChannel {
 typedef struct View {
     const Picture *picture;
     ViewChannel *channels;
-    unsigned conversions;
+    unsigned conversions;     /* CONVERT_ bits */
     uint32_t converted_count; /* the picture's channels that go into them */
     uint8_t converted_bits;
     SampleNeeds needs;
@@ -48,5 +52,8 @@ typedef struct View {
 
 jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file,
                             const jet2k_decode_options *options, Arena *arena, jet2k_report *report);
+
+ColourRule jk_colour_rule(const View *view);
+PaletteRule jk_palette_rule(const File *file, const Channel *channel);
 
 #endif

@@ -10,6 +10,7 @@ enum {
     STAGED_STRIP_SAMPLES = 1 << 20,
     LEAST_STAGED_ROWS = 256,
     LEAST_STRIP_ROWS = 128,
+    LEAST_DEVICE_ROWS = 16,
     NANOSECONDS_FOR_A_THREAD = 50000,
 };
 
@@ -33,6 +34,11 @@ static void start_request(Cutter *cutter)
     while (has_more_pieces(cutter) && cutter->request->failed) cutter->request++;
     if (has_more_pieces(cutter))
         cutter->x = cutter->request->window.x0, cutter->y = cutter->request->window.y0;
+}
+
+void jk_pass_failed_requests(Cutter *cutter)
+{
+    if (has_more_pieces(cutter) && cutter->request->failed) start_request(cutter);
 }
 
 void jk_start_cutting(Cutter *cutter, Request *requests, size_t count, unsigned most_threads)
@@ -65,6 +71,12 @@ static uint64_t cut_piece(Cutter *cutter, uint64_t budget, Piece *piece)
     uint64_t tile_row = (uint64_t)tile_width * request->target_count;
     grid.y1 = MIN(grid.y1, tile_end(grid.y0, 0, c->tile_y0, c->tile_height, request->reduce));
     grid.y1 = MIN(grid.y1, grid.y0 + MAX((int64_t)(MOST_PIECE_SAMPLES / tile_row), LEAST_PIECE_ROWS));
+    if (cutter->device_piece_samples) {
+        uint64_t width = (uint64_t)(request->sink ? rect_width(window) : tile_width);
+        uint64_t row = width * MAX(request->target_count, request->view.shape.channel_count);
+        grid.y1 =
+            MIN(grid.y1, grid.y0 + MAX((int64_t)(cutter->device_piece_samples / row), LEAST_DEVICE_ROWS));
+    }
     uint64_t tile_cost = MAX(tile_row * (uint64_t)rect_height(grid), SAMPLES_FOR_A_TILE);
 
     *piece = (Piece){request, .strip_height = (int64_t)MIN(cutter->strip_samples / tile_row, UINT32_MAX)};
@@ -80,6 +92,7 @@ static uint64_t cut_piece(Cutter *cutter, uint64_t budget, Piece *piece)
     piece->grid = grid;
     cutter->samples_left -= MIN(cutter->samples_left, samples_in(request, grid));
     if (!cutter->samples_left && rect_width(grid) <= tile_width) piece->finishers = cutter->threads;
+    if (cutter->device_piece_samples) piece->strip_height = UINT32_MAX, piece->finishers = 0;
     cutter->x = grid.x1;
     if (cutter->x == window.x1) cutter->x = window.x0, cutter->y = grid.y1;
     if (cutter->y == window.y1 || request->failed) cutter->request++, start_request(cutter);
@@ -93,6 +106,7 @@ size_t jk_cut_pieces(Cutter *cutter, Piece pieces[MOST_PIECES], unsigned *parall
              budget = cutter->threads > 1 ? before / cutter->threads : UINT64_MAX;
     bool is_ht = has_more_pieces(cutter) && uses_ht(&cutter->request->file->codestream);
     budget = CLAMP(budget, LEAST_PLAN_SAMPLES, is_ht ? MOST_HT_PLAN_SAMPLES : MOST_PLAN_SAMPLES);
+    if (cutter->device_piece_samples) budget = MIN(budget, cutter->device_piece_samples);
     size_t count = 0;
     while (budget && count < MOST_PIECES && has_more_pieces(cutter)) {
         uint64_t cost = cut_piece(cutter, budget, &pieces[count++]);

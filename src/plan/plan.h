@@ -93,8 +93,9 @@ typedef struct Plan {
     ARRAY_OF(BlockJob) jobs;
     ARRAY_OF(CodedBlock) blocks;
     ARRAY_OF(ByteRange) ranges;
-    ARRAY_OF(Group) groups; /* roughly in the order of need */
-    uint32_t *order;        /* job indices, group by group */
+    ARRAY_OF(Group) groups;  /* roughly in the order of need */
+    uint32_t *order;         /* job indices, group by group */
+    const uint8_t **fetched; /* by range: its bytes, if they were read for the whole plan */
 } Plan;
 
 /* A part of a request's window that lies in one row of tiles. */

@@ -129,6 +129,11 @@ void jk_tell_request(Request *request, const jet2k_report *finding)
     jk_unlock(&request->monitor);
 }
 
+void jk_report_damaged_block(Request *request)
+{
+    jk_tell_request(request, &(jet2k_report){JET2K_PARTIAL, 0, "the data of a code-block is damaged"});
+}
+
 jet2k_status jk_finish_request(Request *request, jet2k_report *report)
 {
     if (report) *report = request->report;

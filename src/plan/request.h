@@ -3,13 +3,6 @@
 #define JK_REQUEST_H
 
 #include "plan/picture.h"
-#include "transform/arithmetic.h"
-
-static inline SampleRange sample_range(unsigned bits, bool is_signed)
-{
-    int32_t half = 1 << (bits - 1);
-    return (SampleRange){-half, half - 1, is_signed ? 0 : half};
-}
 
 static inline SampleRange view_channel_range(const ViewChannel *channel)
 {
@@ -63,6 +56,7 @@ jet2k_status jk_finish_request(Request *request, jet2k_report *report);
 
 /* Adds a finding from any thread. */
 void jk_tell_request(Request *request, const jet2k_report *finding);
+void jk_report_damaged_block(Request *request);
 
 static inline bool request_is_staged(const Request *request) { return request->rendered || request->sink; }
 

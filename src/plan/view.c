@@ -123,3 +123,26 @@ jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file
     summarise(view);
     return JET2K_OK;
 }
+
+ColourRule jk_colour_rule(const View *view)
+{
+    static const double lab_divisors[3] = {116, 500, -200};
+    const Picture *picture = view->picture;
+    ColourRule rule = {view->conversions, .result_bits = view->converted_bits};
+    for (uint32_t c = 0; c < view->converted_count; c++) rule.bits[c] = picture->channels[c].bits;
+    for (int c = 0; c < 3 && (view->conversions & CONVERT_LAB); c++) {
+        double step = picture->lab.range[c] / (double)full_scale(rule.bits[c]);
+        double middle = ((double)(1 << (rule.bits[c] - 1)) - picture->lab.offset[c]) * step;
+        rule.lab_scale[c] = (float)(step / lab_divisors[c]);
+        rule.lab_bias[c] = (float)((middle + (c ? 0 : 16)) / lab_divisors[c]);
+    }
+    return rule;
+}
+
+PaletteRule jk_palette_rule(const File *file, const Channel *channel)
+{
+    const jet2k_channel *component = &file->codestream.components[channel->component];
+    return (PaletteRule){(int32_t)file->boxes.palette_entries,
+                         sample_range(component->bits, component->is_signed).offset,
+                         sample_range(channel->palette->bits, channel->palette->is_signed).offset};
+}

@@ -77,6 +77,14 @@ INLINE Value lifted(CoefficientType type, int step, Value x, Value a, Value b)
                               : x.integer - floor_shift(type, sum + 2, 2));
 }
 
+/* The place from `first` to `last` that symmetric extension repeats at `at`. */
+INLINE int64_t mirrored_place(int64_t at, int64_t first, int64_t last)
+{
+    if (first == last) return first;
+    while (at < first || at > last) at = 2 * (at < first ? first : last) - at;
+    return at;
+}
+
 /* A high-pass sample that is a whole row or column. */
 INLINE Value lone_high_sample(CoefficientType type, Value x)
 {

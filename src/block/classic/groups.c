@@ -1,4 +1,5 @@
 /* Sorts blocks so that neighbours work alike, and cuts them into groups. */
+#include "base/sort.h"
 #include "block/classic/cost.h"
 
 #include <stdlib.h>
@@ -6,38 +7,6 @@
 /* ---- Sorting ---- */
 
 enum { KEY_SHIFT = 40, KEY_LIMIT = (1 << 24) - 1 }; /* an item is its key above what it stands for */
-
-static void insertion_sort(uint64_t *items, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        uint64_t item = items[i];
-        size_t at = i;
-        for (; at && items[at - 1] >> KEY_SHIFT < item >> KEY_SHIFT; at--) items[at] = items[at - 1];
-        items[at] = item;
-    }
-}
-
-/* Largest key first. `spare` is as long as `items`. */
-static void sort(uint64_t *items, uint64_t *spare, size_t count)
-{
-    if (count < 32) {
-        insertion_sort(items, count);
-        return;
-    }
-    uint64_t *from = items, *to = spare, varying = 0;
-    for (size_t i = 0; i < count; i++) varying |= items[i] ^ items[0];
-    for (int shift = KEY_SHIFT; shift < 64; shift += 8) {
-        if (!(varying >> shift & 0xFF)) continue;
-        size_t ends[256] = {0};
-        for (size_t i = 0; i < count; i++) ends[from[i] >> shift & 0xFF]++;
-        for (int digit = 254; digit >= 0; digit--) ends[digit] += ends[digit + 1];
-        for (size_t i = count; i--;) to[--ends[from[i] >> shift & 0xFF]] = from[i];
-        uint64_t *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    if (from != items) memcpy(items, from, count * sizeof *items);
-}
 
 /* Grows with x, by 2^precision for each doubling. */
 static uint32_t logarithm(uint32_t x, int precision)
@@ -152,7 +121,7 @@ size_t jk_classic_form_groups(const ClassicKernels *kernels, const CodedBlock *b
     uint64_t *items = scratch, *spare = scratch + count;
     for (size_t i = 0; i < count; i++)
         items[i] = (uint64_t)block_key(&blocks[indices[i]]) << KEY_SHIFT | indices[i];
-    sort(items, spare, count);
+    jk_sort_falling(items, spare, count, KEY_SHIFT);
     for (size_t i = 0; i < count; i++) indices[i] = (uint32_t)items[i];
 
     Pool pool = {kernels, blocks, indices};
@@ -160,7 +129,7 @@ size_t jk_classic_form_groups(const ClassicKernels *kernels, const CodedBlock *b
     for (size_t first = 0; first < count; first += group_size(items[groups++]))
         items[groups] = take_group(&pool, first, count - first);
     if (parallelism > 1) groups = balance(&pool, items, groups, parallelism);
-    sort(items, spare, groups);
+    jk_sort_falling(items, spare, groups, KEY_SHIFT);
 
     const uint32_t *sorted = memcpy(spare, indices, count * sizeof *indices);
     for (size_t i = 0; i < groups; i++) {

@@ -13,7 +13,7 @@ enum {
     RECORD_STEP = 16,        /* records are written this many columns at a time, */
     RECORD_STEP_BLOCKS = 16, /* and for this many blocks, which may spill into what follows the row */
     MAGSGN_LONGEST = 65535,  /* bytes; more than a block can use */
-    MAGSGN_ONES = 8,         /* bytes of ones that a block may read after its own; the standard allows one */
+
     MAGSGN_SLACK = CURSOR_COLUMNS * 2 * 4 + 2 * CACHE_LINE, /* read before an overrun is noticed */
 };
 

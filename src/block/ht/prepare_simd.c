@@ -13,26 +13,21 @@ enum { LANES = GROUP_BLOCKS, BREAK_EVEN = GROUP_BLOCKS };
 
 static Cleanup split_cleanup(const CodedBlock *block)
 {
-    enum { LONGEST_SUFFIX = 4079 };
-    const Cleanup malformed = {.data = block->data};
-    uint32_t size = block->segment_lengths[0];
-    if (size < 2) return malformed;
-    uint32_t suffix = 16U * block->data[size - 1] + (block->data[size - 2] & LENGTH_NIBBLE);
-    if (suffix < 2 || suffix > MIN(size, LONGEST_SUFFIX)) return malformed;
+    uint32_t size = block->segment_lengths[0], suffix = cleanup_suffix_size(block->data, size);
+    if (!suffix) return (Cleanup){.data = block->data};
     return (Cleanup){block->data, size - suffix, suffix - 1, quads_in(block->width), quads_in(block->height)};
 }
 
 /* Whether a sample is significant that only fills up the quads along an odd side. */
 static bool overhangs(const HtPrepared *block)
 {
-    enum { RIGHT_COLUMN = 0xF0, BOTTOM_ROW = STATE_BOTTOM_LEFT | STATE_BOTTOM_RIGHT };
     size_t quad_rows = quads_in(block->height), pitch = block->record_pitch;
     unsigned right = 0, bottom = 0;
     if (block->width % 2)
         for (size_t y = 0; y < quad_rows; y++) right |= block->records[y * pitch + block->width - 1];
     if (block->height % 2)
         for (size_t x = 0; x < block->width; x += 2) bottom |= block->records[(quad_rows - 1) * pitch + x];
-    return (right & RIGHT_COLUMN) || (bottom & BOTTOM_ROW);
+    return (right & STATE_RIGHT_COLUMN) || (bottom & STATE_BOTTOM_ROW);
 }
 
 #ifndef JK_ISA_PORTABLE

@@ -1,7 +1,7 @@
 /* Bitmaps give SigProp its members and MagRef its samples, so neither pass visits samples one by one. */
 #include "block/ht/refine.h"
 
-enum { GROUP_COLUMNS = 4, SIGN_SHIFT = 4 };
+enum { GROUP_COLUMNS = 4 };
 
 typedef struct Stripe {
     _Alignas(CACHE_LINE) uint8_t significant[MAX_BLOCK_SIDE]; /* after the cleanup pass */
@@ -99,12 +99,6 @@ INLINE void find_members(Stripe *stripe, const Refiner *refiner, const HtPrepare
     }
 }
 
-/* The neighbours that come after these samples, and some bits outside the stripe's rows. */
-INLINE uint64_t later_neighbours(uint64_t samples)
-{
-    return samples << 1 | samples << 7 | samples << 8 | samples << 9;
-}
-
 /* Inlined among vector code, its counters end up in vector registers. */
 static NOINLINE void read_sigprop(Stripe *stripe, Refiner *refiner, int width)
 {
@@ -127,7 +121,8 @@ static NOINLINE void read_sigprop(Stripe *stripe, Refiner *refiner, int width)
             implied = certain | ((uint32_t)reached & vacant);
         } while (implied != members);
 
-        uint32_t coded = found | (uint32_t)deposit(bits >> count_samples(members), found) << SIGN_SHIFT;
+        uint32_t coded = found | (uint32_t)deposit(bits >> count_samples(members), found)
+                                     << REFINED_SIGN_SHIFT;
         memcpy(stripe->coded + x, &coded, sizeof coded);
         position += count_samples(members) + count_samples(found);
     }
@@ -160,7 +155,7 @@ INLINE void read_magref(Stripe *stripe, Refiner *refiner, int width)
             memcpy(&columns, coded + x, sizeof columns);                                            \
             Samples code = __builtin_convertvector(columns, Samples) >> row, bit = code & 1;        \
             Samples old = (Samples)load(in + x * (bits) / 8), vacant = (Samples)(old == 0);         \
-            Samples negative = -((old >> ((bits)-1) | code >> SIGN_SHIFT) & 1);                     \
+            Samples negative = -((old >> ((bits)-1) | code >> REFINED_SIGN_SHIFT) & 1);             \
             Samples step = (vacant & -bit & 3) | (~vacant & (bit + bit - 1) & refinable);           \
             store(out + x * (bits) / 8, (Vec)(old + old + ((step ^ negative) - negative)));         \
         }                                                                                           \

@@ -22,9 +22,6 @@ typedef struct Cleanup {
     uint16_t quad_columns, quad_rows;
 } Cleanup;
 
-/* Every reader sees these bits set in the last byte of the suffix, where the rest of its length is kept. */
-enum { LENGTH_NIBBLE = 0x0F, LENGTH_NIBBLE_BITS = 4 };
-
 /* Unstuffing gives plain bit strings, lowest bit first, so that every later read is a shift. Each function
  * returns the number of bits, follows them with at least UNSTUFFED_FILL bytes of what the stream gives past
  * its end, and may write up to UNSTUFFED_SLACK bytes past them. */
@@ -48,8 +45,6 @@ INLINE uint64_t bits_at(const uint8_t *bits, size_t position)
 {
     return load_le64(bits + position / 8) >> position % 8;
 }
-
-INLINE uint64_t low_bits(uint64_t x, unsigned count) { return x & (((uint64_t)1 << count) - 1); }
 
 void jk_ht_scalar_records(const Cleanup *block, uint8_t *records, size_t pitch, uint8_t *scratch);
 

@@ -56,7 +56,7 @@ INLINE size_t unstuff_backward(uint8_t *out, const uint8_t *end, size_t size, un
             before = next >> 48 & 0xFF;
             i += 7;
         } else {
-            put_bits(&writer, next, before > 0x8F && (next & 0x7F) == 0x7F ? 7 : 8);
+            put_bits(&writer, next, 8 - is_stuffed_backward(before, (uint32_t)next));
             before = next & 0xFF;
             i++;
         }

@@ -59,8 +59,6 @@ INLINE void put_event(Coder *coder, bool present, bool one)
     coder->events += present;
 }
 
-INLINE uint64_t low_bits(uint64_t x, unsigned count) { return x & (((uint64_t)1 << count) - 1); }
-
 INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, unsigned known, unsigned bound)
 {
     unsigned lengths[4];

@@ -10,4 +10,9 @@ INLINE uint32_t classic_scratch_size(GLOBAL const DeviceBlock *blocks, uint32_t 
     return count * blocks->width;
 }
 
+INLINE uint32_t classic_sort_key(GLOBAL const DeviceBlock *block, uint32_t coded_size)
+{
+    return (uint32_t)block->passes << 24 | coded_size;
+}
+
 #endif

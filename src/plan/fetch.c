@@ -1,6 +1,5 @@
-/* Brings blocks' bytes into memory: in place where they already are, else in as few reads as the gaps allow.
- */
-#include "cpu/run.h"
+/* Bytes stay in place where they already are, and else come in as few reads as the gaps allow. */
+#include "plan/fetch.h"
 
 enum {
     LARGEST_GAP_READ = 4 << 10,
@@ -74,26 +73,24 @@ static size_t list_job(const Plan *plan, const BlockJob *job, uint32_t first_slo
     return job->range_count;
 }
 
-static jet2k_status fetch_jobs(Worker *worker, Run *run, const BlockJob *first, const BlockJob *end,
+static jet2k_status fetch_jobs(Fetcher *fetcher, Plan *plan, const BlockJob *first, const BlockJob *end,
                                jet2k_report *report)
 {
-    Plan *plan = &run->plan;
-    if (!run->fetched) ARENA_NEW(run->fetched, &plan->arena, plan->ranges.count, report);
+    if (!plan->fetched) ARENA_NEW(plan->fetched, &plan->arena, plan->ranges.count, report);
     size_t count = end[-1].first_range + end[-1].range_count - first->first_range;
-    Wanted *wanted = jk_scratch(&worker->ranges, plan->arena.memory, 2 * count * sizeof *wanted, report);
+    Wanted *wanted = jk_scratch(&fetcher->ranges, plan->arena.memory, 2 * count * sizeof *wanted, report);
     if (!wanted) return failure_of(report);
     for (const BlockJob *job = first; job < end; job++)
         list_job(plan, job, job->first_range, wanted + (job->first_range - first->first_range));
     wanted = sort_by_offset(wanted, wanted + count, count);
     uint8_t *bytes = arena_take(&plan->arena, total_read(wanted, count) + 2 * (size_t)BLOCK_PADDING, report);
     if (!bytes) return failure_of(report);
-    read_ranges(first->request, wanted, count, bytes + BLOCK_PADDING, run->fetched);
+    read_ranges(first->request, wanted, count, bytes + BLOCK_PADDING, plan->fetched);
     return JET2K_OK;
 }
 
-jet2k_status jk_fetch_small_requests(Worker *worker, Run *run, jet2k_report *report)
+jet2k_status jk_fetch_small_requests(Fetcher *fetcher, Plan *plan, Stopwatch *watch, jet2k_report *report)
 {
-    const Plan *plan = &run->plan;
     for (size_t first = 0, end; first < plan->jobs.count; first = end) {
         const BlockJob *jobs = plan->jobs.items;
         const Source *source = &jobs[first].request->file->source;
@@ -101,8 +98,8 @@ jet2k_status jk_fetch_small_requests(Worker *worker, Run *run, jet2k_report *rep
         for (end = first; end < plan->jobs.count && jobs[end].request == jobs[first].request; end++)
             bytes += plan->blocks.items[end].size;
         if (source->data || bytes > (source->read ? PLAN_READ_FROM_CALLBACK : PLAN_READ_FROM_FILE)) continue;
-        enter_stage(&worker->watch, TIME_READ);
-        TRY(fetch_jobs(worker, run, jobs + first, jobs + end, report));
+        enter_stage(watch, TIME_READ);
+        TRY(fetch_jobs(fetcher, plan, jobs + first, jobs + end, report));
     }
     return JET2K_OK;
 }
@@ -110,7 +107,7 @@ jet2k_status jk_fetch_small_requests(Worker *worker, Run *run, jet2k_report *rep
 /* ---- One group. Its ranges are numbered from 0, block after block. */
 
 typedef struct Fetch {
-    const Run *run;
+    const Plan *plan;
     const uint32_t *jobs;
     int count;
     uint32_t first_slot[GROUP_BLOCKS + 1];
@@ -121,7 +118,7 @@ typedef struct Fetch {
 
 static const BlockJob *job_of(const Fetch *fetch, int lane)
 {
-    return &fetch->run->plan.jobs.items[fetch->jobs[lane]];
+    return &fetch->plan->jobs.items[fetch->jobs[lane]];
 }
 
 /* Whether the decoders can read it where it is, or will be once it is read. */
@@ -129,7 +126,7 @@ static bool usable_in_place(const Fetch *fetch, int lane)
 {
     const BlockJob *job = job_of(fetch, lane);
     const Source *source = &job->request->file->source;
-    const ByteRange *ranges = &fetch->run->plan.ranges.items[job->first_range];
+    const ByteRange *ranges = &fetch->plan->ranges.items[job->first_range];
     uint64_t end = ranges->offset;
     for (int i = 0; i < job->range_count; end += ranges[i++].length)
         if (ranges[i].offset != end) return false;
@@ -139,16 +136,16 @@ static bool usable_in_place(const Fetch *fetch, int lane)
 /* Finds the bytes that are in memory, and lists the rest request by request, each by offset. */
 static size_t locate(Fetch *fetch, Request **owners, size_t *ends, int *owner_count)
 {
-    const Run *run = fetch->run;
+    const Plan *plan = fetch->plan;
     uint64_t unread = 0;
     for (int lane = 0; lane < fetch->count; lane++) {
         const BlockJob *job = job_of(fetch, lane);
         const uint8_t *data = job->request->file->source.data,
                       **places = fetch->places + fetch->first_slot[lane];
-        if (!data && !(run->fetched && run->fetched[job->first_range])) unread |= (uint64_t)1 << lane;
+        if (!data && !(plan->fetched && plan->fetched[job->first_range])) unread |= (uint64_t)1 << lane;
         for (uint32_t i = 0, range = job->first_range; i < job->range_count && !(unread >> lane & 1);
              i++, range++)
-            places[i] = data ? data + run->plan.ranges.items[range].offset : run->fetched[range];
+            places[i] = data ? data + plan->ranges.items[range].offset : plan->fetched[range];
     }
     size_t count = 0, size = 0;
     for (*owner_count = 0; unread; ends[(*owner_count)++] = count) {
@@ -157,8 +154,7 @@ static size_t locate(Fetch *fetch, Request **owners, size_t *ends, int *owner_co
         for (int lane = 0; lane < fetch->count; lane++) {
             if (!(unread >> lane & 1) || job_of(fetch, lane)->request != request) continue;
             unread &= ~((uint64_t)1 << lane);
-            count +=
-                list_job(&run->plan, job_of(fetch, lane), fetch->first_slot[lane], fetch->wanted + count);
+            count += list_job(plan, job_of(fetch, lane), fetch->first_slot[lane], fetch->wanted + count);
         }
         memmove(fetch->wanted + first, sort_by_offset(fetch->wanted + first, fetch->spare, count - first),
                 (count - first) * sizeof(Wanted));
@@ -171,7 +167,7 @@ static size_t locate(Fetch *fetch, Request **owners, size_t *ends, int *owner_co
 static uint8_t *assemble(const Fetch *fetch, int lane, bool in_place, CodedBlock *block, uint8_t *space)
 {
     const BlockJob *job = job_of(fetch, lane);
-    const ByteRange *ranges = &fetch->run->plan.ranges.items[job->first_range];
+    const ByteRange *ranges = &fetch->plan->ranges.items[job->first_range];
     const uint8_t *const *places = fetch->places + fetch->first_slot[lane];
     uint32_t *segment = fetch->segment_lengths + fetch->first_slot[lane], length = 0;
     block->segment_lengths = segment;
@@ -184,22 +180,22 @@ static uint8_t *assemble(const Fetch *fetch, int lane, bool in_place, CodedBlock
     return space;
 }
 
-jet2k_status jk_fetch_group(Worker *worker, const Run *run, const Group *group, CodedBlock *blocks,
+jet2k_status jk_fetch_group(Fetcher *fetcher, const Plan *plan, const Group *group, CodedBlock *blocks,
                             jet2k_report *report)
 {
-    Memory *memory = &worker->engine->memory;
-    Fetch fetch = {run, run->plan.order + group->first, .count = group->count};
+    Memory *memory = plan->arena.memory;
+    Fetch fetch = {plan, plan->order + group->first, .count = group->count};
     bool in_place[GROUP_BLOCKS] = {0};
     size_t joined = 0;
     for (int lane = 0; lane < fetch.count; lane++) {
-        blocks[lane] = run->plan.blocks.items[fetch.jobs[lane]];
+        blocks[lane] = plan->blocks.items[fetch.jobs[lane]];
         fetch.first_slot[lane + 1] = fetch.first_slot[lane] + job_of(&fetch, lane)->range_count;
         in_place[lane] = usable_in_place(&fetch, lane);
         joined += in_place[lane] ? 0 : blocks[lane].size;
     }
     size_t slots = fetch.first_slot[fetch.count];
     size_t slot_size = 2 * sizeof(Wanted) + sizeof *fetch.places + sizeof *fetch.segment_lengths;
-    fetch.wanted = jk_scratch(&worker->ranges, memory, slots * slot_size, report);
+    fetch.wanted = jk_scratch(&fetcher->ranges, memory, slots * slot_size, report);
     if (!fetch.wanted) return failure_of(report);
     fetch.spare = fetch.wanted + slots;
     fetch.places = (const uint8_t **)(fetch.spare + slots);
@@ -209,7 +205,8 @@ jet2k_status jk_fetch_group(Worker *worker, const Run *run, const Group *group, 
     size_t ends[GROUP_BLOCKS];
     int owner_count;
     size_t to_read = locate(&fetch, owners, ends, &owner_count);
-    uint8_t *space = jk_scratch(&worker->coded, memory, to_read + joined + 2 * (size_t)BLOCK_PADDING, report);
+    uint8_t *space =
+        jk_scratch(&fetcher->coded, memory, to_read + joined + 2 * (size_t)BLOCK_PADDING, report);
     if (!space) return failure_of(report);
     space += BLOCK_PADDING;
     for (size_t i = 0, first = 0; i < (size_t)owner_count; first = ends[i++]) {
