@@ -7,6 +7,12 @@ add_library(test_support OBJECT ${support})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC jet2k_static jet2k_internal PkgConfig::cmocka)
 
+if(JET2K_CUDA AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  add_subdirectory(standin)
+  target_include_directories(test_support SYSTEM PUBLIC $<TARGET_PROPERTY:standin,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(test_support PUBLIC STANDIN_PATH="$<TARGET_FILE:standin>")
+endif()
+
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)
 foreach(source ${programs})
   string(REGEX REPLACE "(.*)/(.*)\\.c" "\\1_\\2" name ${source})

@@ -1,0 +1,6 @@
+find_package(CUDAToolkit REQUIRED)
+add_library(standin SHARED devices.c memory.c settings.c streams.c warps.c)
+set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_include_directories(standin SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(standin PRIVATE jet2k_internal pthread m)
+set_source_files_properties(warps.c PROPERTIES COMPILE_OPTIONS "-O2;-mfma;-mlzcnt;-mpopcnt;-mbmi2")
