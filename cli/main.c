@@ -6,16 +6,16 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/resource.h>
 
-static const Command *const commands[] = {&decode_command, &encode_command, &info_command, &verify_command};
+static const Command *const commands[] = {&decode_command, &encode_command, &info_command, &verify_command,
+                                          &devices_command};
 
 static void print_overview(FILE *stream)
 {
     fputs("Usage: jet2k COMMAND ...\n\nA fast codec for JPEG 2000 and HTJ2K.\n\n", stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-7s%-10s%s\n", commands[i]->name, commands[i]->operands, commands[i]->summary);
+        fprintf(stream, "  %-8s%-10s%s\n", commands[i]->name, commands[i]->operands, commands[i]->summary);
     fputs("\n'jet2k COMMAND --help' lists a command's options. 'jet2k --version' prints the version.\n\n"
           "Exit status: 0 success, 1 failure, 2 wrong usage, 3 a partial picture from a damaged file.\n",
           stream);
@@ -33,11 +33,12 @@ static void print_profile(jet2k_context *context)
             plural(threads));
     for (size_t i = 0; i < count && i < COUNT_OF(figures); i++) {
         const char *name = figures[i].name, *suffix = strrchr(name, '_');
+        if (!figures[i].value) continue; /* it belongs to another operation, coder or back end */
         if (suffix && strcmp(suffix, time_suffix) == 0)
-            fprintf(stderr, "  %-22.*s%14.3f ms\n", (int)(suffix - name), name,
+            fprintf(stderr, "  %-30.*s%14.3f ms\n", (int)(suffix - name), name,
                     (double)figures[i].value / 1e3);
         else
-            fprintf(stderr, "  %-22s%14" PRIu64 "\n", name, figures[i].value);
+            fprintf(stderr, "  %-30s%14" PRIu64 "\n", name, figures[i].value);
     }
 }
 
@@ -52,10 +53,6 @@ static void allow_many_open_files(void)
 
 static ExitCode run_in_context(const Options *options)
 {
-    if (strcasecmp(options->backend, "auto") != 0 && strcasecmp(options->backend, "cpu") != 0) {
-        print_message("--backend %s: this build has no GPU back end; use cpu or auto", options->backend);
-        return EXIT_FAILED;
-    }
     if (!guard_temporaries()) {
         print_message("cannot start a thread: %s", strerror(errno));
         return EXIT_FAILED;

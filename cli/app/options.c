@@ -8,12 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define COMMON_OPTIONS (OPTION(THREADS) | OPTION(BACKEND) | OPTION(QUIET) | OPTION(VERSION) | OPTION(HELP))
+#define COMMON_OPTIONS \
+    (OPTION(THREADS) | OPTION(BACKEND) | OPTION(DEVICE) | OPTION(QUIET) | OPTION(VERSION) | OPTION(HELP))
 #define NUMBER "a whole number"
 #define POSITIVE "a number above 0"
 #define SIZE "WxH, such as 64x64"
 #define REGION "X,Y,W,H with W and H above 0"
 #define PROGRESSIONS "LRCP, RLCP, RPCL, PCRL or CPRL"
+#define BACKENDS "auto, cpu, cuda, opencl or metal"
 #define PRESETS "dicom-rpcl, cinema-2k or cinema-4k"
 #define DIVISIONS "resolution, component, layer"
 #define STYLES "bypass, reset, terminate-all, causal, predictable, segmentation-symbols"
@@ -79,11 +81,11 @@ static const struct {
     [OPTION_SRGB] = {"srgb", .help = "convert to 8-bit sRGB, applying any ICC profile"},
     [OPTION_YCBCR] = {"ycbcr", .help = "the components are YCbCr, though the file does not say so"},
     [OPTION_STRICT] = {"strict", .help = "refuse damaged and irregular files"},
-    [OPTION_JSON] = {"json", .help = "print one line of JSON for each file"},
+    [OPTION_JSON] = {"json", .help = "print one line of JSON for each"},
     [OPTION_FORCE] = {"force", .help = "in a folder, replace outputs that exist", .letter = 'f'},
     [OPTION_THREADS] = {"threads", .help = "use N threads (default, or 0: one for each CPU)", "N", NUMBER},
-    [OPTION_BACKEND] = {"backend", .help = "auto (default) or cpu", "NAME",
-                        "auto, cpu, cuda, opencl or metal"},
+    [OPTION_BACKEND] = {"backend", .help = BACKENDS "; auto is the CPU", "NAME", BACKENDS},
+    [OPTION_DEVICE] = {"device", .help = "which of a GPU back end's devices, counting from 0", "N", NUMBER},
     [OPTION_PROFILE] = {"profile", .help = "show where the codec spent its time"},
     [OPTION_QUIET] = {"quiet", .help = "print no warnings, progress or summary", .letter = 'q'},
     [OPTION_VERSION] = {"version", .help = "print the version"},
@@ -181,8 +183,10 @@ static bool parse_value(Options *options, OptionId id, const char *text)
     case OPTION_COMPONENTS: return parse_list(text, &options->components, sizeof(uint32_t), parse_component);
     case OPTION_THREADS: return parse_number(text, 0, UINT32_MAX, &options->threads);
     case OPTION_BACKEND:
-        options->backend = text;
-        return parse_word(text, WORDS("auto", "cpu", "cuda", "opencl", "metal"), &index);
+        if (!parse_word(text, WORDS("auto", "cpu", "cuda", "opencl", "metal"), &index)) return false;
+        options->backend = (jet2k_backend)index;
+        return true;
+    case OPTION_DEVICE: return parse_number(text, 0, UINT32_MAX, &options->device);
     default: return true;
     }
 }
@@ -196,7 +200,7 @@ static int option_with_code(int code)
 
 ExitCode options_parse(Options *options, const Command *command, int count, char **arguments)
 {
-    *options = (Options){.command = command, .backend = "auto"};
+    *options = (Options){.command = command};
     struct option names[OPTION_COUNT + 1] = {0}, *name = names;
     char letters[OPTION_COUNT + 2] = ":", *letter = letters + 1;
     for (int id = 0; id < OPTION_COUNT; id++) {
@@ -223,9 +227,22 @@ ExitCode options_parse(Options *options, const Command *command, int count, char
     options->operand_count = count - optind;
     if (GIVEN(options, HELP) || GIVEN(options, VERSION)) return EXIT_DONE;
     if (options->operand_count < command->min_operands || options->operand_count > command->max_operands)
-        return usage_error(command, "%s takes %s, but was given %d name%s", command->name, command->operands,
-                           options->operand_count, plural((uint64_t)options->operand_count));
+        return usage_error(command, "%s takes %s, but was given %d name%s", command->name,
+                           command->max_operands ? command->operands : "only options", options->operand_count,
+                           plural((uint64_t)options->operand_count));
+    if (GIVEN(options, DEVICE) && !names_a_gpu(options))
+        return usage_error(command, "--device needs --backend cuda, opencl or metal");
     return EXIT_DONE;
+}
+
+bool check_device(const Options *options, jet2k_context *context)
+{
+    jet2k_report report;
+    if (!names_a_gpu(options) ||
+        !jet2k_check_device(context, options->backend, options->device, NULL, &report))
+        return true;
+    print_message("--backend %s: %s", jet2k_backend_name(options->backend), report.message);
+    return false;
 }
 
 void options_free(Options *options)
@@ -239,7 +256,8 @@ void options_free(Options *options)
 void print_help(const Command *command)
 {
     enum { HELP_COLUMN = 27 };
-    printf("Usage: jet2k %s %s [OPTION]...\n\n%s.\n\n", command->name, command->operands, command->summary);
+    printf("Usage: jet2k %s%s%s [OPTION]...\n\n%s.\n\n", command->name, *command->operands ? " " : "",
+           command->operands, command->summary);
     for (int id = 0; id < OPTION_COUNT; id++) {
         if (!takes(command, id)) continue;
         int column = table[id].letter ? printf("  -%c, ", table[id].letter) : printf("      ");

@@ -54,6 +54,7 @@ typedef enum OptionId {
     OPTION_FORCE,
     OPTION_THREADS,
     OPTION_BACKEND,
+    OPTION_DEVICE,
     OPTION_PROFILE,
     OPTION_QUIET,
     OPTION_VERSION,
@@ -72,8 +73,9 @@ typedef struct Options {
     uint64_t given; /* OPTION bits; an option without a value is nothing more */
     char **operands;
     int operand_count;
-    const char *to, *backend;
-    uint32_t reduce, tile, layers, threads;
+    const char *to;
+    jet2k_backend backend;
+    uint32_t reduce, tile, layers, threads, device;
     jet2k_region region;
     List components; /* of uint32_t */
 
@@ -98,6 +100,10 @@ struct Command {
 ExitCode options_parse(Options *options, const Command *command, int count, char **arguments);
 void options_free(Options *options);
 void print_help(const Command *command);
+
+static inline bool names_a_gpu(const Options *options) { return options->backend > JET2K_BACKEND_CPU; }
+/* Says why if the GPU that the options name is not usable: once, rather than for each file. */
+bool check_device(const Options *options, jet2k_context *context);
 
 /* `command` may be NULL. Returns EXIT_USAGE. */
 ExitCode usage_error(const Command *command, const char *format, ...) PRINTF_LIKE(2);

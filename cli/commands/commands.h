@@ -3,6 +3,6 @@
 
 #include "app/options.h"
 
-extern const Command decode_command, encode_command, info_command, verify_command;
+extern const Command decode_command, encode_command, info_command, verify_command, devices_command;
 
 #endif

@@ -80,6 +80,8 @@ static bool choose_request(Job *job, const Format *format, Decoder *decoder, jet
         .ycbcr = GIVEN(options, YCBCR),
         .strict = GIVEN(options, STRICT),
         .threads = job->threads,
+        .backend = options->backend,
+        .device = options->device,
     };
     jet2k_report report;
     if (GIVEN(options, TILE) &&
@@ -226,6 +228,7 @@ static ExitCode run_decode(const Options *options, jet2k_context *context)
 {
     ExitCode code = check_usage(options);
     if (code != EXIT_DONE) return code;
+    if (!check_device(options, context)) return EXIT_FAILED;
     Batch batch = {.options = options, .context = context, .kind = &jpeg2000_input};
     return in_out_run(&batch, output_format(options)->extension, decode_file, "decoded");
 }

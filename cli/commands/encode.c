@@ -1,3 +1,4 @@
+#include "app/console.h"
 #include "app/in_out.h"
 #include "commands/commands.h"
 #include "commands/compare.h"
@@ -223,6 +224,11 @@ static ExitCode run_encode(const Options *options, jet2k_context *context)
 {
     ExitCode code = check_usage(options);
     if (code != EXIT_DONE) return code;
+    if (names_a_gpu(options)) {
+        print_message("--backend %s: only decoding runs on a GPU; use cpu or auto",
+                      jet2k_backend_name(options->backend));
+        return EXIT_FAILED;
+    }
     Batch batch = {
         .options = options, .context = context, .kind = GIVEN(options, RAW) ? &raw_input : &picture_input};
     return in_out_run(&batch, target_of(options)->extension, encode_file, "encoded");

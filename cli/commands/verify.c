@@ -28,7 +28,10 @@ static void fail_as_irregular(Job *job, uint32_t warnings)
 /* A strict decode would stop at the first irregularity, and never find out whether samples are lost. */
 static void verify_image(Job *job, jet2k_image *image)
 {
-    jet2k_decode_options request = {.view = JET2K_VIEW_COMPONENTS, .threads = job->threads};
+    jet2k_decode_options request = {.view = JET2K_VIEW_COMPONENTS,
+                                    .threads = job->threads,
+                                    .backend = job->options->backend,
+                                    .device = job->options->device};
     jet2k_sink sink = {.write = discard_rows, .layout = JET2K_PLANAR};
     jet2k_report report;
     jet2k_inspect(image, NULL, &report);
@@ -57,6 +60,7 @@ static void verify_file(Job *job) { with_image(job, verify_image); }
 
 static ExitCode run_verify(const Options *options, jet2k_context *context)
 {
+    if (!check_device(options, context)) return EXIT_FAILED;
     Batch batch = {.options = options, .context = context, .kind = &jpeg2000_input};
     for (int i = 0; i < options->operand_count; i++) batch_add(&batch, options->operands[i]);
     batch_run(&batch, verify_file);

@@ -1,12 +1,24 @@
 #include "api/objects.h"
 
-/* Items are opened this many at a time, well within the usual limit on open files. */
-enum { ITEMS_AT_ONCE = 256 };
+/* How many items are open at a time. A GPU takes many, since it launches as often for one as for all. Files
+ * stay well within the usual limit on descriptors. */
+enum { ITEMS_AT_ONCE = 256, ITEMS_AT_ONCE_ON_GPU = 8192, MEMORY_LIMIT_PER_ITEM = 256 << 10 };
 
 static uint64_t tensor_item_size(const jet2k_tensor *tensor)
 {
     return saturating_product(saturating_product(tensor->width, tensor->height),
                               tensor->channel_count * jet2k_sample_size(tensor->type));
+}
+
+static jet2k_surface tensor_surface(const jet2k_tensor *tensor, size_t index)
+{
+    return (jet2k_surface){.data = tensor->data,
+                           .size = tensor->size,
+                           .type = tensor->type,
+                           .layout = tensor->layout,
+                           .offset = index * tensor_item_size(tensor),
+                           .residency = tensor->residency,
+                           .stream = tensor->stream};
 }
 
 static jet2k_status bind_tensor(Request *request, const jet2k_tensor *tensor, size_t index)
@@ -18,55 +30,114 @@ static jet2k_status bind_tensor(Request *request, const jet2k_tensor *tensor, si
                      &request->report, "the picture is %ux%ux%u, but the tensor takes %ux%ux%u", shape->width,
                      shape->height, shape->channel_count, tensor->width, tensor->height,
                      tensor->channel_count);
-    size_t size = tensor_item_size(tensor);
-    return jk_bind_surface(request, &(jet2k_surface){(uint8_t *)tensor->data + index * size, size,
-                                                     tensor->type, .layout = tensor->layout});
+    jet2k_surface surface = tensor_surface(tensor, index);
+    return jk_bind_surface(request, &surface);
 }
 
 typedef struct Batch {
     jet2k_context *context;
     jet2k_batch_item *items;
+    size_t count;
     const jet2k_tensor *tensor; /* or NULL */
+    Router router;
+
+    size_t first, capacity; /* of the items that are open, each of which has one of these: */
     Request *requests;
-    jet2k_image *opened[ITEMS_AT_ONCE];
+    Routing *routes;
+    jet2k_image **opened;
 } Batch;
 
-static jet2k_status start_item(Batch *batch, Call *call, size_t index)
+static Routing route_of_item(const Batch *batch, const jet2k_batch_item *item)
+{
+    return jk_choose_route(batch->context, item->options.backend, item->options.device,
+                           batch->tensor ? batch->tensor->residency : item->surface.residency);
+}
+
+static jet2k_status bind_item(Batch *batch, size_t index, Request *request, jet2k_image **opened)
 {
     jet2k_batch_item *item = &batch->items[index];
-    Request *request = &batch->requests[index % ITEMS_AT_ONCE];
-    jet2k_image **opened = &batch->opened[index % ITEMS_AT_ONCE];
-    jk_start_request(request, &batch->context->engine.memory);
-    *opened = NULL;
-    if (item->image) {
+    if (item->image)
         REQUIRE_ARGUMENT(item->image->context == batch->context, &request->report,
                          "the image was opened with another context");
-        count_opening(call, item->image);
-    } else {
+    else
         TRY(jet2k_open(batch->context, &item->source, opened, &request->report));
-    }
     TRY(jk_request_window(request, item->image ? item->image : *opened, &item->options));
     return batch->tensor ? bind_tensor(request, batch->tensor, index)
                          : jk_bind_surface(request, &item->surface);
 }
 
-static void run_items(Batch *batch, size_t first, size_t count)
+static void start_item(void *argument, unsigned slot, size_t i)
 {
+    (void)slot;
+    Batch *batch = argument;
+    jk_start_request(&batch->requests[i], &batch->context->engine.memory);
+    batch->opened[i] = NULL;
+    bind_item(batch, batch->first + i, &batch->requests[i], &batch->opened[i]);
+}
+
+static void finish_item(void *argument, unsigned slot, size_t i)
+{
+    (void)slot;
+    Batch *batch = argument;
+    jk_finish_request(&batch->requests[i], &batch->items[batch->first + i].report);
+    jet2k_close(batch->opened[i]);
+}
+
+/* Runs as many of the next items as may be open together. */
+static void run_items(Batch *batch)
+{
+    jet2k_context *context = batch->context;
+    const jet2k_batch_item *items = batch->items + batch->first;
+    size_t count = 0, most = MIN(batch->count - batch->first, batch->capacity), on_gpu = 0;
     Call call;
-    jk_begin_call(&call, batch->context);
-    for (size_t i = 0; i < count; i++) start_item(batch, &call, first + i);
-    jk_complete_call(&call, OPERATION_BATCH, batch->requests, count, batch->items->options.threads);
-    for (size_t i = 0; i < count; i++) {
-        jet2k_status status = jk_finish_request(&batch->requests[i], &batch->items[first + i].report);
-        jet2k_close(batch->opened[i]);
-        size_t size = batch->tensor && is_error(status) ? tensor_item_size(batch->tensor) : 0;
-        if (size) memset((uint8_t *)batch->tensor->data + (first + i) * size, 0, size);
+    jk_begin_call(&call, context);
+    for (size_t scarce = 0; count < most && scarce < ITEMS_AT_ONCE; count++) {
+        const jet2k_batch_item *item = &items[count];
+        batch->routes[count] = route_of_item(batch, item);
+        bool uses_gpu = names_a_gpu(batch->routes[count].path);
+        on_gpu += uses_gpu;
+        scarce += !uses_gpu || (!item->image && item->source.path);
+        if (item->image && item->image->context == context) count_opening(&call, item->image);
     }
+    /* Opening an item is nothing beside decoding it on the CPU, but a GPU would wait for it. */
+    enum { ITEMS_FOR_A_THREAD = 32 };
+    uint32_t threads = batch->items->options.threads;
+    unsigned openers = (unsigned)CLAMP(on_gpu / ITEMS_FOR_A_THREAD, 1, threads_for(context, threads));
+    jk_parallel_for(&context->engine.pool, openers, count, start_item, batch);
+    jk_complete_call(&call, OPERATION_BATCH, &batch->router, batch->requests, batch->routes, count, threads);
+    jk_parallel_for(&context->engine.pool, openers, count, finish_item, batch);
+    batch->first += count;
+}
+
+/* A device that cannot do this has no memory to trust, so then the other items fail too. */
+static jet2k_status zero_places(Batch *batch, size_t first, size_t count, jet2k_report *report)
+{
+    jet2k_surface surface = tensor_surface(batch->tensor, first);
+    size_t size = count * tensor_item_size(batch->tensor);
+    if (!is_on_device(&surface)) {
+        memset((uint8_t *)surface.data + surface.offset, 0, size);
+        return JET2K_OK;
+    }
+    Routing route = jk_choose_route(batch->context, JET2K_BACKEND_CPU, 0, surface.residency);
+    TRY(jk_open_route(&batch->router, batch->context, &route, &surface, 1, report));
+    return jk_gpu_zero(route.gpu, surface.stream, surface.data, surface.offset, size, report);
+}
+
+static void zero_failed_items(Batch *batch)
+{
+    jet2k_report report = {0};
+    for (size_t first = 0, end = 0; first < batch->count && !report.status; first = ++end) {
+        while (end < batch->count && is_error(batch->items[end].report.status)) end++;
+        if (end > first) zero_places(batch, first, end - first, &report);
+    }
+    for (size_t i = 0; report.status && i < batch->count; i++)
+        jk_merge_report(&batch->items[i].report, &report);
 }
 
 /* A failure here is every item's. */
-static jet2k_status start_batch(Batch *batch, size_t count, bool to_tensor, jet2k_report *report)
+static jet2k_status start_batch(Batch *batch, bool to_tensor, jet2k_report *report)
 {
+    size_t count = batch->count;
     const jet2k_tensor *tensor = batch->tensor;
     REQUIRE_ARGUMENT(batch->context, report, "the context is NULL");
     if (to_tensor) {
@@ -76,23 +147,34 @@ static jet2k_status start_batch(Batch *batch, size_t count, bool to_tensor, jet2
                          "the tensor's %zu bytes are too few for %zu items", tensor->size, count);
     }
     jk_enter_context(batch->context);
+    Memory *memory = &batch->context->engine.memory;
+    size_t most = ITEMS_AT_ONCE;
+    for (size_t i = 0; i < count && count > ITEMS_AT_ONCE; i++)
+        if (names_a_gpu(route_of_item(batch, &batch->items[i]).path)) {
+            most = CLAMP(memory->limit / MEMORY_LIMIT_PER_ITEM, ITEMS_AT_ONCE, ITEMS_AT_ONCE_ON_GPU);
+            break;
+        }
+    batch->capacity = MIN(count, most);
     batch->requests =
-        jk_allocate(&batch->context->engine.memory, MIN(count, ITEMS_AT_ONCE) * sizeof(Request), report);
-    return batch->requests ? JET2K_OK : failure_of(report);
+        jk_allocate(memory, batch->capacity * (sizeof(Request) + sizeof(Routing) + sizeof(void *)), report);
+    if (!batch->requests) return failure_of(report);
+    batch->routes = (Routing *)(batch->requests + batch->capacity);
+    batch->opened = (jet2k_image **)(batch->routes + batch->capacity);
+    return JET2K_OK;
 }
 
 static jet2k_status run_batch(jet2k_context *context, jet2k_batch_item *items, size_t count,
                               const jet2k_tensor *tensor, bool to_tensor)
 {
     if (!count || !items) return count ? JET2K_ERROR_ARGUMENT : JET2K_OK;
-    Batch batch = {context, items, .tensor = tensor};
+    Batch batch = {context, items, count, .tensor = tensor};
     jet2k_report report = {0};
-    if (start_batch(&batch, count, to_tensor, &report)) {
+    if (start_batch(&batch, to_tensor, &report)) {
         for (size_t i = 0; i < count; i++) items[i].report = report;
         return report.status;
     }
-    for (size_t first = 0; first < count; first += ITEMS_AT_ONCE)
-        run_items(&batch, first, MIN(count - first, ITEMS_AT_ONCE));
+    while (batch.first < count) run_items(&batch);
+    if (tensor) zero_failed_items(&batch);
     jk_release(&context->engine.memory, batch.requests);
     for (size_t i = 0; i < count; i++) TRY(items[i].report.status);
     return JET2K_OK;

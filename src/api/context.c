@@ -50,6 +50,8 @@ jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_co
     *created = NULL;
     Isa isa;
     TRY(choose_isa(options->instruction_set, &isa, report));
+    BlockRoute forced_blocks;
+    TRY(jk_read_forced_blocks(&forced_blocks, report));
     jet2k_context *context = malloc(sizeof *context);
     REQUIRE(context, report, JET2K_ERROR_MEMORY, "cannot allocate a context");
 
@@ -57,7 +59,9 @@ jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_co
     atomic_init(&context->references, 1);
     atomic_init(&context->process, getpid());
     context->threads = options->threads ? MIN(options->threads, MAX_THREADS) : jk_usable_cpus();
+    context->forced_blocks = forced_blocks;
     load_kernels(engine, isa);
+    jk_devices_init(&context->devices);
     jk_profiler_init(&context->profiler, options->profile);
     jk_memory_init(&engine->memory, options->memory_limit ? options->memory_limit : default_memory_limit);
     jk_pool_init(&engine->pool, context->threads - 1);
@@ -82,6 +86,7 @@ void jk_enter_context(jet2k_context *context)
     if (!claim_after_fork(&context->process, self)) return;
     Engine *engine = &context->engine;
     jk_memory_after_fork(&engine->memory);
+    jk_devices_init(&context->devices);
     jk_trace_after_fork(&engine->trace);
     jk_pool_init(&engine->pool, engine->pool.capacity);
     jk_profiler_init(&context->profiler, context->profiler.keeps_totals);
@@ -100,6 +105,7 @@ void jet2k_context_destroy(jet2k_context *context)
 {
     if (!context || atomic_fetch_sub(&context->references, 1) > 1) return;
     jk_enter_context(context);
+    jk_devices_close(&context->devices);
     jk_pool_destroy(&context->engine.pool);
     jk_profiler_close(&context->profiler);
     jk_trace_close(&context->engine.trace);

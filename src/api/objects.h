@@ -2,12 +2,14 @@
 #ifndef JK_OBJECTS_H
 #define JK_OBJECTS_H
 
-#include "cpu/engine.h"
+#include "api/route.h"
 
 struct jet2k_context {
-    atomic_uint references; /* the creator's, and one for each open image */
+    atomic_uint references; /* the creator's, and one for each image, encoder and buffer */
     atomic_int process;     /* that the threads and locks belong to */
     uint32_t threads;
+    BlockRoute forced_blocks;
+    Devices devices;
     Profiler profiler;
     Engine engine;
 };
@@ -57,7 +59,7 @@ typedef struct Call {
     jet2k_context *context;
     uint64_t start; /* 0 unless profiling */
     uint64_t span;
-    Figures figures;
+    Figures figures; /* if profiling */
 } Call;
 
 void jk_begin_call(Call *call, jet2k_context *context);
@@ -68,7 +70,12 @@ static inline void count_opening(Call *call, jet2k_image *image)
     if (call->start) call->figures.of[TIME_PARSE] += atomic_exchange(&image->unreported_ns, 0);
 }
 
-/* Runs the requests, which have all been started, and records the call. */
-void jk_complete_call(Call *call, Operation operation, Request *requests, size_t count, uint32_t threads);
+/* Runs the requests, which have all been started, each on its route, and records the call. */
+void jk_complete_call(Call *call, Operation operation, Router *router, Request *requests, Routing *routes,
+                      size_t count, uint32_t threads);
+
+/* As jk_run_requests, for surfaces on `gpu`. */
+void jk_run_requests_and_upload(Engine *engine, Gpu *gpu, Request *requests, size_t count, unsigned threads,
+                                Figures *figures);
 
 #endif

@@ -8,7 +8,12 @@
 enum {
     BATCH = 1 << OPERATION_BATCH,
     DECODING = 1 << OPERATION_DECODE | BATCH,
-    ENCODING = 1 << OPERATION_ENCODE
+    ENCODING = 1 << OPERATION_ENCODE,
+    /* The same for rows of work on a device, and for those that only upload to one. */
+    ON_DEVICE = OPERATION_COUNT,
+    UPLOADING = 2 * OPERATION_COUNT,
+    DEVICE_DECODING = DECODING << ON_DEVICE,
+    DEVICE_OUTPUT = DEVICE_DECODING | DECODING << UPLOADING,
 };
 
 static const struct {
@@ -25,10 +30,10 @@ static const struct {
     [TIME_WAVELET] = {"idwt_us", DECODING},
     [TIME_STORE] = {"store_us", DECODING},
     [TIME_RENDER] = {"render_us", DECODING},
-    [TIME_FLATTEN] = {"flatten_us", DECODING},
-    [TIME_UPLOAD] = {"h2d_us", DECODING},
-    [TIME_STATUS_DOWNLOAD] = {"status_d2h_us", DECODING},
-    [TIME_OUTPUT_DOWNLOAD] = {"output_d2h_us", DECODING},
+    [TIME_FLATTEN] = {"flatten_us", DEVICE_DECODING},
+    [TIME_UPLOAD] = {"h2d_us", DEVICE_OUTPUT},
+    [TIME_STATUS_DOWNLOAD] = {"status_d2h_us", DEVICE_DECODING},
+    [TIME_OUTPUT_DOWNLOAD] = {"output_d2h_us", DEVICE_DECODING},
     [TIME_COPY_ROWS] = {"copy_rows_us", ENCODING},
     [TIME_ANALYSIS] = {"dwt_us", ENCODING},
     [TIME_QUANTISE] = {"quantize_us", ENCODING},
@@ -47,14 +52,14 @@ static const struct {
     [COUNT_INPUT_BYTES] = {"input_bytes", ENCODING},
     [COUNT_CODESTREAM_BYTES] = {"codestream_bytes", ENCODING},
     [COUNT_DISPATCHES] = {"dispatch_count", DECODING | ENCODING},
-    [COUNT_HT_CLEANUP_DISPATCHES] = {"ht_cleanup_dispatch_count", DECODING},
-    [COUNT_HT_REFINE_DISPATCHES] = {"ht_refine_dispatch_count", DECODING},
-    [COUNT_CLASSIC_DISPATCHES] = {"classic_tier1_dispatch_count", DECODING},
-    [COUNT_DEQUANTISE_DISPATCHES] = {"dequant_dispatch_count", DECODING},
-    [COUNT_WAVELET_DISPATCHES] = {"idwt_dispatch_count", DECODING},
-    [COUNT_STORE_DISPATCHES] = {"store_dispatch_count", DECODING},
-    [COUNT_RENDER_DISPATCHES] = {"render_dispatch_count", DECODING},
-    [COUNT_UPLOADED_BYTES] = {"h2d_bytes", DECODING},
+    [COUNT_HT_CLEANUP_DISPATCHES] = {"ht_cleanup_dispatch_count", DEVICE_DECODING},
+    [COUNT_HT_REFINE_DISPATCHES] = {"ht_refine_dispatch_count", DEVICE_DECODING},
+    [COUNT_CLASSIC_DISPATCHES] = {"classic_tier1_dispatch_count", DEVICE_DECODING},
+    [COUNT_DEQUANTISE_DISPATCHES] = {"dequant_dispatch_count", DEVICE_DECODING},
+    [COUNT_WAVELET_DISPATCHES] = {"idwt_dispatch_count", DEVICE_DECODING},
+    [COUNT_STORE_DISPATCHES] = {"store_dispatch_count", DEVICE_DECODING},
+    [COUNT_RENDER_DISPATCHES] = {"render_dispatch_count", DEVICE_DECODING},
+    [COUNT_UPLOADED_BYTES] = {"h2d_bytes", DEVICE_OUTPUT},
     [COUNT_REQUESTS] = {"request_count", BATCH},
     [COUNT_OUTPUTS] = {"output_count", BATCH},
 };
@@ -69,22 +74,36 @@ void jk_add_figures(Figures *to, const Figures *from)
     for (Figure i = 0; i < FIGURE_COUNT; i++) to->of[i] += from->of[i];
 }
 
-void jk_profiler_init(Profiler *profiler, bool keeps_totals)
+static Printing read_setting(const char *variable)
 {
     static const char *const yes[] = {"1", "true", "yes", "on"};
-    const char *setting = getenv("J2K_PROFILE_STAGES");
-    *profiler = (Profiler){.keeps_totals = keeps_totals};
+    const char *setting = getenv(variable);
+    for (size_t i = 0; setting && i < COUNT_OF(yes); i++)
+        if (!strcasecmp(setting, yes[i])) return PRINT_ROWS;
+    return setting && !strcasecmp(setting, "summary") ? PRINT_SUMMARY : PRINT_NOTHING;
+}
+
+void jk_profiler_init(Profiler *profiler, bool keeps_totals)
+{
+    *profiler = (Profiler){.keeps_totals = keeps_totals,
+                           .stages = read_setting("J2K_PROFILE_STAGES"),
+                           .routes = read_setting("J2K_GPU_ROUTE_PROFILE")};
     jk_monitor_init(&profiler->monitor);
-    if (!setting) return;
-    for (size_t i = 0; i < COUNT_OF(yes); i++) profiler->prints_rows |= !strcasecmp(setting, yes[i]);
-    profiler->prints_summary = !strcasecmp(setting, "summary");
 }
 
 /* Built whole and written once, so that the rows of several threads do not mix. */
 typedef struct Row {
-    char text[2048];
+    char text[4096];
     size_t length;
 } Row;
+
+typedef struct Summary {
+    struct Summary *next;
+    uint64_t calls;
+    unsigned kind; /* as in figure_table; 0 for routes */
+    Figures figures;
+    char labels[];
+} Summary;
 
 static void add_number(Row *row, const char *name, const char *suffix, uint64_t value)
 {
@@ -104,52 +123,80 @@ static void add_label(Row *row, const char *name, const char *value)
         (size_t)snprintf(row->text + row->length, sizeof row->text - row->length, " %s=%s", name, value);
 }
 
+static const char *const forms[FORM_COUNT] = {"Gray8", "Gray16", "Rgb8",  "Rgb16",
+                                              "Rgba8", "Rgba16", "other", "mixed"};
+static const char *const routes[PROCESSING_COUNT] = {"cpu", "upload", "device", "hybrid"};
+
+static const char *place_name(jet2k_backend backend, const char *without_gpu)
+{
+    if (backend <= JET2K_BACKEND_CPU) return without_gpu;
+    return jet2k_backend_name(backend) ? jet2k_backend_name(backend) : "unknown";
+}
+
 static void add_labels(Row *row, Labels labels)
 {
     static const char *const operations[OPERATION_COUNT] = {"decode", "batch", "encode"};
     static const char *const outcomes[OUTCOME_COUNT] = {"ok", "partial", "error", "mixed"};
-    static const char *const forms[FORM_COUNT] = {"Gray8", "Gray16", "Rgb8",  "Rgb16",
-                                                  "Rgba8", "Rgba16", "other", "mixed"};
-    static const char *const batch[][2] = {
-        {"slice", "all"},        {"stage", "all"},       {"pipeline", "decode"}, {"processor", "cpu"},
-        {"metric_kind", "wall"}, {"aggregation", "sum"}, {"route", "cpu"}};
+    static const char *const processors[PROCESSING_COUNT] = {"cpu", "cpu", "gpu", "hybrid"};
+    static const char *const batch[][2] = {{"slice", "all"},
+                                           {"stage", "all"},
+                                           {"pipeline", "decode"},
+                                           {"metric_kind", "wall"},
+                                           {"aggregation", "sum"}};
+    bool is_batch = labels.operation == OPERATION_BATCH;
     add_label(row, "op", operations[labels.operation]);
-    add_label(row, "path", "cpu");
-    if (labels.operation == OPERATION_BATCH) {
-        for (size_t i = 0; i < COUNT_OF(batch); i++) add_label(row, batch[i][0], batch[i][1]);
-        add_label(row, "fmt", forms[labels.form]);
+    add_label(row, "path", place_name(labels.path, "cpu"));
+    for (size_t i = 0; is_batch && i < COUNT_OF(batch); i++) add_label(row, batch[i][0], batch[i][1]);
+    if (is_batch || labels.processing) {
+        add_label(row, "processor", processors[labels.processing]);
+        add_label(row, "route", routes[labels.processing]);
     }
-    if (labels.operation != OPERATION_DECODE) add_label(row, "backend", "cpu");
-    add_label(row, "residency", "host");
+    if (is_batch) add_label(row, "fmt", forms[labels.form]);
+    if (labels.operation != OPERATION_DECODE || labels.processing)
+        add_label(row, "backend", place_name(labels.path, "cpu"));
+    add_label(row, "residency", place_name(labels.residency, "host"));
     add_label(row, "outcome", outcomes[labels.outcome]);
 }
 
+static unsigned kind_of(Labels labels)
+{
+    unsigned kind = 1u << labels.operation;
+    if (!labels.processing) return kind;
+    return kind | kind << (labels.processing == PROCESSING_UPLOAD ? UPLOADING : ON_DEVICE);
+}
+
 /* `calls` is 0 for the row of a single call. */
-static void print_row(Labels labels, const Figures *figures, uint64_t calls)
+static void print_row(const char *labels, unsigned kind, const Figures *figures, uint64_t calls)
 {
     Row row;
-    row.length =
-        (size_t)snprintf(row.text, sizeof row.text, "j2k_profile%s codec=j2k", calls ? "_summary" : "");
-    add_labels(&row, labels);
+    row.length = (size_t)snprintf(row.text, sizeof row.text, "j2k_profile%s codec=j2k%.400s",
+                                  calls ? "_summary" : "", labels);
     if (calls) add_number(&row, "count", "", calls);
-    if (labels.operation == OPERATION_BATCH) add_figure(&row, "elapsed_us", figures, TIME_WALL, calls);
+    if (kind & BATCH) add_figure(&row, "elapsed_us", figures, TIME_WALL, calls);
     for (Figure i = 0; i < FIGURE_COUNT; i++)
-        if (figure_table[i].rows >> labels.operation & 1)
-            add_figure(&row, figure_table[i].name, figures, i, calls);
+        if (figure_table[i].rows & kind) add_figure(&row, figure_table[i].name, figures, i, calls);
     (void)fprintf(stderr, "%s\n", row.text);
 }
 
-static Summary *summary_of(Profiler *profiler, Labels labels)
+static void add_to_summary(Profiler *profiler, const Row *labels, unsigned kind, const Figures *figures)
 {
-    return &profiler->summaries[labels.operation][labels.outcome][labels.form];
+    jk_lock(&profiler->monitor);
+    Summary **link = &profiler->summaries;
+    while (*link && strcmp((*link)->labels, labels->text) != 0) link = &(*link)->next;
+    if (!*link && (*link = calloc(1, sizeof **link + labels->length + 1)))
+        memcpy((*link)->labels, labels->text, labels->length);
+    Summary *summary = *link;
+    if (summary) summary->calls++, summary->kind = kind;
+    if (summary && figures) jk_add_figures(&summary->figures, figures);
+    jk_unlock(&profiler->monitor);
 }
 
 void jk_profiler_close(Profiler *profiler)
 {
-    for (unsigned i = 0; i < OPERATION_COUNT * OUTCOME_COUNT * FORM_COUNT && profiler->prints_summary; i++) {
-        Labels labels = {i / FORM_COUNT / OUTCOME_COUNT, i / FORM_COUNT % OUTCOME_COUNT, i % FORM_COUNT};
-        const Summary *summary = summary_of(profiler, labels);
-        if (summary->calls) print_row(labels, &summary->figures, summary->calls);
+    for (Summary *summary = profiler->summaries, *next; summary; summary = next) {
+        next = summary->next;
+        print_row(summary->labels, summary->kind, &summary->figures, summary->calls);
+        free(summary);
     }
     jk_monitor_destroy(&profiler->monitor);
 }
@@ -160,13 +207,38 @@ void jk_profiler_record(Profiler *profiler, Labels labels, Figures *figures)
     for (Figure i = 0; i < TIME_STAGE_SUM; i++) of[TIME_STAGE_SUM] += of[i];
     of[TIME_TOTAL] = of[TIME_STAGE_SUM] + of[TIME_CALLBACK] + of[TIME_IDLE];
     of[COUNT_BLOCKS] = of[COUNT_CLASSIC_BLOCKS] + of[COUNT_HT_BLOCKS];
-    if (profiler->prints_rows) print_row(labels, figures, 0);
-
     jk_lock(&profiler->monitor);
     jk_add_figures(&profiler->totals, figures);
-    jk_add_figures(&summary_of(profiler, labels)->figures, figures);
-    summary_of(profiler, labels)->calls++;
     jk_unlock(&profiler->monitor);
+    if (!profiler->stages) return;
+
+    Row row = {0};
+    add_labels(&row, labels);
+    if (profiler->stages == PRINT_ROWS)
+        print_row(row.text, kind_of(labels), figures, 0);
+    else
+        add_to_summary(profiler, &row, kind_of(labels), figures);
+}
+
+void jk_profiler_record_route(Profiler *profiler, const Decision *decision)
+{
+    static const char *const requests[] = {"Auto", "Cpu", "Cuda", "OpenCl", "Metal"};
+    bool each = profiler->routes == PRINT_ROWS;
+    Row row = {0};
+    add_label(&row, "op", "gpu_route");
+    add_label(&row, "path", place_name(decision->path, "cpu"));
+    add_label(&row, "request",
+              jet2k_backend_name(decision->requested) ? requests[decision->requested] : "unknown");
+    add_label(&row, "fmt", forms[decision->form]);
+    if (each) add_number(&row, "width", "", decision->width);
+    if (each) add_number(&row, "height", "", decision->height);
+    add_label(&row, "residency", place_name(decision->residency, "host"));
+    add_label(&row, "decision", decision->refused ? "refused" : routes[decision->processing]);
+    add_label(&row, "reason", decision->reason);
+    if (each)
+        print_row(row.text, 0, NULL, 0);
+    else
+        add_to_summary(profiler, &row, 0, NULL);
 }
 
 size_t jk_profiler_take(Profiler *profiler, jet2k_figure *figures, size_t capacity)

@@ -105,24 +105,43 @@ static inline Form form_of(uint32_t channels, int sample_size)
     return (Form)(channels / 2 * 2 + (uint32_t)sample_size - 1);
 }
 
-/* What a summary groups its rows by. Only a batch has a form. */
+/* Who does the work. An upload is the CPU's work, copied to a device. */
+typedef enum {
+    PROCESSING_CPU,
+    PROCESSING_UPLOAD,
+    PROCESSING_DEVICE,
+    PROCESSING_HYBRID,
+    PROCESSING_COUNT
+} Processing;
+
+/* What a summary groups its rows by. Only a batch shows its form. Zeroed, the last three mean the CPU. */
 typedef struct Labels {
     Operation operation;
     Outcome outcome;
     Form form;
+    jet2k_backend path, residency;
+    Processing processing;
 } Labels;
 
-typedef struct Summary {
-    uint64_t calls;
-    Figures figures;
-} Summary;
+/* The route that one picture took, and why. */
+typedef struct Decision {
+    jet2k_backend requested, path, residency;
+    Processing processing;
+    bool refused;
+    const char *reason;
+    Form form;
+    uint32_t width, height;
+} Decision;
+
+typedef enum { PRINT_NOTHING, PRINT_ROWS, PRINT_SUMMARY } Printing;
 
 /* A context's totals, and its rows on stderr. */
 typedef struct Profiler {
     Monitor monitor;
-    bool keeps_totals, prints_rows, prints_summary;
+    bool keeps_totals;
+    Printing stages, routes;
     Figures totals;
-    Summary summaries[OPERATION_COUNT][OUTCOME_COUNT][FORM_COUNT];
+    struct Summary *summaries; /* one for each set of labels that has occurred */
 } Profiler;
 
 void jk_profiler_init(Profiler *profiler, bool keeps_totals);
@@ -130,11 +149,12 @@ void jk_profiler_close(Profiler *profiler);
 
 static inline bool profiler_is_on(const Profiler *profiler)
 {
-    return profiler->keeps_totals || profiler->prints_rows || profiler->prints_summary;
+    return profiler->keeps_totals || profiler->stages;
 }
 
 /* Records one call, after filling in the figures that follow from the others. */
 void jk_profiler_record(Profiler *profiler, Labels labels, Figures *figures);
+void jk_profiler_record_route(Profiler *profiler, const Decision *decision);
 size_t jk_profiler_take(Profiler *profiler, jet2k_figure *figures, size_t capacity);
 
 #endif

@@ -22,6 +22,12 @@ void jk_merge_report(jet2k_report *into, const jet2k_report *from)
     memcpy(into->message, from->message, sizeof into->message);
 }
 
+const char *jet2k_backend_name(jet2k_backend backend)
+{
+    static const char *const names[] = {"auto", "cpu", "cuda", "opencl", "metal"};
+    return (unsigned)backend < COUNT_OF(names) ? names[backend] : NULL;
+}
+
 const char *jet2k_status_text(jet2k_status status)
 {
     switch (status) {

@@ -16,6 +16,8 @@ static jet2k_status bind_rows(Encoder *encoder, const jet2k_surface *surface, in
     Input *input = &encoder->input;
     const SampleNeeds *needs = &encoder->needs;
     Packing packing;
+    REQUIRE(!is_on_device(surface), report, JET2K_ERROR_UNSUPPORTED,
+            "cannot encode from a surface on a device; copy it to host memory");
     TRY(jk_choose_packing(&packing, needs, surface->type, surface_layout(surface), report));
     bool signed_type = is_signed_type(surface->type ? surface->type : jk_smallest_type(needs));
     REQUIRE_ARGUMENT(!input->rasters || (packing.stride == input->packing.stride &&

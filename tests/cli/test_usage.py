@@ -25,6 +25,8 @@ from .pictures import stream_of
         ("decode in.j2k a.png --region 0,0,0,0", "--region takes"),
         ("decode in.j2k a.png --components 0,", "--components takes"),
         ("decode in.j2k a.png --backend abacus", "--backend takes"),
+        ("decode in.j2k a.png --device 1", "--device needs --backend"),
+        ("devices in.j2k", "devices takes only options"),
         ("decode in.j2k a.png --tile 0 --region 0,0,1,1", "not both"),
         ("decode in.j2k a.gif", "add --to"),
         ("decode in.j2k -", "add --to"),
@@ -42,7 +44,7 @@ def test_wrong_usage(jet2k, arguments, message):
     assert jet2k.files() == ["in.j2k"]
 
 
-@pytest.mark.parametrize("command", ["decode", "encode", "info", "verify"])
+@pytest.mark.parametrize("command", ["decode", "encode", "info", "verify", "devices"])
 def test_every_option_is_in_the_help_and_the_reference(jet2k, command):
     assert f"\n  {command} " in jet2k("--help").decode()
     options = re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", jet2k(command, "--help").decode(), re.MULTILINE)
@@ -56,11 +58,8 @@ def test_version(jet2k):
     assert jet2k("decode", "--version") == jet2k("--version")
 
 
-def test_a_gpu_is_refused_with_the_reason(jet2k):
-    jet2k.decode(stream_of(), "a.png", "--backend", "cuda", code=1, says="no GPU back end")
-
-
 def test_profile(jet2k):
     jet2k.decode(stream_of(1), "a.png", "--profile", says="Profile (")
     assert re.search(r"^  total +\d+\.\d{3} ms$", jet2k.messages, re.MULTILINE)
     assert re.search(r"^  block_count +7$", jet2k.messages, re.MULTILINE)
+    assert "h2d" not in jet2k.messages

@@ -1,0 +1,95 @@
+/* A driver compiles our kernels on the user's machine, and may get them wrong. So a device first decodes a
+ * few tiny files, which the CPU has just made, and must give the CPU's samples. */
+#include "api/objects.h"
+#include "encode/encoder.h"
+
+#include <stdlib.h>
+
+enum { WIDTH = 43, HEIGHT = 22, CHANNELS = 3, SAMPLES = WIDTH * HEIGHT * CHANNELS };
+
+static const jet2k_channel ycbcr_420[CHANNELS] = {
+    {0, 0, 8, false, 1, 1}, {0, 0, 8, false, 2, 2}, {0, 0, 8, false, 2, 2}};
+
+static const struct {
+    jet2k_format format;
+    double qstep;
+    const jet2k_channel *channels;
+} recipes[] = {
+    {JET2K_FORMAT_JHC, 0, NULL},    {JET2K_FORMAT_JHC, 0.01, NULL},   {JET2K_FORMAT_J2K, 0, NULL},
+    {JET2K_FORMAT_J2K, 0.01, NULL}, {JET2K_FORMAT_JPH, 0, ycbcr_420},
+};
+
+enum { FILES = COUNT_OF(recipes) };
+
+typedef struct Test {
+    jet2k_output files[FILES];
+    jet2k_image *images[FILES];
+    uint8_t picture[SAMPLES], expected[FILES][SAMPLES], found[FILES][SAMPLES];
+} Test;
+
+static jet2k_status make_file(jet2k_context *context, Test *test, size_t index, jet2k_report *report)
+{
+    jet2k_picture picture = {WIDTH, HEIGHT, CHANNELS, 8, .channels = recipes[index].channels};
+    jet2k_encode_options options = {recipes[index].format, .qstep = recipes[index].qstep, .has_levels = true,
+                                    .levels = 2};
+    jet2k_output *file = &test->files[index];
+    Encoder encoder;
+    Figures unwanted = {0};
+    uint32_t float_mode = jk_enter_float_mode();
+    bool failed = jk_open_encoder(&encoder, &context->engine, 1, false, false, &picture, &options, report) ||
+                  jk_encode_surface(&encoder, &(jet2k_surface){test->picture, SAMPLES}, report) ||
+                  jk_finish_encoding(&encoder, file, report);
+    jk_close_encoder(&encoder, &unwanted);
+    jk_leave_float_mode(float_mode);
+    if (failed) return failure_of(report);
+    return jet2k_open(context, &(jet2k_source){file->data, file->size}, &test->images[index], report);
+}
+
+/* With no `gpu`, on the CPU. */
+static void decode_files(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report)
+{
+    Request requests[FILES];
+    for (size_t i = 0; i < FILES; i++) {
+        jet2k_surface surface = {gpu ? test->found[i] : test->expected[i], SAMPLES};
+        jk_start_request(&requests[i], &engine->memory);
+        requests[i].failed =
+            jk_request_window(&requests[i], test->images[i], NULL) || jk_bind_surface(&requests[i], &surface);
+    }
+    if (gpu)
+        jk_run_requests_on_gpu(engine, gpu, BLOCKS_ON_DEVICE, requests, FILES, 1, NULL);
+    else
+        jk_run_requests(engine, requests, FILES, 1, NULL);
+    for (size_t i = 0; i < FILES; i++) {
+        jk_merge_report(report, &requests[i].report);
+        jk_finish_request(&requests[i], NULL);
+    }
+}
+
+static jet2k_status run_test(jet2k_context *context, Gpu *gpu, Test *test, jet2k_report *report)
+{
+    for (uint32_t i = 0; i < SAMPLES; i++) /* a ramp, with noise in its second half */
+        test->picture[i] = (uint8_t)(i / 7 + (i > SAMPLES / 2 ? i * i * 2654435761u >> 24 : 0));
+    for (size_t i = 0; i < FILES; i++) TRY(make_file(context, test, i, report));
+    decode_files(&context->engine, NULL, test, report);
+    TRY(report->status);
+    decode_files(&context->engine, gpu, test, report);
+    return report->status;
+}
+
+jet2k_status jk_test_known_answers(jet2k_context *context, Gpu *gpu, bool *right, jet2k_report *report)
+{
+    Test *test = calloc(1, sizeof *test);
+    REQUIRE(test, report, JET2K_ERROR_MEMORY, "cannot allocate the known-answer test");
+    jet2k_report own = {0};
+    jet2k_status status = run_test(context, gpu, test, &own);
+    *right = !status && !memcmp(test->expected, test->found, sizeof test->found);
+    for (size_t i = 0; i < FILES; i++) {
+        jet2k_close(test->images[i]);
+        free(test->files[i].data);
+    }
+    free(test);
+    /* To find damage in these files is a wrong answer. */
+    REQUIRE(!is_error(status) || status == JET2K_ERROR_DAMAGED, report, status,
+            "%.200s (in the device's known-answer test)", own.message);
+    return JET2K_OK;
+}

@@ -1,0 +1,56 @@
+/* Where a call's work is done, given the back end that it names and where its surface is. */
+#ifndef JK_ROUTE_H
+#define JK_ROUTE_H
+
+#include "api/devices.h"
+
+typedef struct Routing {
+    jet2k_backend requested;
+    uint32_t device;         /* as requested */
+    jet2k_backend path;      /* that does the work */
+    jet2k_backend residency; /* of the surface: JET2K_BACKEND_CPU for the host */
+    BlockRoute blocks;
+    const char *reason;
+    bool refused;
+    Gpu *gpu; /* that does the work or holds the surface, once the route is open */
+} Routing;
+
+/* Memory whose device is known. */
+typedef struct Located {
+    const Driver *driver;
+    uintptr_t memory;
+    Whereabouts where;
+} Located;
+
+/* What one call has learnt, so that its other items need not ask a driver again. Zeroed, it knows nothing. */
+typedef struct Router {
+    const Driver *drivers[JET2K_BACKEND_METAL + 1];
+    Located located[4];
+    unsigned locates;
+    Located opened; /* the last device that was asked for, */
+    Gpu *gpu;       /* and the answer: this, or else `refusal` */
+    jet2k_report refusal;
+} Router;
+
+/* $JET2K_GPU_BLOCKS, or else BLOCKS_WHERE_FASTER. */
+jet2k_status jk_read_forced_blocks(BlockRoute *blocks, jet2k_report *report);
+
+/* Decides from the arguments alone. */
+Routing jk_choose_route(const jet2k_context *context, jet2k_backend backend, uint32_t device,
+                        jet2k_backend residency);
+
+static inline bool needs_a_gpu(const Routing *route)
+{
+    return names_a_gpu(route->path) || names_a_gpu(route->residency);
+}
+
+/* For a route that needs a GPU: checks the surface if it is on a device, and finds the device. */
+jet2k_status jk_open_route(Router *router, jet2k_context *context, Routing *route,
+                           const jet2k_surface *surface, uint32_t channel_count, jet2k_report *report);
+
+static inline bool is_same_route(const Routing *a, const Routing *b)
+{
+    return a->gpu == b->gpu && a->path == b->path && a->residency == b->residency && a->blocks == b->blocks;
+}
+
+#endif
