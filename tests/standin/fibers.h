@@ -10,7 +10,7 @@
 #define __CUDA_ARCH__ 750 /* whose prelude is the longer one */
 #define __device__
 #define __forceinline__ inline __attribute__((always_inline))
-#define __launch_bounds__(threads)
+#define __launch_bounds__(threads, blocks)
 
 typedef struct Fiber {
     void *resume, *stack_pointer, *frame_pointer;

@@ -78,8 +78,9 @@ INLINE void global_max(uint32_t *word, uint32_t value) { atomicMax(word, value);
 #define KERNEL static
 #endif
 
+/* Unless told that one block is enough, ptxas spills a little to fit more. */
 #define ENTRY(name, Shared)                                                                \
-    KERNEL void __launch_bounds__(MOST_WARPS(Shared) * WARP_LANES)                         \
+    KERNEL void __launch_bounds__(MOST_WARPS(Shared) * WARP_LANES, 1)                      \
         k_##name(const uint8_t *__restrict__ tables, const uint8_t *__restrict__ upload,   \
                  uint8_t *__restrict__ work, uint8_t *surface, Launch launch)              \
     {                                                                                      \
