@@ -3,19 +3,17 @@
 #define JK_CLASSIC_H
 
 #include "block/block.h"
+#include "block/classic/passes.h"
 
 typedef struct ClassicKernels ClassicKernels;
 extern const ClassicKernels jk_classic_kernels_portable, jk_classic_kernels_avx2, jk_classic_kernels_avx512;
 
 /* The bit-planes that a block's passes reach. */
-static inline int classic_coded_planes(const CodedBlock *block) { return (block->passes + 4) / 3; }
+static inline int classic_coded_planes(const CodedBlock *block) { return planes_reached(block->passes); }
 
-/* Encoders cut an unterminated segment where its samples still decode, which may spoil the segmentation
- * symbol after the last pass. */
 static inline bool classic_last_symbol_is_whole(const CodedBlock *block)
 {
-    return block->passes == 3 * block->planes - 2 ||
-           classic_pass_ends_segment(block->style, block->passes - 1u);
+    return last_symbol_is_whole(block->style, block->planes, block->passes);
 }
 
 /* Sorts `count` indices into `blocks` and cuts them into the groups that decode fastest, of at most

@@ -2,24 +2,8 @@
 #ifndef JK_CLASSIC_SCALAR_MQ_H
 #define JK_CLASSIC_SCALAR_MQ_H
 
+#include "block/classic/mq_contexts.h"
 #include "block/classic/streams.h"
-
-/* A context: state << 17 | MPS << 16 | Qe, so that a decision can start without a table lookup. */
-typedef uint32_t Context;
-
-#define NAME_QE(state, qe, after_mps, after_lps, swap) QE_OF_##state = (qe),
-enum { MQ_STATES(NAME_QE) };
-#define CONTEXT(state, mps) ((state) << 17 | (mps) << 16 | QE_OF_##state)
-
-#define SUCCESSORS(state, qe, after_mps, after_lps, swap) \
-    {CONTEXT(after_mps, 0), CONTEXT(after_lps, (swap))},  \
-        {CONTEXT(after_mps, 1), CONTEXT(after_lps, 1 - (swap))},
-static const struct {
-    Context after_mps, after_lps;
-} successors[2 * MQ_STATE_COUNT] = {MQ_STATES(SUCCESSORS)};
-
-#define FRESH_CONTEXT(state, qe, after_mps, after_lps, swap) CONTEXT(state, 0),
-static const Context fresh_context[MQ_STATE_COUNT] = {MQ_STATES(FRESH_CONTEXT)};
 
 enum { REGISTER_SHIFT = 48 }; /* the 16 bits of A and C that a decision sees are at the top of 64 */
 
@@ -40,8 +24,8 @@ INLINE void consume(Coder *coder, int bits)
     if (UNLIKELY(coder->spare < 0)) {
         Stream *stream = coder->stream;
         coder->c |= load_be64(stream->next) >> 16 << -coder->spare;
-        coder->spare += 48;
-        stream->next += MIN(6, stream->tail - stream->next);
+        coder->spare += STREAM_PIECE_BITS;
+        stream->next += MIN(STREAM_PIECE_BITS / 8, stream->tail - stream->next);
     }
 }
 

@@ -3,7 +3,7 @@
 #define JK_CLASSIC_STREAMS_H
 
 #include "block/block.h"
-#include "block/classic/mq.h"
+#include "block/classic/passes.h"
 
 enum { STREAM_TAIL = 8 }; /* bytes of ones that follow an unstuffed segment */
 
@@ -15,16 +15,6 @@ typedef struct {
 } Segments;
 
 static inline Segments first_segment(const CodedBlock *block) { return (Segments){block, block->data, 0}; }
-
-static inline bool pass_starts_segment(unsigned style, unsigned pass)
-{
-    return pass == 0 || classic_pass_ends_segment(style, pass - 1);
-}
-
-static inline bool pass_is_raw(unsigned style, unsigned pass)
-{
-    return (style & STYLE_BYPASS) && pass >= FIRST_BYPASS_PASS && PASS_TYPE(pass) != PASS_CLEANUP;
-}
 
 /* No segment can be read further than this, whatever its length: a pass makes at most ten decisions for four
  * samples, and a byte holds at least seven bits. */

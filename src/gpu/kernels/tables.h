@@ -3,9 +3,11 @@
 #define JK_TABLES_H
 
 #include "block/ht/codes.h"
+#include "gpu/kernels/classic_tables.h"
 
 typedef struct DeviceTables {
     CodeTables ht;
+    ClassicTables classic;
 } DeviceTables;
 
 #define TABLES_OF(w) ((GLOBAL const DeviceTables *)(w).tables)

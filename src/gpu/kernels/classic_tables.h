@@ -1,0 +1,47 @@
+/* The lookup tables of classic_blocks, and how they are indexed. Shared by the hosts and the devices. */
+#ifndef JK_CLASSIC_TABLES_H
+#define JK_CLASSIC_TABLES_H
+
+#include "block/classic/passes.h"
+
+/* A context is Qe << 16 | state << 1 | MPS, so that a decision can start without a table lookup. Refinement's
+ * come last. */
+enum {
+    FIRST_SIGN_CONTEXT = ZERO_CONTEXTS,
+    RUN_CONTEXT = FIRST_SIGN_CONTEXT + SIGN_CONTEXTS,
+    FIRST_REFINEMENT_CONTEXT,
+    CLASSIC_CONTEXTS = FIRST_REFINEMENT_CONTEXT + REFINEMENT_CONTEXTS
+};
+
+/* A frame holds a bit for each sample of some columns, with the rows above and below their stripe. Bits count
+ * up from the bottom right. */
+enum { FRAME_ROWS = 6, FRAME_CENTRE = FRAME_ROWS + 1, NEIGHBOURHOODS = 512 };
+
+/* Each warp copies these to its shared memory. */
+typedef struct ContextTables {
+    uint64_t successors[2 * MQ_STATE_COUNT]; /* the context after an MPS, and above it that after an LPS */
+    uint8_t zero[4][NEIGHBOURHOODS];         /* by orientation */
+    uint8_t sign[NEIGHBOURHOODS];            /* 2 * context, plus 1 if the decision is the sign's opposite */
+} ContextTables;
+
+typedef struct ClassicTables {
+    ContextTables contexts;
+    uint32_t fresh[CLASSIC_CONTEXTS];
+} ClassicTables;
+
+/* The product moves the third column into the gap between the other two. */
+INLINE uint32_t packed_neighbourhood(uint32_t bits) { return bits * (1U << 23 | 1U << 14) >> 23; }
+
+/* Both take frames whose lowest three rows and columns surround the sample. */
+INLINE uint32_t zero_context_index(uint32_t significant)
+{
+    return packed_neighbourhood(significant & 070707);
+}
+
+INLINE uint32_t sign_context_index(uint32_t significant, uint32_t negative)
+{
+    const uint32_t cross = 020502;
+    return packed_neighbourhood((significant & cross) | (negative & cross) >> 1);
+}
+
+#endif
