@@ -37,7 +37,7 @@ INLINE uint32_t decode_classic_passes(Warp w, PRIVATE ClassicLane *lane, PRIVATE
             uint32_t start = segment_end;
             if (length_at < lengths_end) segment_end += *(GLOBAL const uint32_t *)(w.upload + length_at);
             length_at += 4;
-            mq_start(&lane->mq, start, segment_end);
+            lane->mq = mq_start(w.upload, start, segment_end);
         }
         decode_classic_pass(lane, pass, raw);
         if (pass + doubtful_passes >= passes && mq_is_in_last_piece(lane->mq, raw)) return pass;
@@ -70,7 +70,7 @@ INLINE void classic_blocks(Warp w, LOCAL ClassicShared *shared)
     uint32_t most_planes = (uint32_t)planes_reached(warp_max(w, block.passes));
 
     ClassicLane lane;
-    lane.mq.upload = w.upload;
+    lane.mq = mq_start(w.upload, 0, 0);
     lane.grid.words = (GLOBAL uint32_t *)(w.work + block.scratch) + w.lane;
     lane.grid.patch_pitch = (WORD_PLANES + most_planes) * WARP_LANES;
     lane.grid.stripe_pitch = patches_across(block.width) * lane.grid.patch_pitch;

@@ -26,12 +26,11 @@ INLINE void mq_fetch(PRIVATE MqDecoder *mq)
 }
 
 /* The code value starts one bit below the top. */
-INLINE void mq_start(PRIVATE MqDecoder *mq, uint32_t start, uint32_t end)
+INLINE MqDecoder mq_start(GLOBAL const uint8_t *upload, uint32_t start, uint32_t end)
 {
-    mq->a = 0x80000000U, mq->c = 0, mq->vacant = 63;
-    mq->next = start, mq->end = end;
-    mq->stuffed = mq->bits_read = mq->bits_made_up = 0;
-    mq_fetch(mq);
+    MqDecoder mq = {0x80000000U, 0, 63, upload, start, end, 0, 0, 0, 0};
+    mq_fetch(&mq);
+    return mq;
 }
 
 /* Leaves under 27 bits vacant, since five bytes or more were fetched. Ones follow a segment's end. */
