@@ -13,14 +13,15 @@ JET2K_DATA ?= $(abspath ../shared/data)
 export JET2K_DATA
 
 BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libtiff-dev liblcms2-dev \
-                  libjansson-dev libcmocka-dev
-TEST_PACKAGES := libopenjp2-tools libopenjp2-7-dev openjph-tools
+                  libjansson-dev libcmocka-dev opencl-c-headers
+TEST_PACKAGES := libopenjp2-tools libopenjp2-7-dev openjph-tools pocl-opencl-icd oclgrind clang \
+                 libgnustep-base-dev
 LINT_PACKAGES := clang-format clang-tidy libopenjp2-7-dev libopenjph-dev
 NEED := scripts/install-packages
 
 VENV := build/venv
 PYTHON_TOOLS := $(VENV)/installed
-C_SOURCES = $(shell find include src cli tests bench -name '*.[ch]' -o -name '*.cpp')
+C_SOURCES = $(shell find include src cli tests bench -name '*.[chm]' -o -name '*.cpp')
 
 .PHONY: build run test sanitize lint format bench install clean
 .NOTPARALLEL:
@@ -80,7 +81,7 @@ lint: $(PYTHON_TOOLS)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 	cmake --preset lint --log-level=WARNING
-	@echo clang-tidy && scripts/clang-tidy build/lint $(filter-out %.h,$(C_SOURCES))
+	@echo clang-tidy && scripts/clang-tidy build/lint $(filter-out %.h %.m,$(C_SOURCES))
 
 format: $(PYTHON_TOOLS)
 	@$(NEED) clang-format

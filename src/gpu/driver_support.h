@@ -32,6 +32,13 @@ typedef struct Loader {
 /* Calls `load` until it has succeeded once. Fails in the child of a process where it has. */
 jet2k_status jk_load_once(Loader *loader, jet2k_report *report);
 
+static inline const char *entry_name(Kernel kernel)
+{
+#define NAME_ENTRY(name, Shared) "k_" #name,
+    static const char *const names[] = {KERNELS(NAME_ENTRY)};
+    return names[kernel];
+}
+
 static inline bool has_failed(const Queue *queue) { return queue->failure.status != JET2K_OK; }
 
 /* Gives the queue's failure, if any, to `report`, and forgets it and the marks. */

@@ -87,16 +87,13 @@ static jet2k_status require_capability(const CudaDevice *device, jet2k_report *r
     return JET2K_OK;
 }
 
-#define NAME_ENTRY(name, Shared) "k_" #name,
-
 static jet2k_status load_kernels(CudaDevice *device, jet2k_report *report)
 {
-    static const char *const names[] = {KERNELS(NAME_ENTRY)};
     CUmodule module;
     TRY(CUDA(report, cuModuleLoadData, &module, jk_cuda_fatbin));
     device->module = module;
     for (int i = 0; i < KERNEL_COUNT; i++) {
-        TRY(CUDA(report, cuModuleGetFunction, &device->kernels[i], module, names[i]));
+        TRY(CUDA(report, cuModuleGetFunction, &device->kernels[i], module, entry_name(i)));
         TRY(CUDA(report, cuFuncGetAttribute, &device->most_threads[i],
                  CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device->kernels[i]));
     }

@@ -15,10 +15,8 @@ typedef cl_int AskSubGroups(cl_kernel kernel, cl_device_id device, cl_uint prope
 
 jet2k_status jk_opencl_make_kernel(cl_program program, Kernel kernel, cl_kernel *made, jet2k_report *report)
 {
-#define NAME_ENTRY(name, Shared) "k_" #name,
-    static const char *const names[] = {KERNELS(NAME_ENTRY)};
     cl_int error;
-    *made = jk_opencl.clCreateKernel(program, names[kernel], &error);
+    *made = jk_opencl.clCreateKernel(program, entry_name(kernel), &error);
     return checked(error, "make a kernel", report);
 }
 

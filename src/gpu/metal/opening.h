@@ -1,0 +1,3 @@
+/* Metal's compiler gets this file as it is. */
+#include <metal_stdlib>
+#pragma METAL fp contract(off)
