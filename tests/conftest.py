@@ -1,11 +1,13 @@
-"""Where the build and the test data are.
+"""Where the build, the test data and the GPU back ends are.
 
 A test marked `@pytest.mark.manifest("wild/manifest.tsv")` runs once for each file that the table lists, and
 its `rows` argument holds that file's rows.
 """
 
 import csv
+import json
 import os
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
@@ -23,14 +25,45 @@ def build_folder():
     return BUILD
 
 
+def skip_unless_in_ci(reason):
+    if os.environ.get("CI"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     if not DATA.is_dir():
-        reason = f"no test data in {DATA}: set JET2K_DATA"
-        if os.environ.get("CI"):
-            pytest.fail(reason, pytrace=False)
-        pytest.skip(reason)
+        skip_unless_in_ci(f"no test data in {DATA}: set JET2K_DATA")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def standin_path(build_folder):
+    """A CUDA driver that runs the kernels on the CPU."""
+    path = build_folder / "tests" / "standin" / "libcuda.so.1"
+    if not path.exists():
+        skip_unless_in_ci(f"the CUDA back end or its stand-in driver is not built: there is no {path}")
+    return path
+
+
+@pytest.fixture(scope="session")
+def gpu_environment(build_folder):
+    """For a process that is to find the stand-in."""
+    folders = build_folder / "tests" / "standin", os.environ.get("LD_LIBRARY_PATH")
+    return {**os.environ, "LD_LIBRARY_PATH": ":".join(map(str, filter(None, folders)))}
+
+
+@pytest.fixture(scope="session", params=["cuda", "opencl"])
+def gpu_name(request, build_folder, gpu_environment):
+    """Only a back end that has no device is skipped: one whose device is not usable must fail the tests."""
+    if request.param == "cuda":
+        request.getfixturevalue("standin_path")
+    command = [build_folder / "cli" / "jet2k", "devices", "--json", "--backend", request.param, "--device=99"]
+    entry = json.loads(subprocess.run(command, env=gpu_environment, stdout=subprocess.PIPE).stdout)
+    if entry["device"] is None:
+        skip_unless_in_ci(entry["reason"])
+    return request.param
 
 
 def pytest_configure(config):

@@ -1,13 +1,18 @@
+import gc
 from functools import cache, partial
 
 import imagecodecs
 import numpy as np
 import pytest
 
-pytest.register_assert_rewrite(*(f"{__package__}.{name}" for name in ("api", "checks", "markers")))
+pytest.register_assert_rewrite(
+    *(f"{__package__}.{name}" for name in ("api", "checks", "drivers", "gpu", "markers"))
+)
 
 from .api import Context, Failure, Status, View, ffi  # noqa: E402
 from .checks import assert_same  # noqa: E402
+from .drivers import Standin  # noqa: E402
+from .gpu import Backend, Gpu  # noqa: E402
 from .writer import Channel, Picture  # noqa: E402
 
 
@@ -75,5 +80,55 @@ def natural(data_folder):
         planes = np.moveaxis(np.atleast_3d(samples)[:side, :side], 2, 0)
         bits = int(name.removesuffix("bit").rpartition("_")[2]) if name.endswith("bit") else 8
         return Picture.of(planes, [Channel(bits)] * len(planes))
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def standin_library(standin_path):
+    """Once it is loaded, the library finds it by its name."""
+    return Standin(standin_path)
+
+
+@pytest.fixture
+def standin(standin_library):
+    """With its default settings. The test must leave nothing behind in it."""
+    gc.collect()  # earlier tests may have left handles to the collector
+    before = standin_library.live()
+    standin_library.lib.standin_reset()
+    yield standin_library
+    standin_library.lib.standin_reset()
+    gc.collect()
+    assert standin_library.live() == before
+
+
+@pytest.fixture
+def new_cuda(lib, standin):
+    return partial(Gpu, lib, Backend.CUDA)
+
+
+@pytest.fixture(scope="session")
+def new_gpu(request, lib, gpu_name):
+    if gpu_name == "cuda":
+        request.getfixturevalue("standin_library")
+    return partial(Gpu, lib, Backend[gpu_name.upper()])
+
+
+@pytest.fixture(scope="session")
+def gpu(new_gpu):
+    with new_gpu(threads=2) as context:
+        yield context
+
+
+@pytest.fixture
+def printed_rows(capfd):
+    """The profile rows that have been printed, as (kind, fields)."""
+
+    def read():
+        printed = capfd.readouterr()
+        assert not printed.out
+        rows = [line.split(" ") for line in printed.err.splitlines()]
+        pairs = [(kind, [field.split("=") for field in fields]) for kind, *fields in rows]
+        return [(kind, {k: int(v) if v.isdigit() else v for k, v in fields}) for kind, fields in pairs]
 
     return read

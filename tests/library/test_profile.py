@@ -17,18 +17,14 @@ TIMES = "parse", "plan", "ht_cleanup", "ht_refine", "classic_tier1", "dequant", 
 
 
 @pytest.fixture
-def profile_rows(new_context, monkeypatch, capfd):
+def profile_rows(new_context, monkeypatch, printed_rows):
     """Does some work in a fresh context, and returns the rows that it printed as (kind, fields)."""
 
     def run(setting, work, **options):
         monkeypatch.setenv("J2K_PROFILE_STAGES", setting)
         with new_context(threads=1, **options) as context:
             work(context)
-        printed = capfd.readouterr()
-        assert not printed.out
-        rows = [line.split(" ") for line in printed.err.splitlines()]
-        pairs = [(kind, [field.split("=") for field in fields]) for kind, *fields in rows]
-        return [(kind, {k: int(v) if v.isdigit() else v for k, v in fields}) for kind, fields in pairs]
+        return printed_rows()
 
     return run
 
