@@ -9,7 +9,6 @@ target_link_libraries(test_support PUBLIC jet2k_static jet2k_internal PkgConfig:
 
 if(JET2K_CUDA AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   add_subdirectory(standin)
-  target_include_directories(test_support SYSTEM PUBLIC $<TARGET_PROPERTY:standin,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(test_support PUBLIC STANDIN_PATH="$<TARGET_FILE:standin>")
 endif()
 
@@ -20,3 +19,4 @@ foreach(source ${programs})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+set_tests_properties(kernels_drivers PROPERTIES SKIP_RETURN_CODE 77)

@@ -1,6 +1,21 @@
 find_package(CUDAToolkit REQUIRED)
-add_library(standin SHARED devices.c memory.c settings.c streams.c warps.c)
+add_library(standin SHARED devices.c kernels.c memory.c settings.c streams.c warps.c)
 set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(standin SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(standin PRIVATE jet2k_internal pthread m)
-set_source_files_properties(warps.c PROPERTIES COMPILE_OPTIONS "-O2;-mfma;-mlzcnt;-mpopcnt;-mbmi2")
+set_source_files_properties(kernels.c PROPERTIES COMPILE_OPTIONS "-O2;-mfma;-mlzcnt;-mpopcnt;-mbmi2")
+
+add_executable(standin_prelude test_prelude.c warps.c)
+target_link_libraries(standin_prelude PRIVATE jet2k_internal PkgConfig::cmocka m)
+add_test(NAME standin_prelude COMMAND standin_prelude)
+
+add_executable(standin_cuda test_cuda.c)
+target_link_libraries(standin_cuda PRIVATE jet2k_static jet2k_internal standin PkgConfig::cmocka)
+add_test(NAME standin_cuda COMMAND standin_cuda)
+
+if(JET2K_NVJPEG2K)
+  add_library(standin_nvjpeg2k SHARED nvjpeg2k.c)
+  set_target_properties(standin_nvjpeg2k PROPERTIES OUTPUT_NAME nvjpeg2k SOVERSION 0)
+  target_include_directories(standin_nvjpeg2k SYSTEM PRIVATE ${JET2K_NVJPEG2K}/include)
+  target_link_libraries(standin_nvjpeg2k PRIVATE jet2k standin)
+endif()

@@ -1,4 +1,5 @@
-/* CUDA's built-ins in C. Each lane of a warp is a fiber, which runs until it must meet the others. */
+/* The CUDA prelude, on CUDA's built-ins in C. Each lane of a warp is a fiber, which runs until it must meet
+ * the others. */
 #ifndef JK_STANDIN_FIBERS_H
 #define JK_STANDIN_FIBERS_H
 
@@ -22,17 +23,20 @@ typedef struct Meeting {
     uint32_t values[32], votes;
 } Meeting;
 
-static struct {
+typedef struct RunningWarp {
     Fiber *first, *current;
     const char *site;
     uint32_t turn, first_thread;
     Meeting meetings[2]; /* the first lane reaches the next while the last has yet to read this one */
-} warp;
+    void *shared;
+} RunningWarp;
 
 typedef struct Index {
     uint32_t x;
 } Index;
-static Index blockIdx, blockDim;
+
+extern __attribute__((visibility("hidden"))) RunningWarp warp;
+extern __attribute__((visibility("hidden"))) Index blockIdx, blockDim;
 #define threadIdx ((Index){warp.first_thread + warp.current->lane})
 
 /* Inline, so that only live registers are saved, and each site's jump is predicted by itself. */
@@ -54,10 +58,8 @@ __attribute__((cold, noinline, noreturn)) static void abort_warp(const char *fau
     abort();
 }
 
-/* The helpers below touch only the above, and would take most of a sanitized run. */
-#define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
-#ifdef __SANITIZE_ADDRESS__
-#define MEETS UNCHECKED __attribute__((noinline))
+#ifdef __SANITIZE_ADDRESS__ /* checking the meetings would take most of the time */
+#define MEETS __attribute__((no_sanitize("address", "undefined"), noinline))
 #else
 #define MEETS __forceinline__
 #endif
@@ -126,5 +128,17 @@ typedef union Word {
 } Word;
 #define __float_as_uint(x) ((Word){.real = (x)}.bits)
 #define __uint_as_float(x) ((Word){.bits = (x)}.real)
+
+#include "gpu/cuda/prelude.h"
+#include "warps.h"
+
+/* Each warp's shared memory is an allocation of its own, so that ASan sees past its ends. */
+#undef DECLARE_SHARED
+#define DECLARE_SHARED(Shared, name, slot) Shared *name = warp.shared /* NOLINT(bugprone-macro-parentheses) \
+                                                                       */
+#undef unrolled_for
+#define unrolled_for for
+
+#define DESCRIBE_KERNEL(name, Shared) {"k_" #name, k_##name, sizeof(Shared), MOST_WARPS(Shared) * WARP_LANES},
 
 #endif

@@ -1,33 +1,14 @@
 #include <sys/mman.h>
 
 #include "fibers.h"
-#include "gpu/cuda/prelude.h"
-#include "warps.h"
-
-/* Each warp's shared memory is an allocation of its own, so that ASan sees past its ends. */
-static void *shared_memory;
-#undef DECLARE_SHARED
-#define DECLARE_SHARED(Shared, shared, slot) \
-    Shared *shared = shared_memory /* NOLINT(bugprone-macro-parentheses) */
-#undef unrolled_for
-#define unrolled_for for
-
-#include "gpu/kernels/all.h"
 
 enum { STACK_SIZE = 1 << 20, PAGE = 4096, STAGGER = 320 /* over the cache's sets */ };
 
+RunningWarp warp;
+Index blockIdx, blockDim;
+
 static Fiber lanes[WARP_LANES], launcher;
 static const Grid *running;
-
-#define LIST_KERNEL(name, Shared) {"k_" #name, k_##name, sizeof(Shared), MOST_WARPS(Shared) * WARP_LANES},
-
-struct CUfunc_st *find_kernel(const char *name)
-{
-    static struct CUfunc_st kernels[] = {KERNELS(LIST_KERNEL)};
-    for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
-        if (!strcmp(name, kernels[i].name)) return &kernels[i];
-    return NULL;
-}
 
 /* Between warps, the first lane waits for the launcher and the others are in their last meeting. */
 __attribute__((noreturn)) static void run_lane(void)
@@ -54,17 +35,17 @@ __attribute__((constructor)) static void make_fibers(void)
 void run_grid(const Grid *grid, bool reverses_lanes)
 {
     for (uint32_t i = 0; i < WARP_LANES; i++) lanes[i].lane = reverses_lanes ? WARP_LANES - 1 - i : i;
-    shared_memory = malloc(grid->kernel->shared_size);
-    if (!shared_memory) abort();
+    warp.shared = malloc(grid->kernel->shared_size);
+    if (!warp.shared) abort();
     running = grid;
     blockDim.x = grid->threads;
     for (uint32_t block = 0; block < grid->blocks; block++) {
         blockIdx.x = reverses_lanes ? grid->blocks - 1 - block : block;
         for (warp.first_thread = 0; warp.first_thread < grid->threads; warp.first_thread += WARP_LANES) {
-            memset(shared_memory, JUNK, grid->kernel->shared_size);
+            memset(warp.shared, JUNK, grid->kernel->shared_size);
             switch_fiber(&launcher, warp.current = warp.first);
         }
     }
-    free(shared_memory);
+    free(warp.shared);
     running = NULL;
 }
