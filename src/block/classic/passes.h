@@ -5,7 +5,8 @@
 #include "base/coding.h"
 #include "block/classic/mq.h"
 
-/* A doubtful pass is dropped if it comes to the piece of this many unstuffed bits in which its bytes end. */
+/* Unstuffed bits are counted in pieces of this size. A doubtful pass that comes to the last one is dropped.
+ */
 enum { STREAM_PIECE_BITS = 48 };
 
 INLINE int planes_reached(unsigned passes) { return (int)(passes + 4) / 3; }

@@ -4,18 +4,19 @@
 
 #include "gpu/kernels/classic_tables.h"
 
-/* A decision sees the top 16 bits of `c`, so it can be made while at most this many are vacant. */
-enum { MQ_SPARE_BITS = 48, MQ_UNIFORM_SHIFT = 2 };
+/* The register has 96 bits, which nearly always last for a patch. A decision sees the top 16, so it can be
+ * made while at most MQ_SPARE_BITS are vacant. */
+enum { MQ_SPARE_BITS = 80, MQ_UNIFORM_SHIFT = 2 };
 
 typedef struct MqDecoder {
-    uint32_t a; /* in the top 16 bits */
-    uint64_t c;
-    uint32_t vacant; /* the low bits of `c` that the stream has yet to fill */
+    uint32_t a, c; /* in the top 16 bits */
+    uint64_t below_c;
+    uint32_t vacant; /* the register's low bits that the stream has yet to fill */
 
     GLOBAL const uint8_t *upload;
     uint32_t next, end; /* the segment's unread bytes there */
     uint64_t fetched;   /* the two words from that of `next` on, loaded long before they are needed */
-    uint32_t stuffed;   /* 1 after 0xFF, else 0 */
+    uint32_t byte_bits; /* those of the next byte: 7 after 0xFF */
     uint32_t bits_read, bits_made_up;
 } MqDecoder;
 
@@ -28,33 +29,34 @@ INLINE void mq_fetch(PRIVATE MqDecoder *mq)
 /* The code value starts one bit below the top. */
 INLINE MqDecoder mq_start(GLOBAL const uint8_t *upload, uint32_t start, uint32_t end)
 {
-    MqDecoder mq = {0x80000000U, 0, 63, upload, start, end, 0, 0, 0, 0};
+    MqDecoder mq = {0x80000000U, 0, 0, MQ_SPARE_BITS + 15, upload, start, end, 0, 8, 0, 0};
     mq_fetch(&mq);
     return mq;
 }
 
-/* Leaves under 27 bits vacant, since five bytes or more were fetched. Ones follow a segment's end. */
+/* Leaves under 60 bits vacant, since five bytes or more were fetched. Ones follow a segment's end. */
 INLINE void mq_top_up(PRIVATE MqDecoder *mq)
 {
-    uint64_t bytes = mq->fetched >> 8 * (mq->next % 4);
-    uint32_t stop = MIN(mq->end, (mq->next & ~3U) + 8), vacant = mq->vacant;
-    for (; mq->next < stop && mq->vacant >= 8; mq->next++, bytes >>= 8) {
+    uint64_t bytes = mq->fetched >> 8 * (mq->next % 4), bits = 0;
+    uint32_t stop = MIN(mq->end, MIN((mq->next & ~3U) + 8, mq->next + mq->vacant / 8)), count = 0;
+    for (; mq->next < stop; mq->next++, bytes >>= 8) {
         uint32_t byte = (uint32_t)bytes & 0xFF;
-        if (mq->stuffed && byte > 0x8F) { /* a marker */
+        if (mq->byte_bits == 7 && byte > 0x8F) { /* a marker */
             mq->end = mq->next;
             break;
         }
-        mq->vacant -= 8 - mq->stuffed;
-        mq->c += (uint64_t)byte << mq->vacant; /* a set stuffed bit is a carry */
-        mq->stuffed = byte == 0xFF;
-    }
-    mq->bits_read += vacant - mq->vacant;
-    if (mq->next == mq->end) {
-        mq->c |= ((uint64_t)1 << mq->vacant) - 1;
-        mq->bits_made_up += mq->vacant;
-        mq->vacant = 0;
+        bits = (bits << mq->byte_bits) + byte; /* a set stuffed bit is a carry */
+        count += mq->byte_bits;
+        mq->byte_bits = byte == 0xFF ? 7 : 8;
     }
     mq_fetch(mq);
+    uint32_t ones = mq->next == mq->end && count < 40 ? MIN(mq->vacant, 40U) - count : 0;
+    bits = ((bits + 1) << ones) - 1;
+    mq->bits_read += count, mq->bits_made_up += ones;
+    mq->vacant -= count + ones;
+    uint64_t low = bits << mq->vacant;
+    mq->below_c += low;
+    mq->c += (uint32_t)(bits >> 1 >> (63 - mq->vacant)) + (mq->below_c < low);
 }
 
 /* Whether decoding has come to the piece of the stream in which the segment ends. */
@@ -71,14 +73,15 @@ INLINE bool mq_is_in_last_piece(MqDecoder mq, bool raw)
 
 INLINE void mq_consume(PRIVATE MqDecoder *mq, uint32_t bits)
 {
-    mq->c <<= bits;
+    mq->c = (uint32_t)(((uint64_t)mq->c << 32 | mq->below_c >> 32) << bits >> 32);
+    mq->below_c <<= bits;
     mq->vacant += bits;
 }
 
 INLINE bool mq_read_raw(PRIVATE MqDecoder *mq, bool wanted)
 {
     mq_consume(mq, wanted);
-    return mq->c >> 63;
+    return mq->c >> 31;
 }
 
 typedef struct MqOutcome {
@@ -88,25 +91,27 @@ typedef struct MqOutcome {
 /* Does nothing if `qe` is 0. */
 INLINE MqOutcome mq_split(PRIVATE MqDecoder *mq, uint32_t qe)
 {
-    uint32_t rest = mq->a - qe, c = (uint32_t)(mq->c >> 32), a = c < qe ? qe : rest;
+    uint32_t rest = mq->a - qe, c = mq->c, a = c < qe ? qe : rest;
     MqOutcome outcome = {(c < qe) != (rest < qe), a < 0x80000000U};
     uint32_t shift = (uint32_t)(32 - bit_length32(a));
     mq->a = a << shift;
-    mq->c = (uint64_t)MIN(c, c - qe) << 32 | (uint32_t)mq->c;
+    mq->c = MIN(c, c - qe);
     mq_consume(mq, shift);
     return outcome;
 }
 
-/* A lane that wants no decision goes through the motions, changes nothing, and gets junk. */
+/* The result is inverted if `flip` is 1. A lane that wants no decision goes through the motions,
+ * changes nothing, and gets junk. */
 INLINE bool mq_decide(PRIVATE MqDecoder *mq, LOCAL const ContextTables *tables, PRIVATE uint32_t *context,
-                      bool wanted)
+                      uint32_t flip, bool wanted)
 {
     uint32_t now = *context;
-    uint64_t successors = tables->successors[now & 0xFF];
-    MqOutcome outcome = mq_split(mq, wanted ? now & 0xFFFF0000U : 0);
+    uint64_t successors =
+        *(LOCAL const uint64_t *)((LOCAL const uint8_t *)tables->successors + (now & SUCCESSORS_OFFSET));
+    MqOutcome outcome = mq_split(mq, now & (wanted ? 0xFFFF0000U : 0));
     uint32_t successor = outcome.is_lps ? (uint32_t)(successors >> 32) : (uint32_t)successors;
     *context = outcome.adapts ? successor : now;
-    return (bool)(now & 1) != outcome.is_lps;
+    return (bool)((now ^ flip) & 1) != outcome.is_lps;
 }
 
 INLINE uint32_t mq_decide_uniform(PRIVATE MqDecoder *mq, int bits)

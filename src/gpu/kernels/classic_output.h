@@ -30,11 +30,11 @@ INLINE void fill_slab(LOCAL uint32_t *slab, PRIVATE const PatchGrid *grid, uint3
     /* After a last pass of propagation, the midpoints of the samples that it did not visit are a plane
      * higher.
      */
+    bool ends_unrefined = passes && PASS_TYPE(passes - 1) == PASS_PROPAGATION;
     row += (decoded - 1) * SLAB_PATCHES;
     unrolled_for (uint32_t i = 0; i < SLAB_PATCHES; i++) {
         uint32_t significant = PATCH_WORD(patches[i], WORD_SIGNIFICANT);
-        uint32_t coarse =
-            PASS_TYPE(passes + 2) == PASS_PROPAGATION ? ~PATCH_WORD(patches[i], WORD_VISITED) : 0;
+        uint32_t coarse = ends_unrefined ? ~PATCH_WORD(patches[i], WORD_VISITED) : 0;
         slab[SLAB_SIGNS + i] = PATCH_WORD(patches[i], WORD_NEGATIVE);
         row[i] |= significant & coarse;
         row[SLAB_PATCHES + i] = significant & ~coarse;

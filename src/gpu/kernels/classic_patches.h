@@ -37,44 +37,60 @@ INLINE uint32_t patch_inside(PRIVATE const PatchGrid *grid, uint32_t x, uint32_t
     return rows << 4 * (PATCH_WIDTH - MIN(grid->width - x, (uint32_t)PATCH_WIDTH));
 }
 
-/* ---- Between patches, with four bits for a column, and frames, with six */
-
-INLINE uint32_t spread_four_columns(uint32_t bits)
-{
-    bits += (bits & 0xFF00) * 15;
-    return bits + (bits & 0xF00F0) * 3;
-}
-
-INLINE uint64_t spread_columns(uint32_t bits)
-{
-    return (uint64_t)spread_four_columns(bits >> 16) << 4 * FRAME_ROWS | spread_four_columns(bits & 0xFFFF);
-}
-
-INLINE uint32_t gather_four_columns(uint32_t bits)
-{
-    bits = (bits & 0xF00F) | (bits >> 2 & 0xF00F0);
-    return (bits & 0xFF) | (bits >> 4 & 0xFF00);
-}
+/* ---- Neighbourhoods */
 
 /* One word of a patch, and of those above and below it. */
 typedef struct PatchStack {
     uint32_t above, own, below;
 } PatchStack;
 
-INLINE uint64_t frame_of(PatchStack stack)
+/* One word of a patch with all that surrounds it. The sides are columns of a frame. */
+typedef struct Surroundings {
+    uint32_t left, right;
+    PatchStack stack;
+} Surroundings;
+
+INLINE uint32_t samples_above(PatchStack stack)
 {
-    uint32_t upper = (stack.above << 3 & PATCH_TOP_ROW) | (stack.own >> 1 & ~PATCH_TOP_ROW);
-    uint32_t lower = (stack.own << 1 & ~PATCH_BOTTOM_ROW) | (stack.below >> 3 & PATCH_BOTTOM_ROW);
-    return spread_columns(upper) << 2 | spread_columns(lower);
+    return (stack.above << 3 & PATCH_TOP_ROW) | (stack.own >> 1 & ~PATCH_TOP_ROW);
 }
 
-/* The samples of a patch that have a neighbour in its frame, which has a column more on each side. */
-INLINE uint32_t patch_neighbours(uint64_t frame)
+INLINE uint32_t samples_below(PatchStack stack)
 {
-    uint64_t vertical = frame << 1 | frame >> 1, near = vertical | frame;
-    near = (vertical | near << FRAME_ROWS | near >> FRAME_ROWS) >> FRAME_CENTRE;
-    return gather_four_columns((uint32_t)(near >> 4 * FRAME_ROWS)) << 16 |
-           gather_four_columns((uint32_t)near);
+    return (stack.own << 1 & ~PATCH_BOTTOM_ROW) | (stack.below >> 3 & PATCH_BOTTOM_ROW);
+}
+
+INLINE uint32_t frame_column(PatchStack stack, int column)
+{
+    int shift = 4 * (PATCH_WIDTH - 1 - column);
+    return (stack.above >> shift & 1) << 5 | (stack.own >> shift & 0xF) << 1 |
+           (stack.below >> (shift + 3) & 1);
+}
+
+INLINE uint32_t rows_beside(uint32_t column) { return (column | column >> 1 | column >> 2) & 0xF; }
+
+/* The samples of the patch that have a neighbour. */
+INLINE uint32_t patch_neighbours(Surroundings around)
+{
+    uint32_t vertical = samples_above(around.stack) | samples_below(around.stack),
+             near = vertical | around.stack.own;
+    return vertical | near << 4 | near >> 4 | rows_beside(around.left) << 28 | rows_beside(around.right);
+}
+
+/* Four columns of four rows each, at the pitch of a frame. */
+INLINE uint32_t spread_columns(uint32_t bits)
+{
+    bits += (bits & 0xFF00) * 15;
+    return bits + (bits & 0xF00F0) * 3;
+}
+
+INLINE uint64_t frame_of(Surroundings around)
+{
+    uint32_t above = samples_above(around.stack), below = samples_below(around.stack);
+    uint32_t first =
+        around.left << 4 * FRAME_ROWS | spread_columns(above >> 16) << 2 | spread_columns(below >> 16);
+    uint32_t second = spread_columns(above & 0xFFFF) << 2 | spread_columns(below & 0xFFFF);
+    return (uint64_t)first << 5 * FRAME_ROWS | second << FRAME_ROWS | around.right;
 }
 
 /* ---- Walking */
@@ -84,16 +100,12 @@ typedef struct PatchWords {
     uint32_t visited, refined, bits;
 } PatchWords;
 
-/* A frame that moves along a stripe. */
-typedef struct SlidingFrame {
-    uint64_t around; /* the patch, and a column on each side */
-    uint64_t next;   /* the patch on its right */
-} SlidingFrame;
-
 /* Words are loaded a whole patch before they are first used. What a pass does not use is never loaded. */
 typedef struct StripeWalk {
-    PatchWords here, next, fetched;
-    SlidingFrame significant, negative;
+    GLOBAL uint32_t *patch;
+    Surroundings significant, negative;
+    uint32_t visited, refined, bits;
+    PatchWords next, fetched;
 } StripeWalk;
 
 INLINE PatchStack load_stack(PRIVATE const PatchGrid *grid, GLOBAL const uint32_t *word, uint32_t y)
@@ -119,33 +131,36 @@ INLINE PatchWords load_patch(PRIVATE const PatchGrid *grid, uint32_t x, uint32_t
     return words;
 }
 
-INLINE void slide_frame(PRIVATE SlidingFrame *frame, PatchStack entering)
-{
-    const int patch_bits = PATCH_WIDTH * FRAME_ROWS;
-    uint64_t next = frame_of(entering);
-    frame->around = frame->around >> FRAME_ROWS << (patch_bits + FRAME_ROWS) | frame->next << FRAME_ROWS |
-                    next >> (patch_bits - FRAME_ROWS);
-    frame->next = next;
-}
-
 /* Stands before the stripe's first patch. */
 INLINE StripeWalk start_stripe(PRIVATE const PatchGrid *grid, uint32_t y, uint32_t plane, PassType type)
 {
-    PatchWords first = load_patch(grid, 0, y, plane, type);
-    StripeWalk walk = {first,
-                       first,
-                       load_patch(grid, PATCH_WIDTH, y, plane, type),
-                       {0, frame_of(first.significant)},
-                       {0, frame_of(first.negative)}};
+    Surroundings nothing = {0, 0, {0, 0, 0}};
+    StripeWalk walk = {grid->words,
+                       nothing,
+                       nothing,
+                       0,
+                       0,
+                       0,
+                       load_patch(grid, 0, y, plane, type),
+                       load_patch(grid, PATCH_WIDTH, y, plane, type)};
     return walk;
+}
+
+INLINE Surroundings surroundings_of(PatchStack left, PatchStack stack, PatchStack right)
+{
+    Surroundings around = {frame_column(left, PATCH_WIDTH - 1), frame_column(right, 0), stack};
+    return around;
 }
 
 INLINE void step_to_patch(PRIVATE StripeWalk *walk, PRIVATE const PatchGrid *grid, uint32_t x, uint32_t y,
                           uint32_t plane, PassType type)
 {
-    walk->here = walk->next, walk->next = walk->fetched;
-    slide_frame(&walk->significant, walk->next.significant);
-    slide_frame(&walk->negative, walk->next.negative);
+    PatchWords here = walk->next, right = walk->fetched;
+    walk->patch = patch_at(grid, x, y);
+    walk->significant = surroundings_of(walk->significant.stack, here.significant, right.significant);
+    walk->negative = surroundings_of(walk->negative.stack, here.negative, right.negative);
+    walk->visited = here.visited, walk->refined = here.refined, walk->bits = here.bits;
+    walk->next = right;
     walk->fetched = load_patch(grid, x + 2 * PATCH_WIDTH, y, plane, type);
 }
 
