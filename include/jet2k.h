@@ -548,8 +548,10 @@ typedef struct jet2k_encode_options {
     bool start_of_packet_markers, end_of_header_markers;
     const char *comment; /* Latin-1 */
 
-    uint32_t threads; /* at most this many of the context's; 0: all */
-    uint64_t reserved[12];
+    uint32_t threads;      /* at most this many of the context's; 0: all */
+    jet2k_backend backend; /* these two as for decoding */
+    uint32_t device;
+    uint64_t reserved[11];
 } jet2k_encode_options;
 
 /* Takes the next bytes of the file and returns 0, or returns non-zero on failure. */
@@ -563,6 +565,10 @@ typedef struct jet2k_output {
     uint64_t size; /* set by the call, also when it fails because `capacity` is less */
     jet2k_write_callback write;
     void *user;
+    /* As in a surface. With `data` on a device, the file is put `offset` bytes into its `capacity`. */
+    jet2k_backend residency;
+    void *stream;
+    size_t offset;
     uint64_t reserved[3];
 } jet2k_output;
 

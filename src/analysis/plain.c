@@ -25,14 +25,9 @@ double jk_conversion_gain(int bits, bool transformed)
     return transformed ? 1.0 / ICT_UNIT : 1;
 }
 
-typedef union Coefficient {
-    int64_t integer;
-    float real;
-} Coefficient;
-
 /* ---- Samples */
 
-static int64_t centred_sample(const Analysis *job, int c, int row, int64_t x, bool *in_range)
+static int32_t centred_sample(const Analysis *job, int c, int row, int64_t x, bool *in_range)
 {
     const AnalysedChannel *channel = &job->channels[c];
     const int64_t half = (int64_t)1 << (channel->bits - 1);
@@ -40,47 +35,33 @@ static int64_t centred_sample(const Analysis *job, int c, int row, int64_t x, bo
     if (!job->signed_type) sample &= ((int64_t)1 << 8 * job->sample_size) - 1;
     if (!channel->is_signed) sample -= half;
     if (sample < -half || sample >= half) *in_range = false;
-    return sample;
+    return (int32_t)sample;
 }
 
-static float forward_ict(int c, int bits, float r, float g, float b)
+static Value read_coefficient(const Analysis *job, int c, int row, int64_t x, bool *in_range)
 {
-    const IctWeights weights = ict_weights(bits);
-    r -= g, b -= g;
-    if (c == 0) return fmaf(r, weights.y_from_red, fmaf(b, weights.y_from_blue, g * ICT_UNIT));
-    if (c == 1) return fmaf(r, weights.cb_from_red, b * (ICT_UNIT * 0.5f));
-    return fmaf(b, weights.cr_from_blue, r * (ICT_UNIT * 0.5f));
-}
-
-static Coefficient read_coefficient(const Analysis *job, int c, int row, int64_t x, bool *in_range)
-{
-    const bool real = job->type == COEFFICIENT_F32;
+    const CoefficientType type = job->type;
     if (!job->sample_size) {
         const uint8_t *values = job->channels[c].rows[row];
-        if (real) return (Coefficient){.real = ((const float *)values)[x]};
-        return (Coefficient){load_integer(values, x, coefficient_size(job->type))};
+        if (type == COEFFICIENT_F32) return real_value(((const float *)values)[x]);
+        return integer_value((uint64_t)load_integer(values, x, coefficient_size(type)));
     }
-    if (!job->transform || c >= 3) {
-        int64_t sample = centred_sample(job, c, row, x, in_range);
-        return real ? (Coefficient){.real = (float)sample} : (Coefficient){sample};
-    }
-    int64_t r = centred_sample(job, 0, row, x, in_range), g = centred_sample(job, 1, row, x, in_range),
-            b = centred_sample(job, 2, row, x, in_range);
-    if (real)
-        return (Coefficient){.real = forward_ict(c, job->channels[0].bits, (float)r, (float)g, (float)b)};
-    return (Coefficient){c == 0 ? (r + 2 * g + b) >> 2 : c == 1 ? b - g : r - g};
+    if (!job->transform || c >= 3) return value_of_sample(type, centred_sample(job, c, row, x, in_range));
+    Value pixel[3];
+    for (int i = 0; i < 3; i++) pixel[i] = value_of_sample(type, centred_sample(job, i, row, x, in_range));
+    transform_components(type, job->channels[0].bits, pixel);
+    return pixel[c];
 }
 
-static void write_coefficient(const Analysis *job, int c, int band, int y, int64_t x, Coefficient value,
-                              bool quantised)
+static void write_coefficient(const Analysis *job, int c, int band, int y, int64_t x, Value value,
+                              bool quantises)
 {
     const AnalysedChannel *channel = &job->channels[c];
-    uint8_t *row = channel->bands[band] + (size_t)y * (quantised ? job->band_pitch : job->low_pitch);
+    uint8_t *row = channel->bands[band] + (size_t)y * (quantises ? job->band_pitch : job->low_pitch);
     if (job->type != COEFFICIENT_F32) {
-        store_integer(row, x, coefficient_size(job->type), value.integer);
-    } else if (quantised) {
-        float scaled = value.real * channel->scale[band]; /* too large only if a sample is out of range */
-        store_integer(row, x, job->quantised_size, fabsf(scaled) < 0x1p31f ? (int32_t)scaled : 0);
+        store_integer(row, x, coefficient_size(job->type), (int64_t)value.integer);
+    } else if (quantises) {
+        store_integer(row, x, job->quantised_size, quantised(value.real, channel->scale[band]));
     } else {
         ((float *)row)[x] = value.real;
     }
@@ -92,8 +73,7 @@ bool jk_convert_plain(const Analysis *job)
     for (int c = 0; c < job->channel_count; c++)
         for (int y = 0; y < job->row_pairs; y++)
             for (int64_t x = 0; x < job->pairs; x++) {
-                Coefficient value =
-                    read_coefficient(job, c, y, job->first_pair + x - job->first_column, &in_range);
+                Value value = read_coefficient(job, c, y, job->first_pair + x - job->first_column, &in_range);
                 write_coefficient(job, c, BAND_LL, y, x, value, true);
             }
     return in_range;
@@ -101,54 +81,28 @@ bool jk_convert_plain(const Analysis *job)
 
 /* ---- Wavelet */
 
-static Coefficient lift(CoefficientType type, int step, Coefficient x, Coefficient a, Coefficient b)
-{
-    if (type == COEFFICIENT_F32)
-        return (Coefficient){.real = fmaf(a.real + b.real, analysis_weight(step), x.real)};
-    int64_t sum = a.integer + b.integer;
-    return (Coefficient){step ? x.integer + ((sum + 2) >> 2) : x.integer - (sum >> 1)};
-}
-
-/* Takes the samples at positions steps - 1 and steps, and gives the low one at 0 and the high one at 1. A
- * line of one sample, which mirroring has repeated everywhere, is not lifted. */
-static void advance(CoefficientType type, Coefficient pair[2], Coefficient *history, bool single)
-{
-    if (single) {
-        pair[0] = pair[1];
-        if (type != COEFFICIENT_F32) pair[1].integer *= 2;
-        return;
-    }
-    Coefficient x = pair[0], b = pair[1];
-    for (int t = 0; t < lifting_steps(type); t++) {
-        Coefficient a = history[t];
-        pair[1] = history[t] = b;
-        pair[0] = b = lift(type, t, x, a, b);
-        x = a;
-    }
-}
-
 enum { STRIP_PAIRS = 64 };
 
 static void analyse_strip(const Analysis *job, int c, int64_t first, int pairs, bool *in_range)
 {
     const int steps = lifting_steps(job->type);
     const bool one_column = job->end_column - job->first_column == 1;
-    Coefficient down[STRIP_PAIRS + MAX_LIFTING_STEPS][2][MAX_LIFTING_STEPS] = {{{{0}}}};
+    Value down[STRIP_PAIRS + MOST_LIFTING_STEPS][2][MOST_LIFTING_STEPS] = {{{{0}}}};
     for (int y = -steps; y < job->row_pairs; y++) {
-        Coefficient across[2][MAX_LIFTING_STEPS] = {{{0}}};
+        Value across[2][MOST_LIFTING_STEPS] = {{{0}}};
         for (int i = -steps; i < pairs; i++) {
-            Coefficient columns[2][2];
+            Value columns[2][2];
             for (int k = 0; k < 2; k++) {
                 /* The very first row and column of the recurrence reach no result. */
                 int64_t x =
                     mirrored_column(job, 2 * (job->first_pair + first) + MAX(2 * i + steps - 1 + k, -steps));
                 for (int r = 0; r < 2; r++)
                     columns[k][r] = read_coefficient(job, c, MAX(2 * (y + steps) - 1 + r, 0), x, in_range);
-                advance(job->type, columns[k], down[i + steps][k], job->one_row);
+                analyse_next_pair(job->type, columns[k], down[i + steps][k], job->one_row);
             }
             for (int r = 0; r < 2 && y >= 0; r++) {
-                Coefficient pair[2] = {columns[0][r], columns[1][r]};
-                advance(job->type, pair, across[r], one_column);
+                Value pair[2] = {columns[0][r], columns[1][r]};
+                analyse_next_pair(job->type, pair, across[r], one_column);
                 for (int k = 0; k < 2 && i >= 0; k++)
                     write_coefficient(job, c, 2 * r + k, y, first + i, pair[k], r || k || job->quantises_low);
             }
@@ -184,17 +138,12 @@ int jk_count_planes_plain(const BlockSamples *block, uint16_t *counts)
     return planes;
 }
 
-static float in_new_steps(int64_t sample, float factor)
-{
-    return fmaf((float)llabs(sample), factor, factor * 0.5f);
-}
-
 void jk_requantise_plain(const Requantisation *job)
 {
     for (size_t y = 0; y < job->in.height && job->out; y++)
         for (int x = 0; x < job->in.width; x++) {
             int64_t sample = block_sample(&job->in, y, x),
-                    magnitude = (int64_t)in_new_steps(sample, job->factor);
+                    magnitude = (int64_t)in_new_steps((uint32_t)llabs(sample), job->factor);
             store_integer((uint8_t *)job->out + y * job->in.pitch, x, job->in.sample_size,
                           sample < 0 ? -magnitude : magnitude);
         }
@@ -205,7 +154,7 @@ uint64_t jk_requantisation_error_plain(const Requantisation *job)
     uint64_t sum = 0;
     for (size_t y = 0; y < job->in.height; y++)
         for (int x = 0; x < job->in.width; x++) {
-            float steps = in_new_steps(block_sample(&job->in, y, x), job->factor);
+            float steps = in_new_steps((uint32_t)llabs(block_sample(&job->in, y, x)), job->factor);
             double error = steps < 1 ? steps : steps - truncf(steps) - 0.5f;
             sum += (uint64_t)llrint(error * error * (1 << ERROR_FRACTION_BITS));
         }

@@ -176,7 +176,7 @@ typedef struct RowPair {
     uint8_t *bands[4];
     size_t low_ahead; /* LL alone is prefetched, since the other bands' rows are reused from cell to cell */
     VecF32 scale[4];
-    Vec history[2][MAX_LIFTING_STEPS];
+    Vec history[2][MOST_LIFTING_STEPS];
 } RowPair;
 
 INLINE int stored_size(Form form, int band)
@@ -234,7 +234,7 @@ INLINE void lift_across(const Across *across, CoefficientType type, int quantise
     }
     mirror_edges(across, type);
     for (int count = across->row_pairs; count; count--, rows.in += 2 * PATCH_PITCH) {
-        unrolled_for (int t = 0; t < MAX_LIFTING_STEPS; t++)
+        unrolled_for (int t = 0; t < MOST_LIFTING_STEPS; t++)
             rows.history[0][t] = rows.history[1][t] = zeros();
         lift_vectors(form, &rows, -lanes, 1, false);
         ptrdiff_t x = 0;
@@ -324,7 +324,7 @@ static ptrdiff_t prefetch_distance(const Strip *strip, int row, int row_count)
     return (ptrdiff_t)(target - (uintptr_t)rows[row]);
 }
 
-enum { HISTORY_VECTORS = (STRIP_BYTES + CACHE_LINE) / VECTOR_BYTES * MAX_LIFTING_STEPS };
+enum { HISTORY_VECTORS = (STRIP_BYTES + CACHE_LINE) / VECTOR_BYTES * MOST_LIFTING_STEPS };
 
 /* The recurrence takes rows 2i - 1 and 2i of the list at its step i. It has taken `done` steps. */
 static bool analyse_patch(Strip *strip, int done, Vec *history)

@@ -9,8 +9,6 @@ typedef struct Devices {
     struct OpenedDevice *list;
 } Devices;
 
-static inline bool names_a_gpu(jet2k_backend backend) { return backend > JET2K_BACKEND_CPU; }
-
 /* After fork(), this also abandons the parent's devices, which the child can neither use nor free. */
 void jk_devices_init(Devices *devices);
 void jk_devices_close(Devices *devices);

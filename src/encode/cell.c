@@ -1,8 +1,6 @@
 /* Transforms one cell, and hands its blocks on while they are in cache. */
 #include "encode/pyramid.h"
 
-#include <inttypes.h>
-
 typedef struct CellRun {
     const Encoder *encoder;
     const Pyramid *pyramid;
@@ -151,11 +149,8 @@ static jet2k_status name_stray_sample(const CellRun *run, jet2k_report *report)
                 int64_t value = input_sample(
                     input, raster_at(&input->rasters[index], input->packing.stride, x, y % input->capacity),
                     input->packing.sample_size);
-                REQUIRE_ARGUMENT(
-                    value - range.offset >= range.low && value - range.offset <= range.high, report,
-                    "the sample %" PRId64 " at %" PRId64 ",%" PRId64
-                    " of channel %u is outside the range of %u %s bits",
-                    value, x, y, index, channel->bits, channel->is_signed ? "signed" : "unsigned");
+                if (value - range.offset < range.low || value - range.offset > range.high)
+                    return jk_refuse_sample(run->encoder, value, x, y, index, report);
             }
     }
     return FAIL(report, JET2K_ERROR_ARGUMENT, "the samples changed while they were being encoded");

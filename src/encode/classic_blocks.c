@@ -32,15 +32,17 @@ static jet2k_status store_result(Encoder *encoder, EncodeWorker *worker, DraftBl
     if (!to) return failure_of(&worker->report);
     memcpy(to, job->data, block->size);
     block->coded = spool_commit(&worker->coded, block->size);
-    if (!job->measured && !(job->style & (STYLE_BYPASS | STYLE_TERMINATE_ALL))) return JET2K_OK;
-    ARENA_NEW(block->truncations, &worker->truncations, block->passes, &worker->report);
+    if (!jk_needs_truncations(encoder)) return JET2K_OK;
+    Truncation *truncations;
+    ARENA_NEW(truncations, &worker->truncations, block->passes, &worker->report);
+    block->truncations = (uintptr_t)truncations;
     if (job->measured)
         jk_rate_passes(block, job->coded_passes,
                        jk_step_weight(&draft->codestream, &draft->bands[block->band]));
     else
         for (unsigned p = 0; p < block->passes; p++)
             if (p + 1 == block->passes || classic_pass_ends_segment(job->style, p))
-                block->truncations[p].end = job->coded_passes[p].end;
+                truncations[p].end = job->coded_passes[p].end;
     return JET2K_OK;
 }
 
@@ -75,6 +77,12 @@ static bool is_measured(const Encoder *encoder)
     return goal_needs_search(&encoder->goal) || encoder->draft.codestream.parameters.layers > 1;
 }
 
+bool jk_needs_truncations(const Encoder *encoder)
+{
+    unsigned style = encoder->draft.codestream.parameters.components->style->block_style;
+    return is_measured(encoder) || (style & (STYLE_BYPASS | STYLE_TERMINATE_ALL));
+}
+
 jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_report *report)
 {
     Draft *draft = &encoder->draft;
@@ -86,7 +94,7 @@ jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_re
         DraftBlock *block = &draft->blocks[encoder->waiting.items[i]];
         int passes = 3 * block->planes - 2 - (int)skipped;
         block->passes = block->included_passes = (uint8_t)MAX(passes, 0);
-        block->truncations = NULL;
+        block->truncations = 0;
         ClassicJob job = job_for(encoder, block, coding.measured);
         if (block->passes)
             order[coding.count++] = (uint64_t)classic_job_cost(&job) << 32 | encoder->waiting.items[i];

@@ -24,6 +24,10 @@ static unsigned useful_threads(const Encoder *encoder, unsigned most)
     return (unsigned)CLAMP(samples >> (uses_ht(codestream) ? 17 : 14), 1, most);
 }
 
+static void write_file(Encoder *encoder, Writer *writer) { jk_write_file(&encoder->draft, writer); }
+
+static const SampleOps cpu_sample_ops = {jk_count_shifted_planes, jk_sum_squares, write_file};
+
 jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads, bool profiling, bool streams,
                              const jet2k_picture *picture, const jet2k_encode_options *options,
                              jet2k_report *report)
@@ -32,7 +36,7 @@ jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads,
     Draft *draft = &encoder->draft;
     Stopwatch watch;
     start_stopwatch(&watch, profiling, TIME_PLAN);
-    *encoder = (Encoder){.engine = engine, .draft.codestream.arena.memory = memory};
+    *encoder = (Encoder){&cpu_sample_ops, engine, .draft.codestream.arena.memory = memory};
     jk_spool_init(&draft->coded, memory, MIN(streams ? CODED_BUDGET : UINT64_MAX, memory->limit / 8));
     jk_spool_init(&encoder->kept, memory, MIN(streams ? KEPT_BUDGET : UINT64_MAX, memory->limit / 4));
     jk_spool_init(&encoder->source, memory, MIN(KEPT_BUDGET, memory->limit / 8));
@@ -98,8 +102,9 @@ jet2k_status jk_run_steps(Encoder *encoder, const char *name, size_t count, Enco
 static jet2k_status write_output(Encoder *encoder, jet2k_output *output, jet2k_report *report)
 {
     const Draft *draft = &encoder->draft;
-    Writer writer = {output->data, output->capacity, .write = output->write, .user = output->user,
-                     .report = report};
+    size_t offset = output->data ? MIN(output->offset, output->capacity) : 0;
+    Writer writer = {offset ? (uint8_t *)output->data + offset : output->data, output->capacity - offset,
+                     .write = output->write, .user = output->user, .report = report};
     output->size = draft->file_size;
     if (output->write) {
         writer.capacity = CALLBACK_BUFFER;
@@ -113,7 +118,7 @@ static jet2k_status write_output(Encoder *encoder, jet2k_output *output, jet2k_r
     REQUIRE_ARGUMENT(output->write || draft->file_size <= writer.capacity, report,
                      "the output is too small: it has %zu bytes and needs %" PRIu64, writer.capacity,
                      draft->file_size);
-    jk_write_file(draft, &writer);
+    encoder->sample_ops->write_file(encoder, &writer);
     if (output->write || output->data) return writer.status;
     if (writer.status)
         free(writer.buffer);

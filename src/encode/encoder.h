@@ -33,7 +33,18 @@ INLINE int64_t input_sample(const Input *input, const uint8_t *at, int size)
     return load_integer(at, 0, size) & (input->signed_type ? -1 : ((int64_t)1 << 8 * size) - 1);
 }
 
+/* What needs the samples or the coefficients, wherever they are. */
+struct Encoder;
+typedef struct SampleOps {
+    /* Scales up the bands' `interest`, and counts the blocks' planes again. */
+    jet2k_status (*shift_interest)(struct Encoder *encoder, jet2k_report *report);
+    /* Decodes the file, and adds each channel's squared error to `squares`. */
+    jet2k_status (*sum_squares)(struct Encoder *encoder, __uint128_t *squares, jet2k_report *report);
+    void (*write_file)(struct Encoder *encoder, Writer *writer);
+} SampleOps;
+
 typedef struct Encoder {
+    const SampleOps *sample_ops;
     Engine *engine;
     unsigned threads;
     Draft draft;
@@ -75,6 +86,10 @@ jet2k_status jk_run_steps(Encoder *encoder, const char *name, size_t count, Enco
 
 /* ---- input.c */
 
+/* Checks a whole surface. */
+jet2k_status jk_bind_input(Encoder *encoder, const jet2k_surface *surface, jet2k_report *report);
+jet2k_status jk_refuse_sample(const Encoder *encoder, int64_t value, int64_t x, int64_t y, uint32_t channel,
+                              jet2k_report *report);
 jet2k_status jk_encode_surface(Encoder *encoder, const jet2k_surface *surface, jet2k_report *report);
 jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_t count,
                             jet2k_report *report);
@@ -116,11 +131,15 @@ void jk_discard_coding(Encoder *encoder);
 
 /* ---- interest.c */
 
+enum { MOST_PLANES_WITH_INTEREST = 55 }; /* a packet can add at most 164 passes to a block */
+
 jet2k_status jk_scale_interest(Encoder *encoder, jet2k_report *report);
+jet2k_status jk_count_shifted_planes(Encoder *encoder, jet2k_report *report);
 void jk_shift_interest(const Draft *draft, const DraftBlock *block, BlockSamples *samples, uint8_t *buffer);
 
 /* ---- classic_blocks.c and ht_blocks.c: from kept blocks to packets that meet the goal */
 
+bool jk_needs_truncations(const Encoder *encoder);
 /* Codes the waiting blocks without their last `skipped` passes. */
 jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_report *report);
 jet2k_status jk_finish_classic_blocks(Encoder *encoder, jet2k_report *report);
@@ -159,5 +178,11 @@ static inline jet2k_status refuse_psnr(jet2k_report *report)
 
 /* The packets must be formed. */
 jet2k_status jk_measure_error(Encoder *encoder, double *error, jet2k_report *report);
+jet2k_status jk_sum_squares(Encoder *encoder, __uint128_t *squares, jet2k_report *report);
+
+/* Asks for the components of the draft's file. `run` binds that request and runs it. */
+typedef void RequestRunner(Request *request, void *argument);
+jet2k_status jk_decode_own_file(const Encoder *encoder, const uint8_t *bytes, RequestRunner *run,
+                                void *argument, jet2k_report *report);
 
 #endif

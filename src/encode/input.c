@@ -32,7 +32,7 @@ static jet2k_status bind_rows(Encoder *encoder, const jet2k_surface *surface, in
     return jk_bind_rasters(rasters, needs->channel_count, packing, surface, report);
 }
 
-jet2k_status jk_encode_surface(Encoder *encoder, const jet2k_surface *surface, jet2k_report *report)
+jet2k_status jk_bind_input(Encoder *encoder, const jet2k_surface *surface, jet2k_report *report)
 {
     Codestream *codestream = &encoder->draft.codestream;
     Input *input = &encoder->input;
@@ -41,7 +41,23 @@ jet2k_status jk_encode_surface(Encoder *encoder, const jet2k_surface *surface, j
     TRY(bind_rows(encoder, surface, codestream->canvas.y1, rasters, report));
     input->rasters = rasters;
     input->capacity = input->end_row = codestream->canvas.y1;
+    return JET2K_OK;
+}
+
+jet2k_status jk_encode_surface(Encoder *encoder, const jet2k_surface *surface, jet2k_report *report)
+{
+    TRY(jk_bind_input(encoder, surface, report));
     return jk_transform_input(encoder, report);
+}
+
+jet2k_status jk_refuse_sample(const Encoder *encoder, int64_t value, int64_t x, int64_t y, uint32_t channel,
+                              jet2k_report *report)
+{
+    const jet2k_channel *c = &encoder->draft.codestream.components[channel];
+    return FAIL(report, JET2K_ERROR_ARGUMENT,
+                "the sample %" PRId64 " at %" PRId64 ",%" PRId64
+                " of channel %u is outside the range of %u %s bits",
+                value, x, y, channel, c->bits, c->is_signed ? "signed" : "unsigned");
 }
 
 static uint32_t plane_count(const Encoder *encoder)

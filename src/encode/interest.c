@@ -24,20 +24,26 @@ static jet2k_status count_planes(Encoder *encoder, EncodeWorker *worker, DraftBl
     return JET2K_OK;
 }
 
+/* The CPU shifts a block each time that it loads one. */
+jet2k_status jk_count_shifted_planes(Encoder *encoder, jet2k_report *report)
+{
+    return jk_visit_kept_blocks(encoder, "region of interest", count_planes, report);
+}
+
 jet2k_status jk_scale_interest(Encoder *encoder, jet2k_report *report)
 {
     Draft *draft = &encoder->draft;
     Codestream *codestream = &draft->codestream;
-    enum { MOST_PLANES = 55 }; /* a packet can add at most 164 passes to a block */
     int deepest = 0;
-    for (size_t i = 0; i < draft->block_count; i++) deepest = MAX(deepest, draft->blocks[i].kept_planes);
+    TRY(jk_find_planes(draft, report));
+    for (size_t i = 0; i < draft->band_count; i++) deepest = MAX(deepest, draft->bands[i].planes);
     /* One plane more than is needed, since some readers compare magnitudes with the half bit included. */
     int shift = deepest + 1, declared = deepest;
     for (const DraftBand *band = draft->bands; band < draft->bands + draft->band_count; band++)
         declared = MAX(declared, (step_of(codestream, band) >> 11) + 2);
-    REQUIRE_ARGUMENT(declared + shift <= MOST_PLANES, report,
+    REQUIRE_ARGUMENT(declared + shift <= MOST_PLANES_WITH_INTEREST, report,
                      "the samples are too deep for a region of interest: it would take over %d bit-planes",
-                     MOST_PLANES);
+                     MOST_PLANES_WITH_INTEREST);
     for (uint32_t c = 0; c < encoder->needs.channel_count; c++) {
         codestream->parameters.components[c].roi_shift = (uint8_t)shift;
         for (uint32_t t = 0; t < tile_count(codestream); t++) {
@@ -47,7 +53,7 @@ jet2k_status jk_scale_interest(Encoder *encoder, jet2k_report *report)
             mark_bands(&draft->tiles[t], c, samples);
         }
     }
-    return jk_visit_kept_blocks(encoder, "region of interest", count_planes, report);
+    return encoder->sample_ops->shift_interest(encoder, report);
 }
 
 void jk_shift_interest(const Draft *draft, const DraftBlock *block, BlockSamples *samples, uint8_t *buffer)

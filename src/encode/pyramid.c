@@ -94,7 +94,7 @@ jet2k_status jk_make_pyramid(Pyramid **made, const Encoder *encoder, const Draft
         choose_scales(codestream, pyramid, tier, gain);
         gain *= jk_analysis_gain(rect_width(tier->rect), false) *
                 jk_analysis_gain(rect_height(tier->rect), false);
-        if (t) TRY(make_ring(pyramid, tier, rows_per_wave, report));
+        if (t && rows_per_wave) TRY(make_ring(pyramid, tier, rows_per_wave, report));
     }
     return JET2K_OK;
 }

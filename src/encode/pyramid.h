@@ -40,7 +40,8 @@ typedef struct Cell {
 /* A cell is a whole number of blocks, and wide enough for its margins to cost little. */
 enum { LEAST_CELL_LOG2_WIDTH = 8, LEAST_CELL_LOG2_HEIGHT = 6 };
 
-/* Takes as many channels from `component` on as can be read together. `rows_per_wave` are rows of cells. */
+/* Takes as many channels from `component` on as can be read together. `rows_per_wave` are rows of cells; with
+ * none, it has no rings. */
 jet2k_status jk_make_pyramid(Pyramid **made, const Encoder *encoder, const DraftTile *tile,
                              uint32_t component, int64_t rows_per_wave, jet2k_report *report);
 

@@ -5,19 +5,19 @@
 
 typedef struct Comparison {
     Encoder *encoder;
-    double *squares; /* by channel */
+    __uint128_t *squares; /* by channel */
     jet2k_report *report;
 } Comparison;
 
-INLINE double row_error(const Input *input, const int32_t *decoded, const uint8_t *source, size_t width,
-                        int size)
+INLINE __uint128_t row_error(const Input *input, const int32_t *decoded, const uint8_t *source, size_t width,
+                             int size)
 {
     __uint128_t sum = 0;
     for (size_t x = 0; x < width; x++) {
         int64_t error = decoded[x] - input_sample(input, source + x * input->packing.stride, size);
         sum += (uint64_t)(error * error);
     }
-    return (double)sum;
+    return sum;
 }
 
 static int compare_rows(void *user, const jet2k_rows *planes, uint32_t count)
@@ -41,33 +41,43 @@ static int compare_rows(void *user, const jet2k_rows *planes, uint32_t count)
     return 0;
 }
 
-static jet2k_status compare_file(Comparison *comparison, File *file, Request *request, jet2k_report *report)
+static void compare(Request *request, void *argument)
 {
-    Encoder *encoder = comparison->encoder;
-    Picture picture;
-    jet2k_sink sink = {compare_rows, comparison, JET2K_SAMPLE_I32, .layout = JET2K_PLANAR};
-    TRY(jk_compose_picture(&picture, file, &request->arena, report));
-    if (!jk_choose_window(request, file, &picture, &(jet2k_decode_options){.view = JET2K_VIEW_COMPONENTS}) &&
-        !jk_bind_sink(request, &sink))
-        jk_run_requests(encoder->engine, request, 1, encoder->threads, NULL);
-    jk_merge_report(report, &request->report);
-    return report->status;
+    const Comparison *comparison = argument;
+    jet2k_sink sink = {compare_rows, argument, JET2K_SAMPLE_I32, .layout = JET2K_PLANAR};
+    if (!jk_bind_sink(request, &sink))
+        jk_run_requests(comparison->encoder->engine, request, 1, comparison->encoder->threads, NULL);
 }
 
-static jet2k_status compare_draft(Comparison *comparison, uint8_t *bytes, jet2k_report *report)
+jet2k_status jk_decode_own_file(const Encoder *encoder, const uint8_t *bytes, RequestRunner *run,
+                                void *argument, jet2k_report *report)
 {
-    const Draft *draft = &comparison->encoder->draft;
-    Writer writer = {bytes, draft->file_size, .report = report};
-    jk_write_file(draft, &writer);
-    TRY(writer.status);
+    const Draft *draft = &encoder->draft;
     File file;
+    Picture picture;
     Request request;
     jk_start_request(&request, draft_memory(draft));
-    if (!jk_open_file(&file, &(jet2k_source){bytes, .size = draft->file_size}, draft_memory(draft), report))
-        compare_file(comparison, &file, &request, report);
+    if (!jk_open_file(&file, &(jet2k_source){bytes, .size = draft->file_size}, draft_memory(draft), report) &&
+        !jk_compose_picture(&picture, &file, &request.arena, report) &&
+        !jk_choose_window(&request, &file, &picture, &(jet2k_decode_options){.view = JET2K_VIEW_COMPONENTS}))
+        run(&request, argument);
+    jk_merge_report(report, &request.report);
     jk_finish_request(&request, NULL);
     jk_close_file(&file);
     report->warnings = 0;
+    return report->status;
+}
+
+jet2k_status jk_sum_squares(Encoder *encoder, __uint128_t *squares, jet2k_report *report)
+{
+    const Draft *draft = &encoder->draft;
+    Writer writer = {jk_allocate(draft_memory(draft), draft->file_size, report), draft->file_size,
+                     .report = report};
+    if (!writer.buffer) return failure_of(report);
+    jk_write_file(draft, &writer);
+    if (!writer.status)
+        jk_decode_own_file(encoder, writer.buffer, compare, &(Comparison){encoder, squares, report}, report);
+    jk_release(draft_memory(draft), writer.buffer);
     return report->status;
 }
 
@@ -79,16 +89,15 @@ static double sample_levels(const Codestream *codestream, uint32_t component)
 jet2k_status jk_measure_error(Encoder *encoder, double *error, jet2k_report *report)
 {
     Draft *draft = &encoder->draft;
-    Comparison comparison = {encoder, .report = report};
-    ARENA_NEW(comparison.squares, &draft->codestream.arena, encoder->needs.channel_count, report);
-    uint8_t *bytes = jk_allocate(draft_memory(draft), draft->file_size, report);
-    if (!bytes) return failure_of(report);
-    jet2k_status status = compare_draft(&comparison, bytes, report);
-    jk_release(draft_memory(draft), bytes);
+    size_t size = encoder->needs.channel_count * sizeof(__uint128_t);
+    __uint128_t *squares = jk_allocate(draft_memory(draft), size, report);
+    if (!squares) return failure_of(report);
+    jet2k_status status = encoder->sample_ops->sum_squares(encoder, memset(squares, 0, size), report);
     *error = 0;
     for (uint32_t c = 0; c < encoder->needs.channel_count; c++)
-        *error += comparison.squares[c] /
+        *error += (double)squares[c] /
                   (sample_levels(&draft->codestream, c) * sample_levels(&draft->codestream, c));
+    jk_release(draft_memory(draft), squares);
     return status;
 }
 

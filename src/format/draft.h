@@ -2,26 +2,9 @@
 #ifndef JK_DRAFT_H
 #define JK_DRAFT_H
 
+#include "format/draft_block.h"
 #include "format/packet_order.h"
 #include "format/writer.h"
-
-/* A place where a classic block can be cut. */
-typedef struct Truncation {
-    uint32_t end;
-    uint32_t slope;    /* how much distortion a byte buys up to here; it never rises along a block */
-    double distortion; /* that this pass removes */
-} Truncation;
-
-typedef struct DraftBlock {
-    uint64_t coded, kept;    /* spool addresses of its bytes, and of its coefficients while they wait */
-    Truncation *truncations; /* by pass; NULL if it is one segment, all in the first layer */
-    uint32_t size, band;
-    uint16_t width, height;
-    uint8_t sample_size, kept_planes; /* of its kept coefficients */
-    uint8_t planes;                   /* the bit length of its largest magnitude */
-    uint8_t shift;                    /* HT: how many of them the cleanup pass leaves out */
-    uint8_t passes, included_passes;
-} DraftBlock;
 
 typedef struct DraftBand {
     const Resolution *resolution;
@@ -29,6 +12,7 @@ typedef struct DraftBand {
     DraftBlock *blocks;         /* by cell */
     Rect interest;              /* the samples that the region of interest takes */
     uint8_t orientation, index; /* the second as the QCD marker counts */
+    uint8_t planes;             /* of its deepest block, as jk_find_planes last saw it */
 } DraftBand;
 
 static inline DraftBlock *block_at(const DraftBand *band, int64_t x, int64_t y)
@@ -75,6 +59,7 @@ typedef struct Draft {
     size_t band_count, block_count;
     uint32_t *layer_slopes; /* the least that each layer takes; the last layer takes all that is included */
     Spool coded;
+    struct DevicePicture *on_device; /* if it is set, `blocks` is only how they began */
 
     /* What jk_form_packets makes. */
     Bytes packet_headers;
@@ -116,7 +101,7 @@ static inline int finer_levels(const Draft *draft, const DraftBlock *block)
 static inline unsigned passes_down_to(const DraftBlock *block, uint32_t least)
 {
     unsigned passes = 0;
-    while (passes < block->passes && block->truncations[passes].slope >= least) passes++;
+    while (passes < block->passes && truncations_of(NULL, block)[passes].slope >= least) passes++;
     return passes;
 }
 
@@ -131,7 +116,7 @@ static inline unsigned passes_in_layers(const Draft *draft, const DraftBlock *bl
 
 static inline uint32_t size_of_passes(const DraftBlock *block, unsigned passes)
 {
-    return !passes ? 0 : block->truncations ? block->truncations[passes - 1].end : block->size;
+    return !passes ? 0 : block->truncations ? truncations_of(NULL, block)[passes - 1].end : block->size;
 }
 
 /* draft.c: makes the tiles, bands and empty blocks that the codestream's parameters call for. */

@@ -63,7 +63,7 @@ typedef struct Copy {
 
 /* As in a Warp. Those that a kernel does not use may be NULL. */
 typedef struct Bindings {
-    void *tables, *upload, *work, *surface;
+    void *tables, *upload, *work, *surface, *scratch, *replies;
 } Bindings;
 
 /* A failed allocation is JET2K_ERROR_MEMORY, and all else that a driver refuses is JET2K_ERROR_DEVICE. No

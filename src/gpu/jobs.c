@@ -49,16 +49,37 @@ void jk_mark_stage(const Launcher *launcher, Figure stage)
     if (launcher->figures) driver_of(launcher->workspace)->mark(launcher->workspace->queue, stage);
 }
 
+void jk_send_upload(const Launcher *launcher, uint64_t size)
+{
+    const Workspace *workspace = launcher->workspace;
+    jk_mark_stage(launcher, TIME_UPLOAD);
+    driver_of(workspace)->upload(
+        workspace->queue,
+        &(Copy){workspace->upload.memory, .host = workspace->sent.memory->data, .row_size = size, .rows = 1});
+    if (launcher->figures) launcher->figures->of[COUNT_UPLOADED_BYTES] += size;
+}
+
+jet2k_status jk_finish_launches(const Launcher *launcher, jet2k_report *report)
+{
+    Figures times = {0};
+    jet2k_status status = driver_of(launcher->workspace)->wait(launcher->workspace->queue, &times, report);
+    times.of[TIME_IDLE] = 0; /* the device's own, while it followed a caller's stream */
+    if (launcher->figures) jk_add_figures(launcher->figures, &times);
+    return status;
+}
+
 void jk_launch(const Launcher *launcher, Step step, void *surface, Launch launch)
 {
     const Workspace *workspace = launcher->workspace;
     if (!launch.warp_count) return;
-    Bindings bindings = {launcher->tables, workspace->upload.memory, workspace->work.memory,
-                         surface ? surface : workspace->surface.memory};
+    Bindings bindings = {launcher->tables,          workspace->upload.memory,
+                         workspace->work.memory,    surface ? surface : workspace->replies.memory,
+                         workspace->scratch.memory, workspace->replies.memory};
     jk_mark_stage(launcher, step.time);
     driver_of(workspace)->launch(workspace->queue, step.kernel, &bindings, &launch);
-    if (launcher->figures)
-        launcher->figures->of[COUNT_DISPATCHES]++, launcher->figures->of[step.dispatches]++;
+    if (!launcher->figures) return;
+    launcher->figures->of[COUNT_DISPATCHES]++;
+    launcher->figures->of[step.dispatches] += step.dispatches != COUNT_DISPATCHES;
 }
 
 void jk_launch_jobs(const Launcher *launcher, Step step, const JobList *list, uint32_t offset)

@@ -18,12 +18,21 @@ typedef struct JobList {
     uint32_t job_size;
 } JobList;
 
-/* `surface` is NULL if the job has none, or has the workspace's. */
+/* `surface` is NULL if the job has none, or has the workspace's replies. */
 jet2k_status jk_add_job(JobList *list, const void *job, uint32_t size, uint64_t warps, void *surface,
                         Memory *memory, jet2k_report *report);
 /* Moves all the jobs of `from` to the end of `to`. */
 jet2k_status jk_join_jobs(JobList *to, JobList *from, Memory *memory, jet2k_report *report);
 void jk_free_jobs(JobList *list, Memory *memory);
+
+static inline CoefficientType device_type(CoefficientType type)
+{
+    return type == COEFFICIENT_I16 ? COEFFICIENT_I32 : type;
+}
+
+/* A warp of a wavelet reads a few rows twice, so tall ones cost least; but coarse levels need short ones to
+ * have many. */
+static inline uint32_t warp_row_pairs(int finer_levels) { return finer_levels < 2 ? 32 : 8; }
 
 /* A kernel, and where the profile counts it. */
 typedef struct Step {
@@ -40,7 +49,11 @@ typedef struct Launcher {
 
 /* Charges the device's time from here on. */
 void jk_mark_stage(const Launcher *launcher, Figure stage);
-/* Does nothing without warps. A NULL surface is the workspace's. */
+/* From `sent` to `upload`. */
+void jk_send_upload(const Launcher *launcher, uint64_t size);
+/* Waits for the queue. */
+jet2k_status jk_finish_launches(const Launcher *launcher, jet2k_report *report);
+/* Does nothing without warps. A NULL surface is the workspace's replies. */
 void jk_launch(const Launcher *launcher, Step step, void *surface, Launch launch);
 /* The list's bytes lie at `offset` in the upload. */
 void jk_launch_jobs(const Launcher *launcher, Step step, const JobList *list, uint32_t offset);

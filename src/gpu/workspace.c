@@ -48,7 +48,8 @@ void jk_free_spare_workspaces(Gpu *gpu)
     for (Workspace *workspace; (workspace = take_spare(gpu)); free(workspace)) {
         release_on_device(device, &workspace->upload);
         release_on_device(device, &workspace->work);
-        release_on_device(device, &workspace->surface);
+        release_on_device(device, &workspace->scratch);
+        release_on_device(device, &workspace->replies);
         release_pinned(device, &workspace->sent);
         release_pinned(device, &workspace->received);
         device->driver->close_queue(workspace->queue);

@@ -18,7 +18,8 @@ typedef struct PinnedArray {
 typedef struct Workspace {
     struct Workspace *next;
     Queue *queue;
-    DeviceArray upload, work, surface;
+    DeviceArray upload, work, scratch;
+    DeviceArray replies; /* what is downloaded */
     PinnedArray sent, received;
 } Workspace;
 

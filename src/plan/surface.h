@@ -55,10 +55,9 @@ static inline jet2k_layout surface_layout(const jet2k_surface *surface)
     return surface->planes ? JET2K_PLANAR : surface->layout;
 }
 
-static inline bool is_on_device(const jet2k_surface *surface)
-{
-    return surface->residency > JET2K_BACKEND_CPU;
-}
+static inline bool names_a_gpu(jet2k_backend backend) { return backend > JET2K_BACKEND_CPU; }
+
+static inline bool is_on_device(const jet2k_surface *surface) { return names_a_gpu(surface->residency); }
 
 /* On a device, a raster's `data` is this handle plus its offset, and no address. */
 static inline uint8_t *memory_of_channel(const jet2k_surface *surface, uint32_t channel)

@@ -122,15 +122,25 @@ static void tighten_exponents(const Codestream *codestream, const int *deepest, 
     }
 }
 
+jet2k_status jk_find_planes(Draft *draft, jet2k_report *report)
+{
+    (void)report;
+    for (DraftBand *band = draft->bands; band < draft->bands + draft->band_count; band++) {
+        band->planes = 0;
+        for (size_t i = 0; i < rect_area(band->cells); i++)
+            band->planes = MAX(band->planes, band->blocks[i].planes);
+    }
+    return JET2K_OK;
+}
+
 jet2k_status jk_fit_planes(Draft *draft, unsigned guard_bits, jet2k_report *report)
 {
     const Codestream *codestream = &draft->codestream;
     const Parameters *parameters = &codestream->parameters;
     int deepest[MAX_BANDS] = {0}, most_guard_bits = (int)guard_bits, overall = 0;
+    TRY(jk_find_planes(draft, report));
     for (const DraftBand *band = draft->bands; band < draft->bands + draft->band_count; band++) {
-        int planes = 0, roi_shift = parameters->components[band->resolution->component].roi_shift;
-        for (size_t i = 0; i < rect_area(band->cells); i++)
-            planes = MAX(planes, band->blocks[i].planes - roi_shift);
+        int planes = MAX(band->planes - parameters->components[band->resolution->component].roi_shift, 0);
         deepest[band->index] = MAX(deepest[band->index], planes);
         overall = MAX(overall, planes);
         most_guard_bits = MAX(most_guard_bits, planes + 1 - (step_of(codestream, band) >> 11));

@@ -18,6 +18,9 @@ typedef struct StepRule {
  * seen the blocks. */
 void jk_set_steps(Codestream *codestream, StepRule rule);
 
+/* Sets the bands' `planes`. */
+jet2k_status jk_find_planes(Draft *draft, jet2k_report *report);
+
 /* Gives each band the planes that its deepest block needs, and at least `guard_bits`. */
 jet2k_status jk_fit_planes(Draft *draft, unsigned guard_bits, jet2k_report *report);
 

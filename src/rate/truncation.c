@@ -1,5 +1,6 @@
 #include "rate/truncation.h"
 
+#include "analysis/arithmetic.h"
 #include "rate/portable_math.h"
 
 #include <inttypes.h>
@@ -31,8 +32,9 @@ void jk_rate_passes(DraftBlock *block, const CodedPass *passes, double weight)
     for (unsigned p = 0; p < block->passes; p++) {
         if (p % 3 == 1) weight /= 4;
         /* A loss is an estimate too, and its error could outweigh all the later planes of a tiny block. */
-        block->truncations[p] = (Truncation){passes[p].end, 0, MAX(passes[p].gain, 0) * weight};
-        removed += block->truncations[p].distortion;
+        truncations_of(NULL, block)[p] =
+            (Truncation){passes[p].end, 0, (float)(MAX(passes[p].gain, 0) * weight)};
+        removed += truncations_of(NULL, block)[p].distortion;
         uint32_t slope;
         for (;; corners--) {
             slope = slope_of(removed - hull[corners].removed,
@@ -43,19 +45,15 @@ void jk_rate_passes(DraftBlock *block, const CodedPass *passes, double weight)
         hull[corners].passes = p + 1, hull[corners].slope = slope, hull[corners].removed = removed;
     }
     for (unsigned corner = 1, p = 0; corner <= corners; corner++)
-        while (p < hull[corner].passes) block->truncations[p++].slope = hull[corner].slope;
+        while (p < hull[corner].passes) truncations_of(NULL, block)[p++].slope = hull[corner].slope;
 }
 
 /* ---- Which passes to code at all */
 
-/* A significant sample costs its place among the others, its sign and its further bits. */
 void jk_estimate_bits(const uint16_t *counts, int planes, uint32_t samples, uint64_t bits[MAX_PLANES])
 {
-    uint64_t further = 0;
-    for (int p = planes; p--; further += counts[p]) {
-        uint64_t sparseness = (uint64_t)bit_length((uint64_t)samples * samples / counts[p] / counts[p]) - 1;
-        bits[p] += counts[p] * (6 + 3 * sparseness) / 8 + counts[p] + further * 3 / 2;
-    }
+    for (uint32_t p = (uint32_t)planes, further = 0; p--; further += counts[p])
+        bits[p] += estimated_bits(samples, counts[p], further);
 }
 
 unsigned jk_passes_beyond(const uint64_t bits[MAX_PLANES], double bytes)
@@ -110,7 +108,7 @@ static double distortion_kept_at(Scope scope, uint32_t slope)
     double lost = 0;
     for (DraftBlock *block = in_scope(scope, scope.draft->blocks); block; block = in_scope(scope, block + 1))
         for (unsigned p = passes_at(block, slope); p < block->passes; p++)
-            lost += block->truncations[p].distortion;
+            lost += truncations_of(NULL, block)[p].distortion;
     return -lost;
 }
 
@@ -204,15 +202,15 @@ static void add_what_fits(Scope all, uint32_t layer, uint32_t slope, double room
         least -= STEP;
         for (DraftBlock *block = in_scope(all, all.draft->blocks); block; block = in_scope(all, block + 1)) {
             unsigned have = passes_in_layers(all.draft, block, layer + 1);
-            if (have == block->passes || block->truncations[have].slope < least) continue;
-            unsigned passes = passes_down_to(block, block->truncations[have].slope);
+            if (have == block->passes || truncations_of(NULL, block)[have].slope < least) continue;
+            unsigned passes = passes_down_to(block, truncations_of(NULL, block)[have].slope);
             uint32_t cost =
                 size_of_passes(block, passes) - size_of_passes(block, have) +
                 (have > passes_in_layers(all.draft, block, layer) ? HEADER_BYTES : FIRST_HEADER_BYTES);
             if (cost > room || (!is_last && passes > block->included_passes)) continue;
             room -= cost;
             if (is_last) block->included_passes = (uint8_t)passes;
-            while (!is_last && have < passes) block->truncations[have++].slope = slope;
+            while (!is_last && have < passes) truncations_of(NULL, block)[have++].slope = slope;
         }
     }
 }

@@ -15,7 +15,8 @@ __attribute__((noreturn)) static void run_lane(void)
 {
     for (;;) {
         uint8_t *const *buffers = running->buffers;
-        running->kernel->entry(buffers[0], buffers[1], buffers[2], buffers[3], running->launch);
+        running->kernel->entry(buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5],
+                               running->launch);
         meet(0, "the kernel's end");
         if (warp.current == warp.first) switch_fiber(warp.current, &launcher);
     }

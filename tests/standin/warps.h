@@ -4,12 +4,12 @@
 
 #include "gpu/kernels/launch.h"
 
-enum { BUFFER_COUNT = 4, JUNK = 0xA5 };
+enum { BUFFER_COUNT = 6, JUNK = 0xA5 };
 
 struct CUfunc_st {
     const char *name;
     void (*entry)(const uint8_t *tables, const uint8_t *upload, uint8_t *work, uint8_t *surface,
-                  Launch launch);
+                  uint8_t *scratch, uint8_t *replies, Launch launch);
     uint32_t shared_size, most_threads;
 };
 

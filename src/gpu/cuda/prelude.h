@@ -26,7 +26,7 @@ typedef struct Warp {
     uint32_t lane, index;
     Launch launch;
     const uint8_t *tables, *upload;
-    uint8_t *work, *surface;
+    uint8_t *work, *surface, *scratch, *replies;
 } Warp;
 
 /* Macros, so that the stand-in driver can name the line where a warp diverged. */
@@ -79,16 +79,16 @@ INLINE void global_max(uint32_t *word, uint32_t value) { atomicMax(word, value);
 #endif
 
 /* Unless told that one block is enough, ptxas spills a little to fit more. */
-#define ENTRY(name, Shared)                                                                \
-    KERNEL void __launch_bounds__(MOST_WARPS(Shared) * WARP_LANES, 1)                      \
-        k_##name(const uint8_t *__restrict__ tables, const uint8_t *__restrict__ upload,   \
-                 uint8_t *__restrict__ work, uint8_t *surface, Launch launch)              \
-    {                                                                                      \
-        uint32_t slot = threadIdx.x / WARP_LANES;                                          \
-        uint32_t index = blockIdx.x * (blockDim.x / WARP_LANES) + slot;                    \
-        Warp w = {threadIdx.x % WARP_LANES, index, launch, tables, upload, work, surface}; \
-        DECLARE_SHARED(Shared, shared, slot);                                              \
-        if (index < launch.warp_count) name(w, shared);                                    \
+#define ENTRY(name, Shared)                                                                                  \
+    KERNEL void __launch_bounds__(MOST_WARPS(Shared) * WARP_LANES, 1) k_##name(                              \
+        const uint8_t *__restrict__ tables, const uint8_t *__restrict__ upload, uint8_t *__restrict__ work,  \
+        uint8_t *surface, uint8_t *__restrict__ scratch, uint8_t *__restrict__ replies, Launch launch)       \
+    {                                                                                                        \
+        uint32_t slot = threadIdx.x / WARP_LANES;                                                            \
+        uint32_t index = blockIdx.x * (blockDim.x / WARP_LANES) + slot;                                      \
+        Warp w = {threadIdx.x % WARP_LANES, index, launch, tables, upload, work, surface, scratch, replies}; \
+        DECLARE_SHARED(Shared, shared, slot);                                                                \
+        if (index < launch.warp_count) name(w, shared);                                                      \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

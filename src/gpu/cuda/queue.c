@@ -124,7 +124,8 @@ void jk_cuda_launch(Queue *queue, Kernel kernel, const Bindings *bindings, const
         MIN(ceil_div(launch->warp_count, schedulers), (uint32_t)device->most_threads[kernel] / WARP_LANES);
     Bindings bound = *bindings;
     Launch told = *launch;
-    void *arguments[] = {&bound.tables, &bound.upload, &bound.work, &bound.surface, &told};
+    void *arguments[] = {&bound.tables,  &bound.upload,  &bound.work, &bound.surface,
+                         &bound.scratch, &bound.replies, &told};
     ATTEMPT(queue, cuLaunchKernel, device->kernels[kernel], ceil_div(launch->warp_count, warps), 1, 1,
             warps * WARP_LANES, 1, 1, 0, stream_of(queue), arguments, NULL);
     leave_context();

@@ -1,9 +1,6 @@
 /* Gives each level's bands a place in the work buffer, and lists the jobs that fill and lift them. */
 #include "gpu/decode/wave.h"
 
-/* A warp reads a few rows twice, so tall ones cost least; but coarse levels need short ones to have many. */
-enum { FINE_LEVELS = 2, FINE_ROW_PAIRS = 32, COARSE_ROW_PAIRS = 8 };
-
 typedef struct Layouter {
     Wave *wave;
     Share *share;
@@ -107,7 +104,7 @@ static uint64_t shape_level(const Layouter *l, const Level *level, Rect bands, i
         (uint32_t)rect_width(bands),
         (uint32_t)rect_height(bands),
         .warps_across = (uint32_t)ceil_div((uint64_t)rect_width(pairs), warp_column_pairs(l->type)),
-        .warp_row_pairs = depth < FINE_LEVELS ? FINE_ROW_PAIRS : COARSE_ROW_PAIRS,
+        .warp_row_pairs = warp_row_pairs(depth),
         .type = l->type,
     };
     return shape->warps_across * ceil_div((uint64_t)rect_height(pairs), shape->warp_row_pairs);

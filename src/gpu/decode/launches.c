@@ -21,7 +21,7 @@ static jet2k_status reserve_memory(Wave *wave)
     TRY(jk_reserve_pinned(gpu, &workspace->received, status_size(wave) + wave->surface_size, &wave->report));
     TRY(jk_reserve_on_device(gpu, &workspace->upload, wave->upload_size, &wave->report));
     TRY(jk_reserve_on_device(gpu, &workspace->work, wave->work_size, &wave->report));
-    return jk_reserve_on_device(gpu, &workspace->surface, wave->surface_size, &wave->report);
+    return jk_reserve_on_device(gpu, &workspace->replies, wave->surface_size, &wave->report);
 }
 
 static void stage_jobs(const Wave *wave)
@@ -115,13 +115,11 @@ jet2k_status jk_queue_wave(Wave *wave)
 
     const Launcher launcher = {workspace, wave->decoding->gpu->tables, wave->decoding->figures};
     uint8_t *received = workspace->received.memory->data;
-    Copy jobs = whole(workspace->upload.memory, workspace->sent.memory->data, wave->upload_size),
-         statuses = whole(workspace->work.memory, received, status_size(wave)),
-         samples = whole(workspace->surface.memory, received + status_size(wave), wave->surface_size);
+    Copy statuses = whole(workspace->work.memory, received, status_size(wave)),
+         samples = whole(workspace->replies.memory, received + status_size(wave), wave->surface_size);
     wave->is_queued = true;
     driver->begin_range(queue, "jet2k: decode a wave");
-    jk_mark_stage(&launcher, TIME_UPLOAD);
-    driver->upload(queue, &jobs);
+    jk_send_upload(&launcher, wave->upload_size);
     driver->zero(queue, statuses.memory, 0, statuses.row_size);
     fill_bands(wave, &launcher);
     make_samples(wave, &launcher);
@@ -130,6 +128,5 @@ jet2k_status jk_queue_wave(Wave *wave)
     if (samples.row_size) jk_mark_stage(&launcher, TIME_OUTPUT_DOWNLOAD), driver->download(queue, &samples);
     driver->flush(queue);
     driver->end_range(queue);
-    if (launcher.figures) launcher.figures->of[COUNT_UPLOADED_BYTES] += wave->upload_size;
     return JET2K_OK;
 }

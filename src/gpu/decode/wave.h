@@ -109,11 +109,6 @@ static inline uint64_t claim(atomic_uint_least64_t *size, uint64_t bytes)
     return atomic_fetch_add(size, align_up(MIN(bytes, (uint64_t)1 << 40), ALIGNMENT));
 }
 
-static inline CoefficientType device_type(CoefficientType type)
-{
-    return type == COEFFICIENT_I16 ? COEFFICIENT_I32 : type;
-}
-
 /* waves.c: runs `count` items on the call's threads. A failure is the wave's. */
 typedef jet2k_status WaveStep(Wave *wave, HostWorker *worker, size_t index);
 jet2k_status jk_run_wave_steps(Wave *wave, const char *name, Figure stage, size_t count, WaveStep *step);

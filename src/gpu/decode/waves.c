@@ -151,12 +151,9 @@ static void finish_wave(Wave *wave)
 {
     Decoding *decoding = wave->decoding;
     if (wave->is_queued) {
-        Figures times = {0};
         Figure stage = enter_stage(&decoding->workers->watch, TIME_IDLE);
-        driver_of(wave->workspace)->wait(wave->workspace->queue, &times, &wave->report);
+        jk_finish_launches(&(Launcher){wave->workspace, .figures = decoding->figures}, &wave->report);
         enter_stage(&decoding->workers->watch, stage);
-        times.of[TIME_IDLE] = 0; /* the device's own, while it followed the caller */
-        if (decoding->figures) jk_add_figures(decoding->figures, &times);
         if (!wave->report.status) jk_deliver_wave(wave);
     }
     for (size_t i = 0; i < wave->shares.count; i++)

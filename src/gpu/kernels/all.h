@@ -3,6 +3,7 @@
 #include "gpu/kernels/ht_records.h"
 #include "gpu/kernels/ht_refine.h"
 #include "gpu/kernels/ht_samples.h"
+#include "gpu/kernels/measures.h"
 #include "gpu/kernels/place.h"
 #include "gpu/kernels/render.h"
 #include "gpu/kernels/wavelet.h"

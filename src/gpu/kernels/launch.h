@@ -6,6 +6,28 @@
 
 enum { WARP_LANES = 32 };
 
+/* In the order in which a picture needs them. */
+#define ENCODING_KERNELS(X)      \
+    X(copy_words, NoShared)      \
+    X(analyse_colours, NoShared) \
+    X(analyse_samples, NoShared) \
+    X(analyse_level, NoShared)   \
+    X(shift_interest, NoShared)  \
+    X(count_planes, CountShared) \
+    HT_ENCODING_KERNELS(X)       \
+    CLASSIC_ENCODING_KERNELS(X)  \
+    RATE_KERNELS(X)              \
+    PACKET_KERNELS(X)            \
+    X(sum_squares, NoShared)
+
+#define HT_ENCODING_KERNELS(X)
+
+#define CLASSIC_ENCODING_KERNELS(X)
+
+#define RATE_KERNELS(X)
+
+#define PACKET_KERNELS(X)
+
 /* X(name, the type of one warp's shared memory) */
 #define KERNELS(X)                   \
     X(clear_gaps, NoShared)          \
@@ -16,7 +38,8 @@ enum { WARP_LANES = 32 };
     X(place_blocks, NoShared)        \
     X(lift_level, NoShared)          \
     X(lift_and_store, NoShared)      \
-    X(render_pixels, NoShared)
+    X(render_pixels, NoShared)       \
+    ENCODING_KERNELS(X)
 
 typedef struct Launch {
     uint32_t jobs; /* where they start in the upload */

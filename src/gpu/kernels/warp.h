@@ -7,6 +7,7 @@
  *         GLOBAL const uint8_t *tables;    a DeviceTables
  *         GLOBAL const uint8_t *upload;    jobs and coded bytes
  *         GLOBAL uint8_t *work, *surface;
+ *         GLOBAL uint8_t *scratch, *replies;    the encoder's
  *     } Warp;
  *
  *     uint32_t warp_shuffle(Warp w, uint32_t value, uint32_t from);    `from` is a lane, under 32

@@ -221,7 +221,8 @@ static void launch_kernel(Queue *base, Kernel kernel, const Bindings *bindings, 
     @autoreleasepool {
         if (!queue->encoder && !start_encoding(queue)) return;
         [queue->encoder setComputePipelineState:device->pipelines[kernel]];
-        id<MTLBuffer> buffers[] = {bindings->tables, bindings->upload, bindings->work, bindings->surface};
+        id<MTLBuffer> buffers[] = {bindings->tables,  bindings->upload,  bindings->work,
+                                   bindings->surface, bindings->scratch, bindings->replies};
         for (size_t i = 0; i < COUNT_OF(buffers); i++)
             [queue->encoder setBuffer:buffers[i] ? buffers[i] : device->unused offset:0 atIndex:i];
         [queue->encoder setBytes:launch length:sizeof *launch atIndex:COUNT_OF(buffers)];

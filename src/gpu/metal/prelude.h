@@ -29,6 +29,8 @@ typedef struct Warp {
     GLOBAL const uint8_t *upload;
     GLOBAL uint8_t *work;
     GLOBAL uint8_t *surface;
+    GLOBAL uint8_t *scratch;
+    GLOBAL uint8_t *replies;
 } Warp;
 
 INLINE uint32_t warp_shuffle(Warp, uint32_t value, uint32_t from)
@@ -57,11 +59,12 @@ INLINE void global_max(GLOBAL uint32_t *word, uint32_t value) { ATOMIC(max, GLOB
     static_assert(sizeof(Shared) <= 32768, "too much threadgroup memory");                               \
     kernel void k_##name(GLOBAL const uint8_t *tables [[buffer(0)]],                                     \
                          GLOBAL const uint8_t *upload [[buffer(1)]], GLOBAL uint8_t *work [[buffer(2)]], \
-                         GLOBAL uint8_t *surface [[buffer(3)]], constant Launch &launch [[buffer(4)]],   \
+                         GLOBAL uint8_t *surface [[buffer(3)]], GLOBAL uint8_t *scratch [[buffer(4)]],   \
+                         GLOBAL uint8_t *replies [[buffer(5)]], constant Launch &launch [[buffer(6)]],   \
                          uint32_t index [[threadgroup_position_in_grid]],                                \
                          uint32_t lane [[thread_index_in_simdgroup]])                                    \
     {                                                                                                    \
         LOCAL Shared shared;                                                                             \
-        Warp w = {lane, index, launch, tables, upload, work, surface};                                   \
+        Warp w = {lane, index, launch, tables, upload, work, surface, scratch, replies};                 \
         name(w, &shared);                                                                                \
     }

@@ -229,7 +229,8 @@ static void launch_kernel(Queue *queue, Kernel which, const Bindings *bindings, 
     cl_program program = ((OpenclDevice *)queue->device)->program;
     if (!*kernel && jk_opencl_make_kernel(program, which, kernel, &queue->failure)) return;
 
-    const cl_mem buffers[] = {bindings->tables, bindings->upload, bindings->work, bindings->surface};
+    const cl_mem buffers[] = {bindings->tables,  bindings->upload,  bindings->work,
+                              bindings->surface, bindings->scratch, bindings->replies};
     cl_int error = jk_opencl.clSetKernelArg(*kernel, COUNT_OF(buffers), sizeof *launch, launch);
     for (cl_uint i = 0; i < COUNT_OF(buffers) && !error; i++)
         error = jk_opencl.clSetKernelArg(*kernel, i, sizeof *buffers, &buffers[i]);

@@ -29,7 +29,7 @@ typedef struct Warp {
     uint32_t lane, index;
     Launch launch;
     GLOBAL const uint8_t *tables, *upload;
-    GLOBAL uint8_t *work, *surface;
+    GLOBAL uint8_t *work, *surface, *scratch, *replies;
     LOCAL uint32_t *slots;
 } Warp;
 
@@ -48,14 +48,22 @@ INLINE uint32_t global_add(GLOBAL uint32_t *word, uint32_t value) { return atomi
 INLINE void global_or(GLOBAL uint32_t *word, uint32_t bits) { atomic_or(word, bits); }
 INLINE void global_max(GLOBAL uint32_t *word, uint32_t value) { atomic_max(word, value); }
 
-#define ENTRY(name, Shared)                                                                                \
-    __kernel __attribute__((reqd_work_group_size(WARP_LANES, 1, 1)))                                       \
-    WARP_WIDTH void k_##name(GLOBAL const uint8_t *tables, GLOBAL const uint8_t *upload,                   \
-                             GLOBAL uint8_t *work, GLOBAL uint8_t *surface, Launch launch)                 \
-    {                                                                                                      \
-        LOCAL Shared shared;                                                                               \
-        LOCAL uint32_t slots[WARP_LANES];                                                                  \
-        Warp w = {                                                                                         \
-            (uint32_t)THIS_LANE, (uint32_t)get_group_id(0), launch, tables, upload, work, surface, slots}; \
-        name(w, &shared);                                                                                  \
+#define ENTRY(name, Shared)                                                                       \
+    __kernel __attribute__((reqd_work_group_size(WARP_LANES, 1, 1))) WARP_WIDTH void k_##name(    \
+        GLOBAL const uint8_t *tables, GLOBAL const uint8_t *upload, GLOBAL uint8_t *work,         \
+        GLOBAL uint8_t *surface, GLOBAL uint8_t *scratch, GLOBAL uint8_t *replies, Launch launch) \
+    {                                                                                             \
+        LOCAL Shared shared;                                                                      \
+        LOCAL uint32_t slots[WARP_LANES];                                                         \
+        Warp w = {(uint32_t)THIS_LANE,                                                            \
+                  (uint32_t)get_group_id(0),                                                      \
+                  launch,                                                                         \
+                  tables,                                                                         \
+                  upload,                                                                         \
+                  work,                                                                           \
+                  surface,                                                                        \
+                  scratch,                                                                        \
+                  replies,                                                                        \
+                  slots};                                                                         \
+        name(w, &shared);                                                                         \
     }

@@ -1,0 +1,41 @@
+/* A block that is being encoded. A device keeps the same records, and runs the same code on them. */
+#ifndef JK_DRAFT_BLOCK_H
+#define JK_DRAFT_BLOCK_H
+
+#include "base/coding.h"
+
+/* A place where a classic block can be cut. */
+typedef struct Truncation {
+    uint32_t end;
+    uint32_t slope;   /* how much distortion a byte buys up to here; it never rises along a block */
+    float distortion; /* that this pass removes */
+} Truncation;
+
+typedef struct DraftBlock {
+    /* Of its bytes, and of its coefficients while they wait: spool addresses, or places in a device's work.
+     */
+    uint64_t coded, kept;
+    /* Of its Truncations, by pass: an address, or such a place. 0 if it is one segment, all in the first
+     * layer.
+     */
+    uint64_t truncations;
+    uint32_t size, band;
+    uint16_t width, height;
+    uint8_t sample_size, kept_planes; /* of its kept coefficients */
+    uint8_t planes;                   /* the bit length of its largest magnitude */
+    uint8_t shift;                    /* HT: how many of them the cleanup pass leaves out */
+    uint8_t passes, included_passes;
+} DraftBlock;
+
+/* `work` is a device's buffer, and NULL on the CPU. */
+INLINE GLOBAL Truncation *truncations_of(GLOBAL uint8_t *work, GLOBAL const DraftBlock *block)
+{
+#ifdef JK_DEVICE
+    return (GLOBAL Truncation *)(work + block->truncations);
+#else
+    (void)work;
+    return (Truncation *)(uintptr_t)block->truncations; // NOLINT(performance-no-int-to-ptr)
+#endif
+}
+
+#endif
