@@ -97,26 +97,9 @@ static inline int finer_levels(const Draft *draft, const DraftBlock *block)
            draft->bands[block->band].resolution->index;
 }
 
-/* The passes whose slope is at least `least`. */
-static inline unsigned passes_down_to(const DraftBlock *block, uint32_t least)
+static inline Layers layers_of(const Draft *draft)
 {
-    unsigned passes = 0;
-    while (passes < block->passes && truncations_of(NULL, block)[passes].slope >= least) passes++;
-    return passes;
-}
-
-/* In the first `layers` layers. */
-static inline unsigned passes_in_layers(const Draft *draft, const DraftBlock *block, uint32_t layers)
-{
-    if (!layers || !block->included_passes) return 0;
-    if (layers == draft->codestream.parameters.layers || !block->truncations) return block->included_passes;
-    unsigned passes = passes_down_to(block, draft->layer_slopes[layers - 1]);
-    return MIN(passes, block->included_passes);
-}
-
-static inline uint32_t size_of_passes(const DraftBlock *block, unsigned passes)
-{
-    return !passes ? 0 : block->truncations ? truncations_of(NULL, block)[passes - 1].end : block->size;
+    return (Layers){draft->layer_slopes, draft->codestream.parameters.layers};
 }
 
 /* draft.c: makes the tiles, bands and empty blocks that the codestream's parameters call for. */

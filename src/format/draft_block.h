@@ -38,4 +38,32 @@ INLINE GLOBAL Truncation *truncations_of(GLOBAL uint8_t *work, GLOBAL const Draf
 #endif
 }
 
+/* The passes whose slope is at least `least`. */
+INLINE unsigned passes_down_to(GLOBAL uint8_t *work, GLOBAL const DraftBlock *block, uint32_t least)
+{
+    unsigned passes = 0;
+    while (passes < block->passes && truncations_of(work, block)[passes].slope >= least) passes++;
+    return passes;
+}
+
+typedef struct Layers {
+    GLOBAL const uint32_t *slopes; /* the least that each takes; the last takes all that is included */
+    uint32_t count;
+} Layers;
+
+/* In the first `end` layers. */
+INLINE unsigned passes_in_layers(GLOBAL uint8_t *work, GLOBAL const DraftBlock *block, Layers layers,
+                                 uint32_t end)
+{
+    if (!end || !block->included_passes) return 0;
+    if (end == layers.count || !block->truncations) return block->included_passes;
+    unsigned passes = passes_down_to(work, block, layers.slopes[end - 1]);
+    return MIN(passes, (unsigned)block->included_passes);
+}
+
+INLINE uint32_t size_of_passes(GLOBAL uint8_t *work, GLOBAL const DraftBlock *block, unsigned passes)
+{
+    return !passes ? 0 : block->truncations ? truncations_of(work, block)[passes - 1].end : block->size;
+}
+
 #endif

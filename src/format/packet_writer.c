@@ -63,7 +63,7 @@ static unsigned first_layer(const Draft *draft, const DraftBlock *block)
     uint32_t low = 0, high = draft->codestream.parameters.layers - 1;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
-        if (passes_in_layers(draft, block, middle + 1))
+        if (passes_in_layers(NULL, block, layers_of(draft), middle + 1))
             high = middle;
         else
             low = middle + 1;
@@ -123,7 +123,7 @@ INLINE void put_lengths(BitWriter *bits, const DraftBlock *block, unsigned style
     int needed = state->length_bits;
     for (unsigned pass = state->passes, next; pass < end; pass = next) {
         next = segment_end(style, pass, end);
-        int width = bit_length(size_of_passes(block, next) - size_of_passes(block, pass)) -
+        int width = bit_length(size_of_passes(NULL, block, next) - size_of_passes(NULL, block, pass)) -
                     bit_length(next - pass) + 1;
         needed = MAX(needed, width);
     }
@@ -133,7 +133,7 @@ INLINE void put_lengths(BitWriter *bits, const DraftBlock *block, unsigned style
     for (unsigned pass = state->passes, next; pass < end; pass = next) {
         next = segment_end(style, pass, end);
         put_bits(bits, (unsigned)(needed + bit_length(next - pass) - 1),
-                 size_of_passes(block, next) - size_of_passes(block, pass));
+                 size_of_passes(NULL, block, next) - size_of_passes(NULL, block, pass));
     }
     *state = (BlockState){(uint8_t)end, (uint8_t)needed};
 }
@@ -147,14 +147,14 @@ static uint64_t put_grid(BitWriter *writer, const Draft *draft, const Grid *grid
     for (uint32_t y = 0; y < rect_height(grid->cells); y++) {
         const DraftBlock *block = block_at(grid->band, grid->cells.x0, grid->cells.y0 + y);
         for (uint32_t x = 0; x < rect_width(grid->cells); x++, block++, state++) {
-            unsigned end = passes_in_layers(draft, block, layer + 1);
+            unsigned end = passes_in_layers(NULL, block, layers_of(draft), layer + 1);
             if (state->passes)
                 put_bits(&bits, 1, end > state->passes);
             else
                 put_tag(&bits, grid, TREE_INCLUSION, x, y, layer + 1);
             if (end == state->passes) continue;
             if (!state->passes) put_tag(&bits, grid, TREE_ZERO_PLANES, x, y, NEVER);
-            size += size_of_passes(block, end) - size_of_passes(block, state->passes);
+            size += size_of_passes(NULL, block, end) - size_of_passes(NULL, block, state->passes);
             put_lengths(&bits, block, grid->band->resolution->block_style, state, end);
         }
     }
@@ -171,7 +171,8 @@ static size_t header_bound(const Draft *draft, const Grid *grids, int count, uin
         for (int64_t y = grid->cells.y0; y < grid->cells.y1; y++)
             for (int64_t x = grid->cells.x0; x < grid->cells.x1; x++, state++) {
                 unsigned passes =
-                    passes_in_layers(draft, block_at(grid->band, x, y), layer + 1) - state->passes;
+                    passes_in_layers(NULL, block_at(grid->band, x, y), layers_of(draft), layer + 1) -
+                    state->passes;
                 added += passes;
                 bound += 4 + layer / 2 + (passes ? 64 + 5 * passes : 0);
             }
@@ -233,8 +234,10 @@ void jk_write_packet_body(const Draft *draft, const DraftTile *tile, const Packe
         for (int64_t y = cells.y0; y < cells.y1; y++)
             for (int64_t x = cells.x0; x < cells.x1; x++) {
                 const DraftBlock *block = block_at(band, x, y);
-                uint32_t start = size_of_passes(block, passes_in_layers(draft, block, packet->layer));
-                uint32_t end = size_of_passes(block, passes_in_layers(draft, block, packet->layer + 1));
+                uint32_t start = size_of_passes(
+                    NULL, block, passes_in_layers(NULL, block, layers_of(draft), packet->layer));
+                uint32_t end = size_of_passes(
+                    NULL, block, passes_in_layers(NULL, block, layers_of(draft), packet->layer + 1));
                 jk_put_spooled(writer, &draft->coded, block->coded + start, end - start);
             }
     }

@@ -38,7 +38,7 @@ void jk_rate_passes(DraftBlock *block, const CodedPass *passes, double weight)
         uint32_t slope;
         for (;; corners--) {
             slope = slope_of(removed - hull[corners].removed,
-                             passes[p].end - size_of_passes(block, hull[corners].passes));
+                             passes[p].end - size_of_passes(NULL, block, hull[corners].passes));
             if (!corners || slope < hull[corners].slope) break;
         }
         corners++;
@@ -70,7 +70,7 @@ unsigned jk_passes_beyond(const uint64_t bits[MAX_PLANES], double bytes)
 
 static unsigned passes_at(const DraftBlock *block, uint32_t slope)
 {
-    unsigned passes = passes_down_to(block, slope);
+    unsigned passes = passes_down_to(NULL, block, slope);
     return MIN(passes, block->included_passes);
 }
 
@@ -98,7 +98,7 @@ static double bytes_at(Scope scope, uint32_t slope)
 {
     uint64_t bytes = 0;
     for (DraftBlock *block = in_scope(scope, scope.draft->blocks); block; block = in_scope(scope, block + 1))
-        bytes += size_of_passes(block, passes_at(block, slope));
+        bytes += size_of_passes(NULL, block, passes_at(block, slope));
     return (double)bytes;
 }
 
@@ -201,12 +201,13 @@ static void add_what_fits(Scope all, uint32_t layer, uint32_t slope, double room
     for (int i = 0; i < STEPS && room > HEADER_BYTES && least > STEP; i++) {
         least -= STEP;
         for (DraftBlock *block = in_scope(all, all.draft->blocks); block; block = in_scope(all, block + 1)) {
-            unsigned have = passes_in_layers(all.draft, block, layer + 1);
+            unsigned have = passes_in_layers(NULL, block, layers_of(all.draft), layer + 1);
             if (have == block->passes || truncations_of(NULL, block)[have].slope < least) continue;
-            unsigned passes = passes_down_to(block, truncations_of(NULL, block)[have].slope);
+            unsigned passes = passes_down_to(NULL, block, truncations_of(NULL, block)[have].slope);
             uint32_t cost =
-                size_of_passes(block, passes) - size_of_passes(block, have) +
-                (have > passes_in_layers(all.draft, block, layer) ? HEADER_BYTES : FIRST_HEADER_BYTES);
+                size_of_passes(NULL, block, passes) - size_of_passes(NULL, block, have) +
+                (have > passes_in_layers(NULL, block, layers_of(all.draft), layer) ? HEADER_BYTES
+                                                                                   : FIRST_HEADER_BYTES);
             if (cost > room || (!is_last && passes > block->included_passes)) continue;
             room -= cost;
             if (is_last) block->included_passes = (uint8_t)passes;
