@@ -11,10 +11,6 @@ typedef struct {
     Picture picture; /* room for all its components */
 } Input;
 
-Bytes load_file(const char *path);
-jet2k_source source_of(Bytes file);
-jet2k_image *open_or_die(jet2k_context *context, jet2k_source source);
-
 /* False if we refuse the file; the input must be freed either way. */
 bool input_load(Input *input, const Bench *bench, const char *path, jet2k_report *report);
 Input input_or_die(const Bench *bench, const char *path);

@@ -2,16 +2,12 @@
 #ifndef BENCH_PEER_H
 #define BENCH_PEER_H
 
+#include "file.h"
 #include "picture.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-typedef struct {
-    const uint8_t *data;
-    size_t size;
-} Bytes;
 
 typedef struct {
     const char *name;
