@@ -6,6 +6,7 @@
 #   make sanitize   the same under ASan and UBSan
 #   make lint       check formatting, clang-tidy, ruff and mypy; `make format` reformats
 #   make bench      time against OpenJPEG and OpenJPH; see bench/README.md
+#   make gpu-check  check and time an NVIDIA card, installing nothing; `make gpu-rehearsal` needs no card
 #   make install    into PREFIX
 
 PREFIX ?= /usr/local
@@ -21,9 +22,10 @@ NEED := scripts/install-packages
 
 VENV := build/venv
 PYTHON_TOOLS := $(VENV)/installed
+NVJPEG2K_PACKAGE := $(abspath build/nvjpeg2k/nvidia/nvjpeg2k)
 C_SOURCES = $(shell find include src cli tests bench -name '*.[chm]' -o -name '*.cpp')
 
-.PHONY: build run test sanitize lint format bench install clean
+.PHONY: build run test sanitize lint format bench gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -74,13 +76,13 @@ sanitize: $(PYTHON_TOOLS)
 	cmake --build build/sanitize
 	scripts/test-sanitized build/sanitize $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
 
-lint: $(PYTHON_TOOLS)
+lint: $(PYTHON_TOOLS) | build/nvjpeg2k
 	@$(NEED) $(BUILD_PACKAGES) $(LINT_PACKAGES)
 	@echo clang-format && clang-format --dry-run --Werror $(C_SOURCES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
-	cmake --preset lint --log-level=WARNING
+	cmake --preset lint --log-level=WARNING -DJET2K_NVJPEG2K="$(NVJPEG2K_PACKAGE)"
 	@echo clang-tidy && scripts/clang-tidy build/lint $(filter-out %.h %.m,$(C_SOURCES))
 
 format: $(PYTHON_TOOLS)
@@ -104,3 +106,15 @@ bench: build $(PYTHON_TOOLS) | $(PEERS)
 
 build/peers:
 	micromamba create --yes --quiet --prefix "$(abspath $@)" --channel conda-forge openjph=0.31 openjpeg=2.5.4
+
+gpu-check:
+	scripts/gpu-check $(ARGS)
+
+gpu-rehearsal: build | build/nvjpeg2k
+	cmake --preset release --log-level=WARNING -DJET2K_NVJPEG2K="$(NVJPEG2K_PACKAGE)"
+	cmake --build build/release --target standin standin_nvjpeg2k
+	LD_LIBRARY_PATH="$(abspath build/release/tests/standin)" NVJPEG2K="$(NVJPEG2K_PACKAGE)" SANITIZERS= \
+	    scripts/gpu-check --quick --seconds 0
+
+build/nvjpeg2k: | $(PYTHON_TOOLS)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --target $@ nvidia-nvjpeg2k-cu13==0.11.0.51

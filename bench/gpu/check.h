@@ -8,6 +8,7 @@
 
 typedef struct {
     bool quick;         /* tiny pictures and batches */
+    bool together;      /* compare one batch, and no picture alone */
     double seconds;     /* the time budget of one case */
     double deadline;    /* on CLOCK_MONOTONIC */
     const char *filter; /* only cases whose name contains it */

@@ -105,12 +105,11 @@ void compare_decoding(Check *check)
     printf("\n## Decoding, compared with the CPU\n\n");
     for (const Route *route = routes + CPU_TO_DEVICE; route < routes + ROUTE_COUNT; route++) {
         jet2k_context *context = create_context_for(route, false);
-        size_t right = 0;
-        for (size_t i = 0; i < count; i++) right += check_together(context, route, &files[i], 1);
-        bool batch_works = check_together(context, route, files, count);
-        printf("- %s: %zu of %zu right alone; %s as one batch\n", route->name, right, count,
-               batch_works ? "right" : "WRONG");
-        check->wrong |= right < count || !batch_works;
+        bool is_right = check_together(context, route, files, count);
+        for (size_t i = 0; i < count && !check->together; i++)
+            is_right &= check_together(context, route, &files[i], 1);
+        printf("- %s: %s on %zu pictures\n", route->name, is_right ? "right" : "WRONG", count);
+        check->wrong |= !is_right;
         jet2k_context_destroy(context);
     }
     while (count) coded_free(&files[--count]);

@@ -13,6 +13,7 @@ static const char USAGE[] = "Usage: jet2k_gpu_check [OPTION]... SUITE...\n"
                             "  --folder DIR    use its JPEG 2000 files in place of generated pictures\n"
                             "  --filter TEXT   only the cases whose names contain TEXT\n"
                             "  --quick         tiny pictures and batches\n"
+                            "  --together      compare one batch, and no picture alone\n"
                             "  --seconds S     the time for racing one case (default 3)\n"
                             "  --limit S       start timing no case after this long\n";
 
@@ -30,16 +31,20 @@ static void find_files(Check *check, const char *folder)
 
 static void parse_options(Check *check, int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"folder", required_argument, NULL, 'd'}, {"filter", required_argument, NULL, 'f'},
-        {"quick", no_argument, NULL, 'q'},        {"seconds", required_argument, NULL, 's'},
-        {"limit", required_argument, NULL, 'l'},  {0}};
+    static const struct option options[] = {{"folder", required_argument, NULL, 'd'},
+                                            {"filter", required_argument, NULL, 'f'},
+                                            {"quick", no_argument, NULL, 'q'},
+                                            {"together", no_argument, NULL, 't'},
+                                            {"seconds", required_argument, NULL, 's'},
+                                            {"limit", required_argument, NULL, 'l'},
+                                            {0}};
     for (int option; (option = getopt_long(count, arguments, "", options, NULL)) != -1;) switch (option) {
         case 'd': find_files(check, optarg); break;
         case 'f': check->filter = optarg; break;
         case 'q': check->quick = true; break;
-        case 's': check->seconds = atof(optarg); break;
-        case 'l': check->deadline = read_clock(CLOCK_MONOTONIC) + atof(optarg); break;
+        case 't': check->together = true; break;
+        case 's': check->seconds = strtod(optarg, NULL); break;
+        case 'l': check->deadline = read_clock(CLOCK_MONOTONIC) + strtod(optarg, NULL); break;
         default: die("%s", USAGE);
         }
     if (optind == count) die("%s", USAGE);
