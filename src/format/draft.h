@@ -58,6 +58,7 @@ typedef struct Draft {
     DraftBlock *blocks;
     size_t band_count, block_count;
     uint32_t *layer_slopes; /* the least that each layer takes; the last layer takes all that is included */
+    const struct RateOps *rate_ops;
     Spool coded;
     struct DevicePicture *on_device; /* if it is set, `blocks` is only how they began */
 

@@ -122,17 +122,6 @@ static void tighten_exponents(const Codestream *codestream, const int *deepest, 
     }
 }
 
-jet2k_status jk_find_planes(Draft *draft, jet2k_report *report)
-{
-    (void)report;
-    for (DraftBand *band = draft->bands; band < draft->bands + draft->band_count; band++) {
-        band->planes = 0;
-        for (size_t i = 0; i < rect_area(band->cells); i++)
-            band->planes = MAX(band->planes, band->blocks[i].planes);
-    }
-    return JET2K_OK;
-}
-
 jet2k_status jk_fit_planes(Draft *draft, unsigned guard_bits, jet2k_report *report)
 {
     const Codestream *codestream = &draft->codestream;

@@ -2,7 +2,7 @@
 #ifndef JK_STEPS_H
 #define JK_STEPS_H
 
-#include "format/draft.h"
+#include "rate/walks.h"
 
 enum { MOST_LOSSY_EXPONENT = 29 }; /* so that quantised values fit 32 bits */
 
@@ -19,7 +19,10 @@ typedef struct StepRule {
 void jk_set_steps(Codestream *codestream, StepRule rule);
 
 /* Sets the bands' `planes`. */
-jet2k_status jk_find_planes(Draft *draft, jet2k_report *report);
+static inline jet2k_status jk_find_planes(Draft *draft, jet2k_report *report)
+{
+    return draft->rate_ops->find_planes(draft, report);
+}
 
 /* Gives each band the planes that its deepest block needs, and at least `guard_bits`. */
 jet2k_status jk_fit_planes(Draft *draft, unsigned guard_bits, jet2k_report *report);

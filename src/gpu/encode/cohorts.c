@@ -21,6 +21,7 @@ static jet2k_status encode_picture(DeviceEncoder *e, jet2k_report *report)
                         &e->item->options, report));
     e->device.watch = &encoder->workers->watch;
     encoder->draft.on_device = &e->device;
+    encoder->draft.rate_ops = &jk_device_rate_ops;
     encoder->sample_ops = &jk_device_sample_ops;
     enter_stage(e->device.watch, TIME_PLAN);
     TRY(jk_bind_input(encoder, &e->item->surface, report));

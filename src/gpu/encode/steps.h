@@ -45,6 +45,9 @@ uint32_t jk_ht_room_on_device(const DraftBlock *block, const DeviceBand *band);
 /* classic.c */
 uint32_t jk_classic_room_on_device(const DraftBlock *block, const DeviceBand *band);
 
+/* rate.c */
+extern const RateOps jk_device_rate_ops;
+
 /* packets.c. The first comes before any jk_await. */
 jet2k_status jk_prepare_packets_on_device(DeviceEncoder *encoder, jet2k_report *report);
 /* Queues the jobs that write the file, whose packets are formed, at `offset` in a job's surface. */

@@ -5,6 +5,7 @@
 #include "gpu/kernels/ht_samples.h"
 #include "gpu/kernels/measures.h"
 #include "gpu/kernels/place.h"
+#include "gpu/kernels/rate.h"
 #include "gpu/kernels/render.h"
 #include "gpu/kernels/wavelet.h"
 

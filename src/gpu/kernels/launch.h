@@ -24,7 +24,7 @@ enum { WARP_LANES = 32 };
 
 #define CLASSIC_ENCODING_KERNELS(X)
 
-#define RATE_KERNELS(X)
+#define RATE_KERNELS(X) X(find_planes, NoShared)
 
 #define PACKET_KERNELS(X)
 
