@@ -2,7 +2,11 @@
  * program.c chooses among the ways. `slots` has a word for each lane. */
 #pragma OPENCL FP_CONTRACT OFF
 
+#ifdef KEEP_CALLS
+#define INLINE static
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 #ifdef RACE_CHECK /* as in a real warp, an exchange must not order the kernel's own shared memory */
 #define meet() barrier(0)

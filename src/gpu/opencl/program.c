@@ -96,15 +96,26 @@ static cl_program compile_for_real_warps(cl_context context, cl_platform_id plat
     return NULL;
 }
 
+/* NULL if the platform needs no special care. */
+static const char *cautious_options(cl_platform_id platform, cl_device_id device)
+{
+    /* It cannot run some of the intrinsics that optimising and inlining leave behind. */
+    if (platform_is(platform, "Oclgrind")) return "-w -cl-opt-disable -DKEEP_CALLS -DRACE_CHECK";
+    if (!platform_is(platform, "Portable Computing Language")) return NULL;
+
+    /* Optimised, barriers in loops give wrong samples or never finish compiling. Version 7 also gives wrong
+     * samples if functions are inlined, and versions 5 and 6 crash unless they are. */
+    char version[256] = "";
+    jk_opencl.clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof version, version, NULL);
+    return strtol(version, NULL, 10) >= 7 ? "-w -cl-opt-disable -DKEEP_CALLS" : "-w -cl-opt-disable";
+}
+
 jet2k_status jk_opencl_build(cl_context context, cl_device_id device, cl_program *program,
                              jet2k_report *report)
 {
     cl_platform_id platform = jk_opencl_handle(device, CL_DEVICE_PLATFORM);
-    /* PoCL gets barriers in loops wrong once an optimiser has rearranged them. */
-    if (platform_is(platform, "Portable Computing Language"))
-        return compile(context, device, "-w -cl-opt-disable", program, report);
-    if (platform_is(platform, "Oclgrind"))
-        return compile(context, device, "-w -DRACE_CHECK", program, report);
+    const char *options = cautious_options(platform, device);
+    if (options) return compile(context, device, options, program, report);
     *program = compile_for_real_warps(context, platform, device);
     return *program ? JET2K_OK : compile(context, device, "-w", program, report);
 }
