@@ -1,17 +1,10 @@
-import os
 import shutil
 
 import pytest
+from conftest import skip_unless_in_ci
 
 
 @pytest.fixture(scope="session")
 def tool():
-    """The path of a program, which CI must have."""
-
-    def find(name):
-        path = shutil.which(name)
-        if not path:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-        return path
-
-    return find
+    """Gives the path of a program."""
+    return lambda name: shutil.which(name) or skip_unless_in_ci(f"{name} is not installed")

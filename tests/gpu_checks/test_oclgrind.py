@@ -1,0 +1,105 @@
+"""The kernels on Oclgrind, which simulates every access and reports races, overruns and divergent barriers.
+
+It manages a few thousand samples a second, so the files are tiny. Its findings do not change the exit status.
+"""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from library import openjpeg
+from library.generate import picture
+from library.writer import Channel, Coding, Stream, Style, boxes
+
+LAUNCH_HEADER = Path(__file__).resolve().parents[2] / "src" / "gpu" / "kernels" / "launch.h"
+SIZE = 26, 14
+
+
+def ht(channels=1, size=SIZE, content="noise", transform=False, **coding):
+    coding = Coding(**{"block": (16, 8)} | coding)
+    return Stream(picture(size, channels, content, origin=(3, 1)), Style(coding, transform=transform))
+
+
+def classic(arguments, channels=1, bits=8):
+    planes = picture(SIZE, [Channel(bits)] * channels).planes
+    return openjpeg.encode(planes, f"-n 2 -b 16,8 {arguments}", bits)
+
+
+def tiny_files():
+    entries = np.arange(48).reshape(16, 3)
+    palette = boxes.palette(entries, [Channel()] * 3), boxes.mapping((0, 0), (0, 1), (0, 2))
+    chroma = Channel(step=(2, 2))
+    return {
+        "rct.jhc": ht(3, transform=True),
+        "ict.jhc": ht(3, transform=True, precision=8, levels=1),
+        "refined.jhc": ht(refined=True, causal=True),
+        "wider_than_a_warp.jhc": ht(size=(150, 6), block=(256, 8), levels=0, refined=True),
+        "deep.jhc": ht([Channel(31)]),
+        "empty_blocks.jhc": ht(content="lowest"),
+        "palette.jph": boxes.wrap(ht([Channel(4)], levels=1), boxes.colour(boxes.SRGB), *palette),
+        "ycbcr.jph": boxes.wrap(ht([Channel(), chroma, chroma], levels=1), boxes.colour(boxes.SYCC)),
+        "every_style.j2k": classic("-M 63", bits=12),
+        "lossy.j2k": classic("-I -r 4", channels=3),
+    }
+
+
+@pytest.fixture
+def oclgrind(tool, tmp_path):
+    """An environment in which it is the only platform. Its own launcher breaks a program that uses dlopen."""
+    driver = Path(tool("oclgrind")).resolve().parents[1] / "lib" / "oclgrind" / "liboclgrind-rt-icd.so"
+    (tmp_path / "vendors").mkdir()
+    (tmp_path / "vendors" / "oclgrind.icd").write_text(f"{driver}\n")
+    return os.environ | {
+        "OCL_ICD_VENDORS": str(tmp_path / "vendors"),
+        "OCLGRIND_CHECK_API": "1",
+        "OCLGRIND_DATA_RACES": "1",
+        "OCLGRIND_UNIFORM_WRITES": "1",
+        "OCLGRIND_MAX_ERRORS": "5",
+    }
+
+
+@pytest.mark.parametrize(
+    ("blocks", "window", "idle_kernels"),
+    [("device", ["--region", "5,3,18,3"], {"place_blocks"}), ("cpu", [], set())],
+    ids=["window", "whole"],
+)
+def test_nothing_is_found(build_folder, oclgrind, tmp_path, blocks, window, idle_kernels):
+    (tmp_path / "in").mkdir()
+    for name, contents in tiny_files().items():
+        (tmp_path / "in" / name).write_bytes(bytes(contents))
+    log = tmp_path / "log"
+    environment = oclgrind | {
+        "JET2K_GPU_BLOCKS": blocks,
+        "OCLGRIND_LOG": str(log),
+        "OCLGRIND_INST_COUNTS": "1",
+    }
+
+    options = "--threads=1", *window  # Oclgrind runs one kernel at a time
+
+    def decode(backend):
+        command = build_folder / "cli" / "jet2k", "decode", "in", backend, "--to=raw", "--backend", backend
+        done = subprocess.run(
+            [*command, *options], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return {file.name: file.read_bytes() for file in (tmp_path / backend).iterdir()}, done.stdout
+
+    samples, counts = decode("opencl")
+    assert log.read_text() == ""
+    assert samples == decode("cpu")[0]
+    kernels = set(re.findall(r"X\((\w+), \w+\)", LAUNCH_HEADER.read_text()))
+    assert kernels - set(re.findall(r"for kernel 'k_(\w+)'", counts)) == idle_kernels
+
+
+def test_a_planted_race_is_found(build_folder, oclgrind, tmp_path):
+    """With this, warp_sync still waits but orders nothing. The shuffles next to it must not hide that."""
+    (tmp_path / "fault.h").write_text("#undef CLK_LOCAL_MEM_FENCE\n#define CLK_LOCAL_MEM_FENCE 0\n")
+    environment = oclgrind | {"OCLGRIND_BUILD_OPTIONS": f"-include {tmp_path / 'fault.h'}"}
+    command = build_folder / "cli" / "jet2k", "devices", "--backend", "opencl"
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+        finding = next((line for line in process.stderr if line.strip()), "")
+        process.kill()
+    assert "data race at local memory" in finding
