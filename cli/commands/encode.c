@@ -41,6 +41,7 @@ static jet2k_encode_options settings_of(const Job *job)
     const Target *target = target_of(options);
     jet2k_encode_options settings = options->encode;
     settings.format = GIVEN(options, HT) ? target->format_with_ht : target->format;
+    settings.backend = options->backend, settings.device = options->device;
     const double *ratios = options->ratios.items;
     if (ratios) settings.ratio = ratios[options->ratios.count - 1];
     if (options->ratios.count > 1) {
@@ -224,11 +225,7 @@ static ExitCode run_encode(const Options *options, jet2k_context *context)
 {
     ExitCode code = check_usage(options);
     if (code != EXIT_DONE) return code;
-    if (names_a_gpu(options)) {
-        print_message("--backend %s: only decoding runs on a GPU; use cpu or auto",
-                      jet2k_backend_name(options->backend));
-        return EXIT_FAILED;
-    }
+    if (!check_device(options, context)) return EXIT_FAILED;
     Batch batch = {
         .options = options, .context = context, .kind = GIVEN(options, RAW) ? &raw_input : &picture_input};
     return in_out_run(&batch, target_of(options)->extension, encode_file, "encoded");

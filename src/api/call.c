@@ -25,12 +25,6 @@ static Form form_of_request(const Request *request)
     return form_of(request->view.shape.channel_count, request->packing.sample_size);
 }
 
-static Processing processing_of(const Routing *route, bool blocks_on_cpu)
-{
-    if (names_a_gpu(route->path)) return blocks_on_cpu ? PROCESSING_HYBRID : PROCESSING_DEVICE;
-    return names_a_gpu(route->residency) ? PROCESSING_UPLOAD : PROCESSING_CPU;
-}
-
 static void record_stages(Call *call, Labels labels, const Request *requests, size_t count)
 {
     uint64_t *figures = call->figures.of;

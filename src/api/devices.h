@@ -22,5 +22,7 @@ jet2k_status jk_get_gpu(jet2k_context *context, const Driver *driver, uint32_t i
 
 /* Fails only if the test could not be run. */
 jet2k_status jk_test_known_answers(jet2k_context *context, Gpu *gpu, bool *right, jet2k_report *report);
+/* The same for its encoder, the first time only. Wrong answers are a failure too. */
+jet2k_status jk_test_encoder(jet2k_context *context, Gpu *gpu, jet2k_report *report);
 
 #endif

@@ -1,164 +1,112 @@
-#include "api/objects.h"
-#include "encode/encoder.h"
+/* Whole pictures, one or many. */
+#include "api/encoding.h"
 
-struct jet2k_encoder {
-    Encoder encoder;
+typedef struct Batch {
     jet2k_context *context;
-    jet2k_report verdict; /* a failure, once there has been one */
-    bool finished;
-    uint64_t wall_ns;
-};
+    jet2k_encode_item *items;
+    Routing *routes;
+    uint32_t threads_each;
+} Batch;
 
-/* What every call does around its work. Rate control must round the same way whatever the caller has set. */
-typedef struct Visit {
-    uint64_t start, span;
-    uint32_t float_mode;
-} Visit;
-
-static Visit begin_visit(jet2k_context *context)
+static void encode_on_cpu(void *argument, unsigned slot, size_t index)
 {
-    jk_enter_context(context);
-    return (Visit){profiler_is_on(&context->profiler) ? jk_now() : 0, begin_span(&context->engine.trace),
-                   jk_enter_float_mode()};
-}
-
-static jet2k_status end_visit(jet2k_encoder *encoder, Visit visit, jet2k_report *report)
-{
-    jk_leave_float_mode(visit.float_mode);
-    end_span(&encoder->context->engine.trace, "encode", visit.span);
-    if (visit.start) encoder->wall_ns += jk_now() - visit.start;
-    if (report) *report = encoder->verdict;
-    return encoder->verdict.status;
-}
-
-static jet2k_status open_encoder(jet2k_encoder *encoder, jet2k_context *context, const jet2k_picture *picture,
-                                 const jet2k_encode_options *options, uint32_t threads, bool streams)
-{
-    static const jet2k_encode_options defaults;
-    encoder->context = context, encoder->finished = false, encoder->wall_ns = 0;
-    clear_report(&encoder->verdict);
-    return jk_open_encoder(&encoder->encoder, &context->engine, threads_for(context, threads),
-                           profiler_is_on(&context->profiler), streams, picture,
-                           options ? options : &defaults, &encoder->verdict);
-}
-
-static void close_encoder(jet2k_encoder *encoder)
-{
-    Profiler *profiler = &encoder->context->profiler;
-    Figures figures = {.of[TIME_WALL] = encoder->wall_ns};
-    jk_close_encoder(&encoder->encoder, &figures);
-    bool succeeded = encoder->finished && !encoder->verdict.status;
-    if (profiler_is_on(profiler))
-        jk_profiler_record(profiler,
-                           (Labels){OPERATION_ENCODE, .outcome = succeeded ? OUTCOME_OK : OUTCOME_ERROR},
-                           &figures);
-}
-
-static jet2k_status encode(jet2k_context *context, const jet2k_picture *picture, const jet2k_surface *surface,
-                           const jet2k_encode_options *options, uint32_t threads, jet2k_output *output,
-                           jet2k_report *report)
-{
-    if (!context || !picture || !surface || !output) return refuse_null(report);
-    jet2k_encoder encoder;
+    (void)slot;
+    const Batch *batch = argument;
+    jet2k_context *context = batch->context;
+    jet2k_encode_item *item = &batch->items[index];
+    const Routing *route = &batch->routes[index];
+    if (item->report.status || names_a_gpu(route->path)) return;
+    const bool profiling = profiler_is_on(&context->profiler);
+    Encoder encoder;
+    Figures figures = {0};
     Visit visit = begin_visit(context);
-    output->size = 0;
-    if (!open_encoder(&encoder, context, picture, options, threads, false) &&
-        !jk_encode_surface(&encoder.encoder, surface, &encoder.verdict))
-        encoder.finished = !jk_finish_encoding(&encoder.encoder, output, &encoder.verdict);
-    jet2k_status status = end_visit(&encoder, visit, report);
-    close_encoder(&encoder);
-    return status;
+    if (!jk_open_encoder(&encoder, &context->engine, batch->threads_each, profiling, false, &item->picture,
+                         &item->options, &item->report) &&
+        !jk_encode_any_surface(&encoder, route->gpu, &item->surface, &item->report))
+        jk_finish_to_any_output(&encoder, route->gpu, &item->output, &item->report);
+    end_visit(context, visit, &figures);
+    jk_close_encoder(&encoder, &figures);
+    jk_record_encoding(context, route, item->report.status ? OUTCOME_ERROR : OUTCOME_OK, &figures);
+}
+
+static bool waits_for_a_gpu(const Batch *batch, size_t index)
+{
+    return !batch->items[index].report.status && names_a_gpu(batch->routes[index].path);
+}
+
+/* Takes the items from `first` on that share its route, up to one for another, and returns their end. */
+static size_t encode_on_gpu(const Batch *batch, size_t first, size_t count, uint32_t threads,
+                            jet2k_encode_item **taken)
+{
+    jet2k_context *context = batch->context;
+    const Routing *route = &batch->routes[first];
+    size_t end = first, taken_count = 0, failures = 0;
+    for (; end < count && (!waits_for_a_gpu(batch, end) || is_same_route(route, &batch->routes[end])); end++)
+        if (waits_for_a_gpu(batch, end)) taken[taken_count++] = &batch->items[end];
+    Figures figures = {0};
+    Visit visit = begin_visit(context);
+    jk_encode_on_gpu(&context->engine, route->gpu, taken, taken_count, threads,
+                     visit.start ? &figures : NULL);
+    end_visit(context, visit, &figures);
+    for (size_t i = 0; i < taken_count; i++) failures += taken[i]->report.status != JET2K_OK;
+    jk_record_encoding(context, route,
+                       !failures                ? OUTCOME_OK
+                       : failures < taken_count ? OUTCOME_MIXED
+                                                : OUTCOME_ERROR,
+                       &figures);
+    return end;
+}
+
+/* `routes` and `taken` have room for each item. */
+static void encode_items(jet2k_context *context, jet2k_encode_item *items, size_t count, Routing *routes,
+                         jet2k_encode_item **taken)
+{
+    const uint32_t threads = threads_for(context, items->options.threads);
+    Router router = {0};
+    size_t for_cpu = 0;
+    for (size_t i = 0; i < count; i++) {
+        items[i].output.size = 0;
+        clear_report(&items[i].report);
+        if (!jk_route_encoding(&router, context, &items[i], &routes[i]))
+            for_cpu += !names_a_gpu(routes[i].path);
+    }
+    Batch batch = {context, items, routes, (uint32_t)MAX(threads / MAX(for_cpu, 1), 1)};
+    for (size_t i = 0; i < count;)
+        i = waits_for_a_gpu(&batch, i) ? encode_on_gpu(&batch, i, count, threads, taken) : i + 1;
+    if (for_cpu)
+        jk_parallel_for(&context->engine.pool, (unsigned)MIN(threads, for_cpu), count, encode_on_cpu, &batch);
 }
 
 jet2k_status jet2k_encode(jet2k_context *context, const jet2k_picture *picture, const jet2k_surface *surface,
                           const jet2k_encode_options *options, jet2k_output *output, jet2k_report *report)
 {
-    return encode(context, picture, surface, options, options ? options->threads : 0, output, report);
-}
-
-/* ---- Row by row */
-
-jet2k_status jet2k_encoder_create(jet2k_context *context, const jet2k_picture *picture,
-                                  const jet2k_encode_options *options, jet2k_encoder **created,
-                                  jet2k_report *report)
-{
-    if (created) *created = NULL;
-    if (!context || !picture || !created) return refuse_null(report);
-    jet2k_report own;
-    report = begin_report(report, &own);
+    if (!context || !picture || !surface || !output) return refuse_null(report);
+    jet2k_encode_item item = {*picture, *surface, .output = *output}, *taken;
+    if (options) item.options = *options;
+    Routing route;
     jk_enter_context(context);
-    jet2k_encoder *encoder = jk_allocate(&context->engine.memory, sizeof *encoder, report);
-    if (!encoder) return failure_of(report);
-    context->references++;
-    Visit visit = begin_visit(context);
-    open_encoder(encoder, context, picture, options, options ? options->threads : 0, true);
-    if (end_visit(encoder, visit, report))
-        jet2k_encoder_destroy(encoder);
-    else
-        *created = encoder;
-    return report->status;
-}
-
-static jet2k_status check_open(jet2k_encoder *encoder)
-{
-    TRY(encoder->verdict.status);
-    REQUIRE_ARGUMENT(!encoder->finished, &encoder->verdict, "the encoder has finished");
-    return JET2K_OK;
-}
-
-jet2k_status jet2k_encoder_push(jet2k_encoder *encoder, const jet2k_surface *rows, uint32_t row_count,
-                                jet2k_report *report)
-{
-    if (!encoder || !rows) return refuse_null(report);
-    Visit visit = begin_visit(encoder->context);
-    if (!check_open(encoder)) jk_encode_rows(&encoder->encoder, rows, row_count, &encoder->verdict);
-    return end_visit(encoder, visit, report);
-}
-
-jet2k_status jet2k_encoder_finish(jet2k_encoder *encoder, jet2k_output *output, jet2k_report *report)
-{
-    if (!encoder || !output) return refuse_null(report);
-    Visit visit = begin_visit(encoder->context);
-    output->size = 0;
-    if (!check_open(encoder))
-        encoder->finished = !jk_finish_encoding(&encoder->encoder, output, &encoder->verdict);
-    return end_visit(encoder, visit, report);
-}
-
-void jet2k_encoder_destroy(jet2k_encoder *encoder)
-{
-    if (!encoder) return;
-    jet2k_context *context = encoder->context;
-    jk_enter_context(context);
-    close_encoder(encoder);
-    jk_release(&context->engine.memory, encoder);
-    jet2k_context_destroy(context);
-}
-
-/* ---- Batches */
-
-typedef struct Batch {
-    jet2k_context *context;
-    jet2k_encode_item *items;
-    uint32_t threads_each;
-} Batch;
-
-static void encode_item(void *argument, unsigned slot, size_t index)
-{
-    (void)slot;
-    const Batch *batch = argument;
-    jet2k_encode_item *item = &batch->items[index];
-    encode(batch->context, &item->picture, &item->surface, &item->options, batch->threads_each, &item->output,
-           &item->report);
+    encode_items(context, &item, 1, &route, &taken);
+    *output = item.output;
+    if (report) *report = item.report;
+    return item.report.status;
 }
 
 jet2k_status jet2k_encode_batch(jet2k_context *context, jet2k_encode_item *items, size_t count)
 {
     if (!count || !items) return count ? JET2K_ERROR_ARGUMENT : JET2K_OK;
-    uint32_t threads = context ? threads_for(context, items->options.threads) : 1;
-    if (context) jk_enter_context(context);
-    Batch batch = {context, items, (uint32_t)MAX(threads / count, 1)};
-    jk_parallel_for(context ? &context->engine.pool : NULL, threads, count, encode_item, &batch);
+    jet2k_report report = {0};
+    Routing *routes = NULL;
+    if (context) {
+        jk_enter_context(context);
+        routes = jk_allocate(&context->engine.memory,
+                             saturating_product(count, sizeof *routes + sizeof items), &report);
+    } else {
+        refuse_null(&report);
+    }
+    for (size_t i = 0; !routes && i < count; i++) items[i].report = report, items[i].output.size = 0;
+    if (!routes) return report.status;
+    encode_items(context, items, count, routes, (jet2k_encode_item **)(routes + count));
+    jk_release(&context->engine.memory, routes);
     for (size_t i = 0; i < count; i++) TRY(items[i].report.status);
     return JET2K_OK;
 }

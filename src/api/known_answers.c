@@ -1,5 +1,6 @@
 /* A driver compiles our kernels on the user's machine, and may get them wrong. So a device first decodes a
- * few tiny files, which the CPU has just made, and must give the CPU's samples. */
+ * few tiny files, which the CPU has just made, and must give the CPU's samples; and before it encodes, it
+ * must make the same files. */
 #include "api/objects.h"
 #include "encode/encoder.h"
 
@@ -12,11 +13,14 @@ static const jet2k_channel ycbcr_420[CHANNELS] = {
 
 static const struct {
     jet2k_format format;
-    double qstep;
+    double qstep, ratio;
     const jet2k_channel *channels;
 } recipes[] = {
-    {JET2K_FORMAT_JHC, 0, NULL},    {JET2K_FORMAT_JHC, 0.01, NULL},   {JET2K_FORMAT_J2K, 0, NULL},
-    {JET2K_FORMAT_J2K, 0.01, NULL}, {JET2K_FORMAT_JPH, 0, ycbcr_420},
+    {JET2K_FORMAT_JHC},
+    {JET2K_FORMAT_JHC, .qstep = 0.01},
+    {JET2K_FORMAT_J2K},
+    {JET2K_FORMAT_J2K, .ratio = 3},
+    {JET2K_FORMAT_JPH, .channels = ycbcr_420},
 };
 
 enum { FILES = COUNT_OF(recipes) };
@@ -27,18 +31,24 @@ typedef struct Test {
     uint8_t picture[SAMPLES], expected[FILES][SAMPLES], found[FILES][SAMPLES];
 } Test;
 
+static jet2k_encode_item item_for(Test *test, size_t index)
+{
+    return (jet2k_encode_item){{WIDTH, HEIGHT, CHANNELS, 8, .channels = recipes[index].channels},
+                               {test->picture, SAMPLES},
+                               {recipes[index].format, .qstep = recipes[index].qstep,
+                                .ratio = recipes[index].ratio, .has_levels = true, .levels = 2}};
+}
+
 static jet2k_status make_file(jet2k_context *context, Test *test, size_t index, jet2k_report *report)
 {
-    jet2k_picture picture = {WIDTH, HEIGHT, CHANNELS, 8, .channels = recipes[index].channels};
-    jet2k_encode_options options = {recipes[index].format, .qstep = recipes[index].qstep, .has_levels = true,
-                                    .levels = 2};
+    const jet2k_encode_item item = item_for(test, index);
     jet2k_output *file = &test->files[index];
     Encoder encoder;
     Figures unwanted = {0};
     uint32_t float_mode = jk_enter_float_mode();
-    bool failed = jk_open_encoder(&encoder, &context->engine, 1, false, false, &picture, &options, report) ||
-                  jk_encode_surface(&encoder, &(jet2k_surface){test->picture, SAMPLES}, report) ||
-                  jk_finish_encoding(&encoder, file, report);
+    bool failed =
+        jk_open_encoder(&encoder, &context->engine, 1, false, false, &item.picture, &item.options, report) ||
+        jk_encode_surface(&encoder, &item.surface, report) || jk_finish_encoding(&encoder, file, report);
     jk_close_encoder(&encoder, &unwanted);
     jk_leave_float_mode(float_mode);
     if (failed) return failure_of(report);
@@ -65,31 +75,68 @@ static void decode_files(Engine *engine, Gpu *gpu, Test *test, jet2k_report *rep
     }
 }
 
-static jet2k_status run_test(jet2k_context *context, Gpu *gpu, Test *test, jet2k_report *report)
+static bool decodes_right(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report)
 {
-    for (uint32_t i = 0; i < SAMPLES; i++) /* a ramp, with noise in its second half */
-        test->picture[i] = (uint8_t)(i / 7 + (i > SAMPLES / 2 ? i * i * 2654435761u >> 24 : 0));
-    for (size_t i = 0; i < FILES; i++) TRY(make_file(context, test, i, report));
-    decode_files(&context->engine, NULL, test, report);
-    TRY(report->status);
-    decode_files(&context->engine, gpu, test, report);
-    return report->status;
+    decode_files(engine, NULL, test, report);
+    if (!report->status) decode_files(engine, gpu, test, report);
+    return !report->status && !memcmp(test->expected, test->found, sizeof test->found);
 }
 
-jet2k_status jk_test_known_answers(jet2k_context *context, Gpu *gpu, bool *right, jet2k_report *report)
+static bool encodes_right(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report)
+{
+    jet2k_encode_item items[FILES], *all[FILES];
+    for (size_t i = 0; i < FILES; i++) items[i] = item_for(test, i), all[i] = &items[i];
+    jk_encode_on_gpu(engine, gpu, all, FILES, 1, NULL);
+    bool right = true;
+    for (size_t i = 0; i < FILES; i++) {
+        const jet2k_output *made = &items[i].output, *expected = &test->files[i];
+        jet2k_status status = items[i].report.status;
+        if (status == JET2K_ERROR_MEMORY || status == JET2K_ERROR_DEVICE || status == JET2K_ERROR_LIMIT)
+            jk_merge_report(report, &items[i].report);
+        right = right && !status && made->size == expected->size &&
+                !memcmp(made->data, expected->data, made->size);
+        free(made->data);
+    }
+    return right;
+}
+
+typedef bool Check(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report);
+
+static jet2k_status run_test(jet2k_context *context, Gpu *gpu, Check *check, bool *right,
+                             jet2k_report *report)
 {
     Test *test = calloc(1, sizeof *test);
     REQUIRE(test, report, JET2K_ERROR_MEMORY, "cannot allocate the known-answer test");
+    for (uint32_t i = 0; i < SAMPLES; i++) /* a ramp, with noise in its second half */
+        test->picture[i] = (uint8_t)(i / 7 + (i > SAMPLES / 2 ? i * i * 2654435761u >> 24 : 0));
     jet2k_report own = {0};
-    jet2k_status status = run_test(context, gpu, test, &own);
-    *right = !status && !memcmp(test->expected, test->found, sizeof test->found);
+    for (size_t i = 0; i < FILES && !own.status; i++) make_file(context, test, i, &own);
+    *right = !own.status && check(&context->engine, gpu, test, &own);
     for (size_t i = 0; i < FILES; i++) {
         jet2k_close(test->images[i]);
         free(test->files[i].data);
     }
     free(test);
     /* To find damage in these files is a wrong answer. */
-    REQUIRE(!is_error(status) || status == JET2K_ERROR_DAMAGED, report, status,
+    REQUIRE(!is_error(own.status) || own.status == JET2K_ERROR_DAMAGED, report, own.status,
             "%.200s (in the device's known-answer test)", own.message);
+    return JET2K_OK;
+}
+
+jet2k_status jk_test_known_answers(jet2k_context *context, Gpu *gpu, bool *right, jet2k_report *report)
+{
+    return run_test(context, gpu, decodes_right, right, report);
+}
+
+/* Threads that come here together each run the test, which does no harm. */
+jet2k_status jk_test_encoder(jet2k_context *context, Gpu *gpu, jet2k_report *report)
+{
+    if (!gpu->encoder_is_right && !gpu->encoder_is_wrong) {
+        bool right = false;
+        TRY(run_test(context, gpu, encodes_right, &right, report));
+        *(right ? &gpu->encoder_is_right : &gpu->encoder_is_wrong) = true;
+    }
+    REQUIRE(!gpu->encoder_is_wrong, report, JET2K_ERROR_DEVICE,
+            "device %u failed the known-answer test: its files differ from the CPU's", gpu->device->index);
     return JET2K_OK;
 }

@@ -48,6 +48,26 @@ static inline bool needs_a_gpu(const Routing *route)
 jet2k_status jk_open_route(Router *router, jet2k_context *context, Routing *route,
                            const jet2k_surface *surface, uint32_t channel_count, jet2k_report *report);
 
+static inline Processing processing_of(const Routing *route, bool blocks_on_cpu)
+{
+    if (names_a_gpu(route->path)) return blocks_on_cpu ? PROCESSING_HYBRID : PROCESSING_DEVICE;
+    return names_a_gpu(route->residency) ? PROCESSING_UPLOAD : PROCESSING_CPU;
+}
+
+/* Between a plane of a surface on a device and the same samples on the host. */
+static inline Copy copy_of_plane(const jet2k_surface *surface, uint32_t plane, const Raster *on_device,
+                                 const Raster *on_host, Packing packing)
+{
+    uint8_t *handle = memory_of_channel(surface, plane);
+    return (Copy){.memory = handle,
+                  .offset = (uintptr_t)on_device->data - (uintptr_t)handle,
+                  .device_pitch = on_device->pitch,
+                  .host = on_host->data,
+                  .host_pitch = on_host->pitch,
+                  .row_size = (uint64_t)rect_width(on_host->rect) * packing.stride,
+                  .rows = (uint64_t)rect_height(on_host->rect)};
+}
+
 static inline bool is_same_route(const Routing *a, const Routing *b)
 {
     return a->gpu == b->gpu && a->path == b->path && a->residency == b->residency && a->blocks == b->blocks;

@@ -28,17 +28,9 @@ static jet2k_status list_copies(Copies *copies, const Request *request, Destinat
     ARRAY_RESERVE(*copies, planes, memory, report);
     for (uint32_t i = 0; i < planes; i++) {
         const Raster *from = &request->rasters[i];
-        uint8_t *handle = memory_of_channel(to.surface, i);
-        if (rect_is_empty(from->rect)) continue;
-        copies->items[copies->count++] = (Copy){
-            .memory = handle,
-            .offset = (uintptr_t)to.rasters[i].data - (uintptr_t)handle,
-            .device_pitch = to.rasters[i].pitch,
-            .host = from->data,
-            .host_pitch = from->pitch,
-            .row_size = (uint64_t)rect_width(from->rect) * request->packing.stride,
-            .rows = (uint64_t)rect_height(from->rect),
-        };
+        if (!rect_is_empty(from->rect))
+            copies->items[copies->count++] =
+                copy_of_plane(to.surface, i, &to.rasters[i], from, request->packing);
     }
     return JET2K_OK;
 }

@@ -14,6 +14,7 @@ enum {
     UPLOADING = 2 * OPERATION_COUNT,
     DEVICE_DECODING = DECODING << ON_DEVICE,
     DEVICE_OUTPUT = DEVICE_DECODING | DECODING << UPLOADING,
+    DEVICE_ENCODING = ENCODING << ON_DEVICE | ENCODING << UPLOADING,
 };
 
 static const struct {
@@ -31,9 +32,9 @@ static const struct {
     [TIME_STORE] = {"store_us", DECODING},
     [TIME_RENDER] = {"render_us", DECODING},
     [TIME_FLATTEN] = {"flatten_us", DEVICE_DECODING},
-    [TIME_UPLOAD] = {"h2d_us", DEVICE_OUTPUT},
+    [TIME_UPLOAD] = {"h2d_us", DEVICE_OUTPUT | DEVICE_ENCODING},
     [TIME_STATUS_DOWNLOAD] = {"status_d2h_us", DEVICE_DECODING},
-    [TIME_OUTPUT_DOWNLOAD] = {"output_d2h_us", DEVICE_DECODING},
+    [TIME_OUTPUT_DOWNLOAD] = {"output_d2h_us", DEVICE_DECODING | DEVICE_ENCODING},
     [TIME_COPY_ROWS] = {"copy_rows_us", ENCODING},
     [TIME_ANALYSIS] = {"dwt_us", ENCODING},
     [TIME_QUANTISE] = {"quantize_us", ENCODING},
@@ -59,7 +60,7 @@ static const struct {
     [COUNT_WAVELET_DISPATCHES] = {"idwt_dispatch_count", DEVICE_DECODING},
     [COUNT_STORE_DISPATCHES] = {"store_dispatch_count", DEVICE_DECODING},
     [COUNT_RENDER_DISPATCHES] = {"render_dispatch_count", DEVICE_DECODING},
-    [COUNT_UPLOADED_BYTES] = {"h2d_bytes", DEVICE_OUTPUT},
+    [COUNT_UPLOADED_BYTES] = {"h2d_bytes", DEVICE_OUTPUT | ENCODING << ON_DEVICE},
     [COUNT_REQUESTS] = {"request_count", BATCH},
     [COUNT_OUTPUTS] = {"output_count", BATCH},
 };

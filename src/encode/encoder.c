@@ -100,6 +100,23 @@ jet2k_status jk_run_steps(Encoder *encoder, const char *name, size_t count, Enco
     return encoder->failed ? failure_of(report) : JET2K_OK;
 }
 
+jet2k_status jk_check_all_rows(const Encoder *encoder, jet2k_report *report)
+{
+    int64_t height = encoder->draft.codestream.canvas.y1;
+    REQUIRE_ARGUMENT(encoder->input.end_row == height, report,
+                     "only %" PRId64 " of the picture's %" PRId64 " rows were given", encoder->input.end_row,
+                     height);
+    return JET2K_OK;
+}
+
+jet2k_status jk_check_room(const jet2k_output *output, jet2k_report *report)
+{
+    size_t room = output->capacity - MIN(output->offset, output->capacity);
+    REQUIRE_ARGUMENT(output->size <= room, report,
+                     "the output is too small: it has %zu bytes and needs %" PRIu64, room, output->size);
+    return JET2K_OK;
+}
+
 static jet2k_status write_output(Encoder *encoder, jet2k_output *output, jet2k_report *report)
 {
     const Draft *draft = &encoder->draft;
@@ -115,10 +132,9 @@ static jet2k_status write_output(Encoder *encoder, jet2k_output *output, jet2k_r
         writer.capacity = draft->file_size;
         writer.buffer = malloc(writer.capacity);
         REQUIRE(writer.buffer, report, JET2K_ERROR_MEMORY, "cannot allocate %zu bytes", writer.capacity);
+    } else {
+        TRY(jk_check_room(output, report));
     }
-    REQUIRE_ARGUMENT(output->write || draft->file_size <= writer.capacity, report,
-                     "the output is too small: it has %zu bytes and needs %" PRIu64, writer.capacity,
-                     draft->file_size);
     encoder->sample_ops->write_file(encoder, &writer);
     if (output->write || output->data) return writer.status;
     if (writer.status)
@@ -133,9 +149,7 @@ jet2k_status jk_finish_encoding(Encoder *encoder, jet2k_output *output, jet2k_re
     const Draft *draft = &encoder->draft;
     Stopwatch *watch = &encoder->workers->watch;
     bool ht = uses_ht(&draft->codestream);
-    REQUIRE_ARGUMENT(encoder->input.end_row == draft->codestream.canvas.y1, report,
-                     "only %" PRId64 " of the picture's %" PRId64 " rows were given", encoder->input.end_row,
-                     draft->codestream.canvas.y1);
+    TRY(jk_check_all_rows(encoder, report));
     enter_stage(watch, TIME_RATE);
     if (!rect_is_empty(encoder->goal.interest)) TRY(jk_scale_interest(encoder, report));
     TRY(ht ? jk_finish_ht_blocks(encoder, report) : jk_finish_classic_blocks(encoder, report));

@@ -24,6 +24,7 @@ typedef struct Input {
     Raster *rasters;
     Packing packing;
     bool signed_type;
+    bool is_collected;         /* pushed rows are only kept, for a device to take whole */
     int64_t capacity, end_row; /* the second on the reference grid */
 } Input;
 
@@ -76,6 +77,9 @@ jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads,
                              const jet2k_picture *picture, const jet2k_encode_options *options,
                              jet2k_report *report);
 jet2k_status jk_finish_encoding(Encoder *encoder, jet2k_output *output, jet2k_report *report);
+jet2k_status jk_check_all_rows(const Encoder *encoder, jet2k_report *report);
+/* Whether the output's memory holds its `size`. */
+jet2k_status jk_check_room(const jet2k_output *output, jet2k_report *report);
 /* Adds the workers' figures to `figures`. */
 void jk_close_encoder(Encoder *encoder, Figures *figures);
 

@@ -16,8 +16,6 @@ static jet2k_status bind_rows(Encoder *encoder, const jet2k_surface *surface, in
     Input *input = &encoder->input;
     const SampleNeeds *needs = &encoder->needs;
     Packing packing;
-    REQUIRE(!is_on_device(surface), report, JET2K_ERROR_UNSUPPORTED,
-            "cannot encode from a surface on a device; copy it to host memory");
     TRY(jk_choose_packing(&packing, needs, surface->type, surface_layout(surface), report));
     bool signed_type = is_signed_type(surface->type ? surface->type : jk_smallest_type(needs));
     REQUIRE_ARGUMENT(!input->rasters || (packing.stride == input->packing.stride &&
@@ -76,6 +74,7 @@ static jet2k_status make_ring(Encoder *encoder, jet2k_report *report)
     Input *input = &encoder->input;
     uint32_t count = encoder->needs.channel_count;
     input->capacity = MIN(jk_rows_held(encoder) + jk_rows_in_a_wave(encoder), codestream->canvas.y1);
+    if (input->is_collected) input->capacity = codestream->canvas.y1;
     if (encoder->goal.psnr > 0 && input->capacity < codestream->canvas.y1)
         ARENA_NEW(encoder->source_rows, &codestream->arena, plane_count(encoder) * codestream->canvas.y1,
                   report);
@@ -122,7 +121,8 @@ jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_
         TRY(copy_rows(encoder, encoder->pushed, stop, report));
         enter_stage(&worker->watch, TIME_IDLE);
         input->end_row = stop;
-        if (stop % wave == 0 || stop == height) TRY(jk_transform_input(encoder, report));
+        if (!input->is_collected && (stop % wave == 0 || stop == height))
+            TRY(jk_transform_input(encoder, report));
     }
     return JET2K_OK;
 }

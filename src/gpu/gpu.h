@@ -11,6 +11,7 @@ typedef struct Gpu {
     void *tables;
     Monitor monitor;
     struct Workspace *spare;
+    atomic_bool encoder_is_right, encoder_is_wrong; /* neither until it has been tested */
 } Gpu;
 
 /* On failure there is nothing to close. */

@@ -16,15 +16,11 @@ enum {
 static jet2k_status encode_picture(DeviceEncoder *e, jet2k_report *report)
 {
     Encoder *encoder = &e->encoder;
-    Cohort *cohort = e->device.cohort;
-    TRY(jk_open_encoder(encoder, cohort->engine, 1, cohort->figures, false, &e->item->picture,
-                        &e->item->options, report));
     e->device.watch = &encoder->workers->watch;
     encoder->draft.on_device = &e->device;
     encoder->draft.rate_ops = &jk_device_rate_ops;
     encoder->sample_ops = &jk_device_sample_ops;
     enter_stage(e->device.watch, TIME_PLAN);
-    TRY(jk_bind_input(encoder, &e->item->surface, report));
     TRY(jk_analyse_on_device(e, report));
     return jk_finish_encoding(encoder, &e->item->output, report);
 }
@@ -32,12 +28,15 @@ static jet2k_status encode_picture(DeviceEncoder *e, jet2k_report *report)
 static void run_fiber(void *argument)
 {
     DeviceEncoder *e = argument;
-    Figures unwanted = {0}, *figures = e->device.cohort->figures;
     /* After a failure, jobs may be queued that read the encoder's memory. */
-    if (encode_picture(e, &e->item->report) && e->device.watch) jk_await(&e->device, &(jet2k_report){0});
-    for (unsigned i = 0; i < e->encoder.threads; i++)
-        e->encoder.workers[i].watch.figures.of[COUNT_DISPATCHES] = 0;
-    jk_close_encoder(&e->encoder, figures ? figures : &unwanted);
+    if (encode_picture(e, &e->item->report)) jk_await(&e->device, &(jet2k_report){0});
+}
+
+static void start_picture(DeviceEncoder *e, Cohort *cohort)
+{
+    e->device = (DevicePicture){cohort};
+    if (!e->item->report.status)
+        e->device.fiber = jk_new_fiber(run_fiber, e, cohort->arena.memory, &e->item->report);
 }
 
 /* Returns whether it waits for a round. */
@@ -51,6 +50,25 @@ static bool resume_picture(DevicePicture *picture)
     jk_free_fiber(picture->fiber, picture->cohort->arena.memory);
     picture->fiber = NULL;
     return false;
+}
+
+static void run_to_the_end(Cohort *cohort, DeviceEncoder *encoders, size_t count)
+{
+    for (size_t i = 0; i < count; i++) start_picture(&encoders[i], cohort);
+    for (bool waiting = true; waiting; jk_run_round(cohort)) {
+        waiting = false;
+        for (size_t i = 0; i < count; i++)
+            if (encoders[i].device.fiber) waiting |= resume_picture(&encoders[i].device);
+    }
+    jk_close_cohort(cohort);
+}
+
+void jk_finish_on_gpu(DeviceEncoder *e, Gpu *gpu, Figures *figures)
+{
+    Engine *engine = e->encoder.engine;
+    run_to_the_end(&(Cohort){engine, gpu, .threads = e->encoder.threads, .figures = figures,
+                             .arena.memory = &engine->memory},
+                   e, 1);
 }
 
 /* ---- The batch */
@@ -91,18 +109,18 @@ static void run_cohort(const Batch *batch, jet2k_encode_item *const *items, size
                      .arena.memory = memory};
     DeviceEncoder *encoders = jk_allocate(memory, count * sizeof *encoders, &cohort.report);
     for (size_t i = 0; i < count; i++) {
-        items[i]->output.size = 0;
-        items[i]->report = cohort.report;
+        jet2k_encode_item *item = items[i];
+        item->output.size = 0, item->report = cohort.report;
         if (!encoders) continue;
-        encoders[i] = (DeviceEncoder){{&cohort}, .item = items[i]};
-        encoders[i].device.fiber = jk_new_fiber(run_fiber, &encoders[i], memory, &items[i]->report);
+        encoders[i] = (DeviceEncoder){.item = item};
+        if (!jk_open_encoder(&encoders[i].encoder, batch->engine, 1, figures, false, &item->picture,
+                             &item->options, &item->report))
+            jk_bind_input(&encoders[i].encoder, &item->surface, &item->report);
     }
-    for (bool waiting = encoders; waiting; jk_run_round(&cohort)) {
-        waiting = false;
-        for (size_t i = 0; i < count; i++)
-            if (encoders[i].device.fiber) waiting |= resume_picture(&encoders[i].device);
-    }
-    jk_close_cohort(&cohort);
+    if (!encoders) return;
+    run_to_the_end(&cohort, encoders, count);
+    Figures unwanted = {0};
+    for (size_t i = 0; i < count; i++) jk_close_encoder(&encoders[i].encoder, figures ? figures : &unwanted);
     jk_release(memory, encoders);
 }
 

@@ -20,6 +20,9 @@ static inline DeviceEncoder *device_encoder_of(const Draft *draft)
     return (DeviceEncoder *)draft->on_device;
 }
 
+/* cohorts.c: for an encoder that is open, and has collected its rows. The report is its item's. */
+void jk_finish_on_gpu(DeviceEncoder *encoder, Gpu *gpu, Figures *figures);
+
 /* source.c: where a channel's samples are in this round. */
 typedef struct DeviceSource {
     void *surface;
