@@ -36,8 +36,9 @@ typedef enum { BLOCKS_ON_DEVICE, BLOCKS_ON_CPU, BLOCKS_WHERE_FASTER } BlockRoute
 bool jk_run_requests_on_gpu(Engine *engine, Gpu *gpu, BlockRoute route, Request *requests, size_t count,
                             unsigned most_threads, Figures *figures);
 
-/* Each item gets its own report. Its surface and its output are each on the host or on this device. */
-void jk_encode_on_gpu(Engine *engine, Gpu *gpu, jet2k_encode_item *const *items, size_t count,
-                      unsigned threads, Figures *figures);
+/* Each item gets its own report. Its surface and its output are each on the host or on this device. The list
+ * may be reordered. */
+void jk_encode_on_gpu(Engine *engine, Gpu *gpu, jet2k_encode_item **items, size_t count, unsigned threads,
+                      Figures *figures);
 
 #endif

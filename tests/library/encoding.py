@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .api import DTYPES, Buffer, Handle, Layout, Report, Sample, call, enumeration, ffi
+from .api import CANARY, DTYPES, Buffer, Handle, Layout, Report, Sample, call, enumeration, ffi
 
 Format, Preset, Progression, Switch = map(enumeration, ("format", "preset", "progression", "switch"))
 BlockStyle, Division = enumeration("block_style", IntFlag), enumeration("division", IntFlag)
@@ -32,7 +32,9 @@ def sample_types(channels):
 class Surface:
     """Some rows of a picture. A layout of None gives each plane memory of its own."""
 
-    def __init__(self, picture, rows=None, sample=Sample.AUTO, layout=Layout.INTERLEAVED, padding=0):
+    def __init__(
+        self, picture, rows=None, sample=Sample.AUTO, layout=Layout.INTERLEAVED, padding=0, gpu=None
+    ):
         dtype = DTYPES[sample or sample_types(picture.channels)[0]]
         top, bottom = rows or (0, picture.area[3])
         planes = [
@@ -44,9 +46,14 @@ class Surface:
 
         def place(rows, padding):
             padded = np.pad(rows.astype(dtype), [(0, 0), (0, padding)], constant_values=PADDING)
-            self.kept.append(ffi.from_buffer(np.ascontiguousarray(padded)))
+            data = ffi.from_buffer(np.ascontiguousarray(padded))
+            self.kept.append(data)
+            if gpu and padded.size:
+                self.kept.append(gpu.buffer(padded.nbytes))
+                self.kept[-1].write(padded.tobytes())
+                data = self.kept[-1].data
             pitch = padded.shape[1] * dtype.itemsize if padding else 0
-            return {"data": self.kept[-1], "size": padded.nbytes, "row_pitch": pitch}
+            return {"data": data if padded.size else ffi.NULL, "size": padded.nbytes, "row_pitch": pitch}
 
         if layout is None:
             self.planes = ffi.new("jet2k_plane[]", [place(plane, padding) for plane in planes])
@@ -57,7 +64,8 @@ class Surface:
             fields = place(np.vstack(planes), padding)
         else:
             fields = place(np.dstack(planes).reshape(-1, planes[0].shape[1] * len(planes)), padding)
-        self.pointer = ffi.new("jet2k_surface *", {**fields, "type": sample, "layout": layout or 0})
+        fields.update(type=sample, layout=layout or 0, residency=gpu.backend if gpu else 0)
+        self.pointer = ffi.new("jet2k_surface *", fields)
 
 
 class Allocated:
@@ -78,6 +86,18 @@ class Buffered:
     def take(self):
         self.buffer.check_margins()
         return self.buffer.bytes[: self.pointer.size].tobytes()
+
+
+class OnDevice:
+    def __init__(self, gpu, capacity):
+        self.buffer = gpu.buffer(capacity)
+        fields = dict(self.buffer.fields)
+        self.pointer = ffi.new("jet2k_output *", {"capacity": fields.pop("size"), **fields})
+
+    def take(self):
+        written, rest = np.split(self.buffer.bytes, [self.pointer.size])
+        assert (rest == CANARY).all()
+        return written.tobytes()
 
 
 class CalledBack:
@@ -176,9 +196,9 @@ def encode(context, picture, about=None, **options):
     return Job(picture, about, **options).encode(context)
 
 
-def encode_batch(context, jobs, outputs):
+def encode_batch(context, jobs, outputs, **surface):
     """Returns the call's status, and each item's file, or its report if it failed."""
-    surfaces = [Surface(job.source) for job in jobs]
+    surfaces = [Surface(job.source, **surface) for job in jobs]
     parts = zip(jobs, surfaces, outputs, strict=True)
     items = ffi.new(
         "jet2k_encode_item[]", [(j.picture[0], s.pointer[0], j.options[0], o.pointer[0]) for j, s, o in parts]

@@ -1,7 +1,10 @@
 """Random choices of pictures and of everything that the encoder can vary."""
 
+import random
+
 from . import generate
-from .encoding import BlockStyle, Division, Format, Progression, Switch, is_ht
+from .api import Layout
+from .encoding import BlockStyle, Division, Format, Job, Progression, Switch, encode, is_ht, sample_types
 from .writer import Channel
 from .writer.settings import cells, intersect, shrink, size_of
 
@@ -96,3 +99,36 @@ def random_loss(rng):
             {"psnr": rng.uniform(15, 70)},
         ]
     )
+
+
+def random_job(context, seed, size=None):
+    rng = random.Random(seed)
+    goal = rng.choice(["lossless", "lossless", "lossy", "lossy", "cap", "cap", "interest"])
+    depths = rng.choice([[8], range(1, 17), range(1, 17 if goal == "interest" else 32)])
+    source = random_source(rng, depths, size and (rng.randint(*size), rng.randint(*size)))
+    options = random_options(rng, source)
+    if size:
+        options.pop("precincts", None)  # tiny ones only make this slow
+    if goal == "lossy":
+        options.update(random_loss(rng))
+    elif goal == "interest":
+        options["region_of_interest"] = random_region(rng, source.area[2:])
+    elif goal == "cap":
+        options.pop("layer_ratios", None)
+        least, most = (len(encode(context, source, **options, qstep=step)) for step in (1, 2**-9))
+        options["size"] = least + rng.randint(50, 50 + abs(most - least))
+    return Job(source, **options), rng
+
+
+def random_cuts(rng, height):
+    count = min(height - 1, rng.choice([0, 1, 5, 200]))
+    return sorted(rng.sample(range(1, height), count))
+
+
+def random_surface(rng, source):
+    layout = rng.choice([*Layout, None])
+    return {
+        "sample": rng.choice(sample_types(source.channels)),
+        "layout": layout,
+        "padding": rng.choice([0, 5]),
+    }

@@ -50,6 +50,10 @@ def outcome(function, *arguments, **options):
         return failure
 
 
+def seeds(gpu, count):
+    return range(count if gpu.backend == Backend.CUDA else count // 3)
+
+
 def planar_bytes(decoded):
     return b"".join(plane.tobytes() for plane in decoded.planes)
 

@@ -1,50 +1,16 @@
 """One answer: the bytes depend on the picture and the options, and on nothing else."""
 
-import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from . import generate
-from .api import Layout, Status
+from .api import Status
 from .checks import assert_same, refused
-from .encoding import BARE, Allocated, Buffered, CalledBack, Job, encode, encode_batch, sample_types
-from .generate_options import random_loss, random_options, random_region, random_source
+from .encoding import BARE, Allocated, Buffered, CalledBack, Job, encode, encode_batch
+from .generate_options import random_cuts, random_job, random_surface
 from .writer import Channel, Picture
-
-
-def random_job(context, seed, size=None):
-    rng = random.Random(seed)
-    goal = rng.choice(["lossless", "lossless", "lossy", "lossy", "cap", "cap", "interest"])
-    depths = rng.choice([[8], range(1, 17), range(1, 17 if goal == "interest" else 32)])
-    source = random_source(rng, depths, size and (rng.randint(*size), rng.randint(*size)))
-    options = random_options(rng, source)
-    if size:
-        options.pop("precincts", None)  # tiny ones only make this slow
-    if goal == "lossy":
-        options.update(random_loss(rng))
-    elif goal == "interest":
-        options["region_of_interest"] = random_region(rng, source.area[2:])
-    elif goal == "cap":
-        options.pop("layer_ratios", None)
-        least, most = (len(encode(context, source, **options, qstep=step)) for step in (1, 2**-9))
-        options["size"] = least + rng.randint(50, 50 + abs(most - least))
-    return Job(source, **options), rng
-
-
-def random_cuts(rng, height):
-    count = min(height - 1, rng.choice([0, 1, 5, 200]))
-    return sorted(rng.sample(range(1, height), count))
-
-
-def random_surface(rng, source):
-    layout = rng.choice([*Layout, None])
-    return {
-        "sample": rng.choice(sample_types(source.channels)),
-        "layout": layout,
-        "padding": rng.choice([0, 5]),
-    }
 
 
 @pytest.mark.parametrize(

@@ -185,6 +185,25 @@ def test_a_small_device_works_in_many_waves(standin, new_cuda, name):
             assert_same(found, image.decode(**options).planes)
 
 
+@pytest.mark.parametrize("free", [0, 1 << 20])
+def test_a_device_whose_memory_others_hold(standin, new_cuda, free):
+    standin["memory"] = 256 << 20
+    data = large.large_file("ht lossy gray")
+    with new_cuda() as gpu:
+        gpu.check()
+        standin.call("cuCtxPushCurrent_v2", standin.get("cuDevicePrimaryCtxRetain", "void *", 0))
+        held = standin.get("cuMemAlloc_v2", "uint64_t", 254 << 20)
+        standin["memory"] = (254 << 20) + free
+        if free:
+            gpu.assert_as_on_cpu(data)
+        else:
+            with refused(Status.ERROR_MEMORY, "memory"):
+                gpu.decode(data, backend=Backend.CUDA)
+        standin.call("cuMemFree_v2", held)
+        standin.get("cuCtxPopCurrent_v2", "void *")
+        standin.call("cuDevicePrimaryCtxRelease_v2", 0)
+
+
 def test_the_order_of_lanes_does_not_matter(standin, new_cuda):
     standin["reverse_lanes"] = 1
     with new_cuda() as gpu:

@@ -9,7 +9,7 @@ import pytest
 from . import generate, generate_options, large, openjpeg
 from .api import Failure, Layout, Sample, Status, View
 from .encoding import Format, Job
-from .gpu import Backend, outcome
+from .gpu import Backend, outcome, seeds
 from .test_damage import NAMES, REFUSALS, attempt, small_files
 from .test_surfaces import gather_rows
 from .test_syntax import FEATURES
@@ -18,10 +18,6 @@ from .writer import Channel, Coding, Stream, Style, boxes
 
 # Both back ends run on the CPU here, and PoCL slowly.
 MOST_WILD_SAMPLES = {Backend.CUDA: 1_000_000, Backend.OPENCL: 300_000}
-
-
-def seeds(gpu, count):
-    return range(count if gpu.backend == Backend.CUDA else count // 3)
 
 
 def assert_windows_as_on_cpu(gpu, data, rng, count):

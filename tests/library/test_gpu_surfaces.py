@@ -11,7 +11,6 @@ import pytest
 from . import generate, large
 from .api import CANARY, DTYPES, MARGIN, Batch, Buffer, Failure, Layout, Sample, Status, View, ffi
 from .checks import assert_same, refused
-from .encoding import Job
 from .gpu import Backend, outcome, planar_bytes
 from .test_batches import thumbnail
 from .test_surfaces import HEIGHT, WIDTH, YCBCR_420, assert_holds_only, coded
@@ -119,20 +118,6 @@ def test_a_bad_surface_is_refused_untouched(gpu, backend):
         with refused(Status.ERROR_ARGUMENT, f"{other.name}, but the surface is in {gpu.backend.name}"):
             image.decode_into(buffer.fields, backend=other)
         assert (buffer.whole == CANARY).all()
-
-
-def test_encoding_from_a_device_is_refused(gpu):
-    job, output = Job(generate.picture()), ffi.new("jet2k_output *")
-    with gpu.buffer(45 * 37) as buffer:
-        report, surface = ffi.new("jet2k_report *"), ffi.new("jet2k_surface *", buffer.fields)
-        status = gpu.lib.jet2k_encode(gpu.handle, job.picture, surface, job.options, output, report)
-        assert status == Status.ERROR_UNSUPPORTED and b"on a device" in ffi.string(report.message)
-        encoder = ffi.new("jet2k_encoder **")
-        assert (
-            gpu.lib.jet2k_encoder_create(gpu.handle, job.picture, job.options, encoder, report) == Status.OK
-        )
-        assert gpu.lib.jet2k_encoder_push(encoder[0], surface, 37, report) == Status.ERROR_UNSUPPORTED
-        gpu.lib.jet2k_encoder_destroy(encoder[0])
 
 
 def unlike_requests(rng):

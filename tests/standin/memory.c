@@ -129,7 +129,7 @@ static CUresult queue_copy(CUstream stream, const Work *work, bool is_upload)
     if (is_upload)
         state.uploads++, state.uploaded_bytes += (int64_t)(work->row_size * work->rows);
     else
-        state.downloads++;
+        state.downloads++, state.downloaded_bytes += (int64_t)(work->row_size * work->rows);
     return queue_work(stream, work);
 }
 

@@ -18,8 +18,9 @@
  *     lose_device        counts down with each call that needs a context; at 0 it sets `lost`
  *     lost               while 1, all such calls fail and queued work is dropped, but what is freed is freed
  *
- * Counters: calls, allocations, launches, uploads, uploaded_bytes, downloads; and of what exists now:
- * live_allocations (device or pinned), live_streams, live_events, live_modules, live_contexts, queued. */
+ * Counters: calls, allocations, launches, uploads, uploaded_bytes, downloads, downloaded_bytes; and of what
+ * exists now: live_allocations (device or pinned), live_streams, live_events, live_modules, live_contexts,
+ * queued. */
 #ifndef JK_STANDIN_H
 #define JK_STANDIN_H
 

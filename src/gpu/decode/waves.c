@@ -129,22 +129,17 @@ static uint64_t largest_array(const Wave *wave)
     return MAX(upload, MAX(work, surface));
 }
 
-/* Samples only roughly foretell a wave's memory, so one that turns out too large is cut again. */
-static jet2k_status start_wave(Wave *wave, Cutter *cutter, uint64_t *samples)
+static jet2k_status start_wave(Wave *wave, Cutter *cutter, uint64_t samples)
 {
     const DeviceFacts *facts = &wave->decoding->gpu->device->facts;
     const uint64_t limit = MIN(MIN(facts->largest_buffer, facts->memory / 4), UINT32_MAX);
-    for (const Cutter start = *cutter;; free_wave(wave)) {
-        *cutter = start;
-        cutter->device_piece_samples = MIN(cutter->device_piece_samples, *samples);
-        TRY(lay_out_wave(wave, cutter, *samples));
-        if (largest_array(wave) <= limit) return jk_queue_wave(wave);
-        REQUIRE(*samples > 1, &wave->report, JET2K_ERROR_LIMIT,
-                "a few rows of the picture need a buffer of %" PRIu64
-                " bytes on the device, whose limit is %" PRIu64,
-                largest_array(wave), limit);
-        *samples = ceil_div(MIN(*samples, start.samples_left - cutter->samples_left + 1), 4);
-    }
+    cutter->device_piece_samples = samples;
+    TRY(lay_out_wave(wave, cutter, samples));
+    REQUIRE(largest_array(wave) <= limit, &wave->report, JET2K_ERROR_LIMIT,
+            "a few rows of the picture need a buffer of %" PRIu64
+            " bytes on the device, whose limit is %" PRIu64,
+            largest_array(wave), limit);
+    return jk_queue_wave(wave);
 }
 
 static void finish_wave(Wave *wave)
@@ -172,29 +167,53 @@ static uint64_t wave_samples(const Decoding *decoding, const Cutter *cutter)
     return MIN(most, MAX(cutter->samples_left / HT_WAVES_A_CALL, LEAST_HT_WAVE_SAMPLES));
 }
 
+typedef struct Flight {
+    Wave waves[WAVES_IN_FLIGHT];
+    size_t started, finished;
+} Flight;
+
+static void land_waves(Flight *flight, size_t most_left)
+{
+    while (flight->started - flight->finished > most_left)
+        finish_wave(&flight->waves[flight->finished++ % WAVES_IN_FLIGHT]);
+}
+
+/* Samples only roughly foretell a wave's memory, and others may hold most of the device's. So a wave that
+ * does not fit is cut again, smaller. */
 static bool run_waves(Decoding *decoding, Cutter *cutter)
 {
-    Wave waves[WAVES_IN_FLIGHT];
-    uint64_t samples = cutter->device_piece_samples = wave_samples(decoding, cutter);
-    size_t started = 0, finished = 0;
+    Flight flight;
+    flight.started = flight.finished = 0;
     bool is_hybrid = false;
-    while (has_more_pieces(cutter)) {
-        if (started - finished == WAVES_IN_FLIGHT) finish_wave(&waves[finished++ % WAVES_IN_FLIGHT]);
-        Wave *wave = &waves[started++ % WAVES_IN_FLIGHT];
+    for (uint64_t samples = 0; has_more_pieces(cutter);) {
+        const Cutter start = *cutter;
+        if (!samples) samples = wave_samples(decoding, cutter);
+        land_waves(&flight, WAVES_IN_FLIGHT - 1);
+        Wave *wave = &flight.waves[flight.started % WAVES_IN_FLIGHT];
         *wave = (Wave){decoding};
-        Request *first = cutter->request;
-        if (start_wave(wave, cutter, &samples)) {
-            /* Nothing more of these requests may be delivered, and the cutter must get past them. */
-            jet2k_report failure = wave->report;
-            while (finished < started) finish_wave(&waves[finished++ % WAVES_IN_FLIGHT]);
-            jk_tell_request(first, &failure);
-            jk_pass_failed_requests(cutter);
-            samples = cutter->device_piece_samples =
-                has_more_pieces(cutter) ? wave_samples(decoding, cutter) : 0;
+        jet2k_status status = start_wave(wave, cutter, samples);
+        if (!status) {
+            is_hybrid |= wave->classic_on_cpu && wave->block_count[BLOCKS_CLASSIC];
+            flight.started++;
+            continue;
         }
-        is_hybrid |= wave->classic_on_cpu && wave->block_count[BLOCKS_CLASSIC];
+        land_waves(&flight, 0);
+        if (samples > 1 && (status == JET2K_ERROR_MEMORY || status == JET2K_ERROR_LIMIT)) {
+            samples = ceil_div(MIN(samples, start.samples_left - cutter->samples_left + 1), 4);
+            *cutter = start;
+            free_wave(wave);
+            jk_free_spare_workspaces(decoding->gpu);
+        } else {
+            /* Only a limit is one picture's own failure. */
+            const Request *end = status == JET2K_ERROR_LIMIT ? start.request + 1 : start.end;
+            for (Request *request = start.request; request < end; request++)
+                jk_tell_request(request, &wave->report);
+            finish_wave(wave);
+            samples = 0;
+        }
+        jk_pass_failed_requests(cutter);
     }
-    while (finished < started) finish_wave(&waves[finished++ % WAVES_IN_FLIGHT]);
+    land_waves(&flight, 0);
     return is_hybrid;
 }
 

@@ -76,7 +76,7 @@ void jk_finish_on_gpu(DeviceEncoder *e, Gpu *gpu, Figures *figures)
 typedef struct Batch {
     Engine *engine;
     Gpu *gpu;
-    jet2k_encode_item *const *items;
+    jet2k_encode_item **items;
     size_t count, next;
     uint64_t cohort_samples;
     unsigned threads_each;
@@ -102,7 +102,8 @@ static size_t take_items(Batch *batch, size_t *first)
     return end - *first;
 }
 
-static void run_cohort(const Batch *batch, jet2k_encode_item *const *items, size_t count, Figures *figures)
+/* Returns the failure that its pictures have shared, if any. */
+static jet2k_status run_cohort(const Batch *batch, jet2k_encode_item **items, size_t count, Figures *figures)
 {
     Memory *memory = &batch->engine->memory;
     Cohort cohort = {batch->engine, batch->gpu, .threads = batch->threads_each, .figures = figures,
@@ -117,11 +118,28 @@ static void run_cohort(const Batch *batch, jet2k_encode_item *const *items, size
                              &item->options, &item->report))
             jk_bind_input(&encoders[i].encoder, &item->surface, &item->report);
     }
-    if (!encoders) return;
+    if (!encoders) return cohort.report.status;
     run_to_the_end(&cohort, encoders, count);
     Figures unwanted = {0};
     for (size_t i = 0; i < count; i++) jk_close_encoder(&encoders[i].encoder, figures ? figures : &unwanted);
     jk_release(memory, encoders);
+    return cohort.report.status;
+}
+
+/* Others may hold most of the device's memory, so pictures that do not fit together are tried in halves. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void run_in_parts(const Batch *batch, jet2k_encode_item **items, size_t count, Figures *figures)
+{
+    jet2k_status status = count ? run_cohort(batch, items, count, figures) : JET2K_OK;
+    if (count < 2 || (status != JET2K_ERROR_MEMORY && status != JET2K_ERROR_LIMIT)) return;
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        jet2k_encode_item *item = items[i];
+        if (item->report.status == status) items[i] = items[left], items[left++] = item;
+    }
+    jk_free_spare_workspaces(batch->gpu);
+    run_in_parts(batch, items, left / 2, figures);
+    run_in_parts(batch, items + left / 2, left - left / 2, figures);
 }
 
 static void run_cohorts(void *argument, unsigned slot, size_t index)
@@ -131,15 +149,15 @@ static void run_cohorts(void *argument, unsigned slot, size_t index)
     Figures figures = {0};
     uint32_t float_mode = jk_enter_float_mode();
     for (size_t first, count; (count = take_items(batch, &first));)
-        run_cohort(batch, batch->items + first, count, batch->figures ? &figures : NULL);
+        run_in_parts(batch, batch->items + first, count, batch->figures ? &figures : NULL);
     jk_leave_float_mode(float_mode);
     jk_lock(&batch->monitor);
     if (batch->figures) jk_add_figures(batch->figures, &figures);
     jk_unlock(&batch->monitor);
 }
 
-void jk_encode_on_gpu(Engine *engine, Gpu *gpu, jet2k_encode_item *const *items, size_t count,
-                      unsigned threads, Figures *figures)
+void jk_encode_on_gpu(Engine *engine, Gpu *gpu, jet2k_encode_item **items, size_t count, unsigned threads,
+                      Figures *figures)
 {
     uint64_t samples = 0, most = MIN(gpu->device->facts.memory / DEVICE_BYTES_A_SAMPLE, MOST_COHORT_SAMPLES);
     for (size_t i = 0; i < count; i++) samples = saturating_sum(samples, samples_of(&items[i]->picture));
