@@ -23,13 +23,16 @@ typedef struct {
 
 static int often_the_limit(int limit) { return random_between(0, 1) ? limit : random_between(1, limit); }
 
-/* Dense noise, lone peaks, or long stretches of nothing, which drive contexts to their extreme states. */
+/* Dense noise, lone peaks, or long stretches of nothing, which drive contexts to their extreme states. Noise
+ * in the last rows then costs the most bits that a sample can. */
 static void draw_coefficients(const CodedBlock *block, int64_t *coefficients)
 {
     int rarity = 1 << random_between(0, 3) * random_between(0, 4),
         spread = random_between(0, block->planes - 1);
     int signs = random_between(0, 7), saturated = random_between(0, 15) == 0;
+    int surprise = random_between(0, 3) ? ANY : block->width * (block->height - 4);
     for (int i = 0; i < block->width * block->height; i++) {
+        if (i == surprise) rarity = 1, spread = 0, signs = 2, saturated = 0;
         uint64_t bits = saturated ? UINT64_MAX : random_bits();
         int64_t magnitude = (int64_t)(bits >> (64 - block->planes + random_between(0, spread)));
         bool negative = signs < 2 ? signs : random_between(0, 1);

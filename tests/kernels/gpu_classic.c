@@ -10,8 +10,10 @@
 #include <dlfcn.h>
 
 #include "block/classic/kernels.h"
+#include "block/classic/streams.h"
 #include "classic_blocks.h"
 #include "gpu/gpu.h"
+#include "gpu/kernels/classic_mq.h"
 #include "gpu/kernels/classic_scratch.h"
 
 static const Driver *const driver = &jk_cuda_driver;
@@ -170,7 +172,7 @@ static void every_shape_beside_any_other(void **state)
         check_recipe((Recipe){12, width, MAX_BLOCK_SIDE, 6, ANY});
     for (int width = 1; width <= 25; width++)
         check_recipe((Recipe){WARP_LANES, width, 1 + width % 9, 8, ANY});
-    check_recipe((Recipe){GROUP_BLOCKS, 64, 64, 5, 0});
+    for (int round = 0; round < 8; round++) check_recipe((Recipe){GROUP_BLOCKS, 64, 64, 5, 0});
 }
 
 static void every_depth(void **state)
@@ -180,22 +182,25 @@ static void every_depth(void **state)
         check_recipe((Recipe){WARP_LANES + 1, random_between(1, 36), 6, planes, planes % 2 ? 0 : ANY});
 }
 
-/* As the end of a file does. */
+/* As the end of a file does. Raw passes, which count their bits differently, get a good share of the doubt.
+ */
 static void cut_short(TestGroup *group, int i)
 {
     CodedBlock *block = &group->blocks[i];
-    uint32_t left = block->size = (uint32_t)random_between(0, (int)block->size);
+    uint32_t left = block->size = (uint32_t)often_the_limit((int)block->size + 1) - 1;
     for (int k = 0; k < block->segment_count; k++)
         left -= group->segment_lengths[i][k] = MIN(block->segment_lengths[k], left);
-    block->doubtful_passes = (uint8_t)often_the_limit(block->passes);
+    bool from_raw_pass = block->passes > FIRST_BYPASS_PASS && random_between(0, 1);
+    block->doubtful_passes =
+        (uint8_t)(from_raw_pass ? block->passes - FIRST_BYPASS_PASS : often_the_limit(block->passes));
 }
 
 static void doubtful_passes_are_dropped_as_on_the_cpu(void **state)
 {
     (void)state;
-    for (int round = 0; round < 64; round++) {
+    for (int round = 0; round < 192; round++) {
         TestGroup *group =
-            make_group((Recipe){GROUP_BLOCKS, random_between(1, 20), 8, 12, round % 2 ? 0 : ANY});
+            make_group((Recipe){GROUP_BLOCKS, random_between(1, 20), 8, 12, round % 2 ? ANY : STYLE_BYPASS});
         for (int i = 0; i < group->count; i++) cut_short(group, i);
         check_group(group);
     }
@@ -243,9 +248,29 @@ static void false_carries_leave_samples_in_range(void **state)
     }
 }
 
+/* Encoders make too few carries for blocks to put one at each place of the register. */
+static void the_register_gets_the_unstuffed_bits_whenever_it_is_topped_up(void **state)
+{
+    (void)state;
+    enum { SIZE = 3 * 4096, CARRY_REACH = 8 };
+    _Alignas(4) uint8_t bytes[SIZE + BLOCK_PADDING] = {0}, bits[SIZE + BLOCK_PADDING];
+    for (int i = 0; i < SIZE; i += 3)
+        bytes[i] = random_between(0, 0xFE), bytes[i + 1] = 0xFF, bytes[i + 2] = random_between(0x70, 0x8F);
+    CodedBlock block = {bytes, &(uint32_t){SIZE}, SIZE, 64, 64, .segment_count = 1, .passes = 1};
+    Segments segments = first_segment(&block);
+    size_t count = 8 * (jk_classic_unstuff_next(&segments, bits) + STREAM_TAIL - bits);
+
+    MqDecoder mq = mq_start(bytes, 0, SIZE);
+    for (size_t i = 0; i < count; i++) {
+        if (mq.vacant >= MQ_SPARE_BITS - CARRY_REACH || !random_between(0, 40)) mq_top_up(&mq);
+        assert_int_equal(mq_read_raw(&mq, true), bits[i / 8] >> (7 - i % 8) & 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(the_register_gets_the_unstuffed_bits_whenever_it_is_topped_up, seed_random),
         cmocka_unit_test_setup(every_style, seed_random),
         cmocka_unit_test_setup(every_shape_beside_any_other, seed_random),
         cmocka_unit_test_setup(every_depth, seed_random),
