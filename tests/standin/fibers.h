@@ -134,8 +134,9 @@ typedef union Word {
 
 /* Each warp's shared memory is an allocation of its own, so that ASan sees past its ends. */
 #undef DECLARE_SHARED
-#define DECLARE_SHARED(Shared, name, slot) Shared *name = warp.shared /* NOLINT(bugprone-macro-parentheses) \
-                                                                       */
+#define DECLARE_SHARED(Shared, name, slot)                           \
+    Shared *name = warp.shared /* NOLINT(bugprone-macro-parentheses) \
+                                */
 #undef unrolled_for
 #define unrolled_for for
 

@@ -58,7 +58,7 @@ static void perform(const Work *work)
 static void finish(Step *step)
 {
     Step **link = &steps;
-    while (*link != step)
+    while (*link && *link != step)
         if (must_follow(step, *link)) {
             finish(*link);
             link = &steps;
@@ -134,6 +134,7 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 CUresult cuStreamDestroy(CUstream stream)
 {
     BEGIN_FREEING(result);
+    CHECK(stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD, CUDA_ERROR_INVALID_HANDLE);
     PASS_ON(finish_stream(stream));
     free(stream);
     state.live_streams--;

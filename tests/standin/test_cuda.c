@@ -102,8 +102,8 @@ static void each_kind_of_pointer_is_told_apart(void **state)
 {
     (void)state;
     Session session = begin_session(1);
-    CUdeviceptr usable[2], foreign;
-    void *pinned;
+    CUdeviceptr usable[2] = {0}, foreign = 0;
+    void *pinned = NULL;
     assert_false(cuMemAllocAsync(&usable[0], SIZE, NULL) ||
                  cuMemAllocManaged(&usable[1], SIZE, CU_MEM_ATTACH_GLOBAL) ||
                  cuMemHostAlloc(&pinned, SIZE, 0));
@@ -144,7 +144,7 @@ static void another_devices_context_stays_current_and_its_stream_is_refused(void
     (void)state;
     Session ours = begin_session(0), other = begin_session(1);
     CUcontext before, after;
-    CUstream stream;
+    CUstream stream = NULL;
     assert_false(cuCtxGetCurrent(&before) || cuStreamCreate(&stream, 0));
     driver->zero(ours.queue, pointer_to(ours.memory), 0, SIZE);
     assert_int_equal(first_byte(&ours), 0);

@@ -45,7 +45,7 @@ static inline void leave_context(void) { jk_cuda.cuCtxPopCurrent(&(CUcontext){NU
 
 static inline CUdeviceptr address_of(const void *memory) { return (uintptr_t)memory; }
 
-jet2k_status jk_cuda_open_queue(Device *device, Queue **queue, jet2k_report *report);
+jet2k_status jk_cuda_open_queue(Device *device, Queue **opened, jet2k_report *report);
 void jk_cuda_close_queue(Queue *queue);
 void jk_cuda_follow(Queue *queue, void *stream);
 void jk_cuda_upload(Queue *queue, const Copy *copy);
