@@ -15,17 +15,21 @@ from library.generate import picture
 from library.writer import Channel, Coding, Stream, Style, boxes
 
 LAUNCH_HEADER = Path(__file__).resolve().parents[2] / "src" / "gpu" / "kernels" / "launch.h"
-SIZE = 26, 14
+SIZE = 20, 8
+
+
+def decoding_kernels():
+    listed = re.search(r"#define KERNELS\(X\)(.*?)ENCODING_KERNELS", LAUNCH_HEADER.read_text(), re.DOTALL)[1]
+    return set(re.findall(r"X\((\w+),", listed))
 
 
 def ht(channels=1, size=SIZE, content="noise", transform=False, **coding):
-    coding = Coding(**{"block": (16, 8)} | coding)
+    coding = Coding(**{"block": (16, 8), "levels": 1} | coding)
     return Stream(picture(size, channels, content, origin=(3, 1)), Style(coding, transform=transform))
 
 
-def classic(arguments, channels=1, bits=8):
-    planes = picture(SIZE, [Channel(bits)] * channels).planes
-    return openjpeg.encode(planes, f"-n 2 -b 16,8 {arguments}", bits)
+def classic(arguments, channels=1):
+    return openjpeg.encode(picture(SIZE, channels).planes, f"-n 2 -b 8,8 {arguments}")
 
 
 def tiny_files():
@@ -33,16 +37,16 @@ def tiny_files():
     palette = boxes.palette(entries, [Channel()] * 3), boxes.mapping((0, 0), (0, 1), (0, 2))
     chroma = Channel(step=(2, 2))
     return {
-        "rct.jhc": ht(3, transform=True),
-        "ict.jhc": ht(3, transform=True, precision=8, levels=1),
+        "rct.jhc": ht(3, transform=True, levels=2),
+        "ict.jhc": ht(3, transform=True, precision=8),
         "refined.jhc": ht(refined=True, causal=True),
-        "wider_than_a_warp.jhc": ht(size=(150, 6), block=(256, 8), levels=0, refined=True),
-        "deep.jhc": ht([Channel(31)]),
+        "wider_than_a_warp.jhc": ht(size=(134, 5), block=(256, 8), levels=0, refined=True),
+        "deep.jhc": ht([Channel(31)], levels=2),
         "empty_blocks.jhc": ht(content="lowest"),
-        "palette.jph": boxes.wrap(ht([Channel(4)], levels=1), boxes.colour(boxes.SRGB), *palette),
-        "ycbcr.jph": boxes.wrap(ht([Channel(), chroma, chroma], levels=1), boxes.colour(boxes.SYCC)),
-        "every_style.j2k": classic("-M 63", bits=12),
-        "lossy.j2k": classic("-I -r 4", channels=3),
+        "palette.jph": boxes.wrap(ht([Channel(4)]), boxes.colour(boxes.SRGB), *palette),
+        "ycbcr.jph": boxes.wrap(ht([Channel(), chroma, chroma]), boxes.colour(boxes.SYCC)),
+        "every_style.j2k": classic("-M 63"),
+        "lossy.j2k": classic("-I -r 2", channels=3),
     }
 
 
@@ -63,7 +67,7 @@ def oclgrind(tool, tmp_path):
 
 @pytest.mark.parametrize(
     ("blocks", "window", "idle_kernels"),
-    [("device", ["--region", "5,3,18,3"], {"place_blocks"}), ("cpu", [], set())],
+    [("device", ["--region", "5,1,13,3"], {"place_blocks"}), ("cpu", [], set())],
     ids=["window", "whole"],
 )
 def test_nothing_is_found(build_folder, oclgrind, tmp_path, blocks, window, idle_kernels):
@@ -90,16 +94,32 @@ def test_nothing_is_found(build_folder, oclgrind, tmp_path, blocks, window, idle
     samples, counts = decode("opencl")
     assert log.read_text() == ""
     assert samples == decode("cpu")[0]
-    kernels = set(re.findall(r"X\((\w+), \w+\)", LAUNCH_HEADER.read_text()))
-    assert kernels - set(re.findall(r"for kernel 'k_(\w+)'", counts)) == idle_kernels
+    assert decoding_kernels() - set(re.findall(r"for kernel 'k_(\w+)'", counts)) == idle_kernels
 
 
-def test_a_planted_race_is_found(build_folder, oclgrind, tmp_path):
+@pytest.fixture
+def list_devices_after(build_folder, oclgrind, tmp_path):
+    """Starts the known-answer test, with some text before the kernels' source."""
+
+    def start(text):
+        (tmp_path / "fault.h").write_text(text)
+        environment = oclgrind | {"OCLGRIND_BUILD_OPTIONS": f"-include {tmp_path / 'fault.h'}"}
+        command = build_folder / "cli" / "jet2k", "devices", "--backend", "opencl"
+        return subprocess.Popen(
+            command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+
+    return start
+
+
+def test_a_planted_race_is_found(list_devices_after):
     """With this, warp_sync still waits but orders nothing. The shuffles next to it must not hide that."""
-    (tmp_path / "fault.h").write_text("#undef CLK_LOCAL_MEM_FENCE\n#define CLK_LOCAL_MEM_FENCE 0\n")
-    environment = oclgrind | {"OCLGRIND_BUILD_OPTIONS": f"-include {tmp_path / 'fault.h'}"}
-    command = build_folder / "cli" / "jet2k", "devices", "--backend", "opencl"
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+    with list_devices_after("#undef CLK_LOCAL_MEM_FENCE\n#define CLK_LOCAL_MEM_FENCE 0\n") as process:
         finding = next((line for line in process.stderr if line.strip()), "")
         process.kill()
     assert "data race at local memory" in finding
+
+
+def test_the_compilers_first_error_is_reported(list_devices_after):
+    listed, _ = list_devices_after("#error the first\n#error the second\n").communicate()
+    assert listed.endswith("not usable: OpenCL could not compile the kernels: error: the first\n")

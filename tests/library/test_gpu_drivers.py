@@ -117,6 +117,11 @@ def test_the_callers_own_opencl_context_and_queue(gpu, cleanup, backend):
         with refused(Status.ERROR_ARGUMENT, "different contexts"):
             image.decode_into({**ours.fields, "stream": address(queue)}, backend=backend)
 
+        read_only = cl.create("clCreateBuffer", context, drivers.CL_MEM_READ_ONLY, 2 * SIZE, NULL)
+        cleanup(cl.call, "clReleaseMemObject", read_only)
+        with refused(Status.ERROR_ARGUMENT, "CL_MEM_READ_ONLY"):
+            image.decode_into({**surface, "data": address(read_only)}, backend=backend)
+
         # A fill that is held up for longer than decoding takes must still come first.
         cl.call("clEnqueueFillBuffer", queue, memory, bytes([FILL]), 1, 0, 2 * SIZE, 1, [gate], NULL)
         opener = threading.Timer(0.2, cl.call, ("clSetUserEventStatus", gate, drivers.CL_COMPLETE))

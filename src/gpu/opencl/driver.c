@@ -138,7 +138,7 @@ static jet2k_status open_queue(Device *device, Queue **opened, jet2k_report *rep
                                                      CL_QUEUE_PROFILING_ENABLE, &error);
     if (error) {
         free(queue);
-        return jk_opencl_failure(error, "make a queue", report);
+        return checked(error, "make a queue", report);
     }
     queue->base.device = device;
     queue->stage = NO_STAGE;
@@ -150,7 +150,7 @@ static cl_command_queue commands_of(Queue *queue) { return ((OpenclQueue *)queue
 
 static void note(Queue *queue, cl_int error, const char *action)
 {
-    if (error && !has_failed(queue)) jk_opencl_failure(error, action, &queue->failure);
+    if (!has_failed(queue)) checked(error, action, &queue->failure);
 }
 
 /* Where the next command leaves its event; NULL if the queue has failed. */

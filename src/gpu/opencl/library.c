@@ -15,7 +15,7 @@ jet2k_status jk_opencl_load_library(jet2k_report *report)
     return jk_load_symbols(LIBRARY, names, COUNT_OF(names), &jk_opencl, report);
 }
 
-jet2k_status jk_opencl_failure(cl_int error, const char *action, jet2k_report *report)
+void jk_opencl_describe_error(cl_int error, const char *action, jet2k_report *report)
 {
     jet2k_status status = JET2K_ERROR_DEVICE;
     const char *cause = "the driver refused";
@@ -30,7 +30,7 @@ jet2k_status jk_opencl_failure(cl_int error, const char *action, jet2k_report *r
     case CL_INVALID_COMMAND_QUEUE: cause = "the queue is not valid, or its device was lost"; break;
     case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: cause = "an earlier command failed"; break;
     }
-    return FAIL(report, status, "OpenCL could not %s: %s (error %d)", action, cause, error);
+    jk_describe(report, status, "OpenCL could not %s: %s (error %d)", action, cause, error);
 }
 
 uint64_t jk_opencl_number(cl_device_id device, cl_device_info property)

@@ -61,11 +61,13 @@ extern OpenclCalls jk_opencl;
 jet2k_status jk_opencl_load_library(jet2k_report *report);
 
 /* `action` completes "OpenCL could not". */
-jet2k_status jk_opencl_failure(cl_int error, const char *action, jet2k_report *report);
+void jk_opencl_describe_error(cl_int error, const char *action, jet2k_report *report);
 
 static inline jet2k_status checked(cl_int error, const char *action, jet2k_report *report)
 {
-    return error ? jk_opencl_failure(error, action, report) : JET2K_OK;
+    if (!error) return JET2K_OK;
+    jk_opencl_describe_error(error, action, report);
+    return failure_of(report);
 }
 
 /* These are 0 if the driver does not know the property. A number may be 32 or 64 bits wide. */
