@@ -102,14 +102,14 @@ void jk_complete_call(Call *call, Operation operation, Router *router, Request *
     if (call->start) call->figures.of[TIME_PARSE] += jk_now() - call->start;
     open_routes(call, router, requests, routes, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        const Routing *route = NULL;
+        size_t leader = first; /* the first that has not failed, if any */
         for (; end < count; end++) {
             if (requests[end].failed) continue;
-            if (route && !is_same_route(route, &routes[end])) break;
-            route = &routes[end];
+            if (requests[leader].failed) leader = end;
+            if (!is_same_route(&routes[leader], &routes[end])) break;
         }
         if (first) start_measuring(call);
-        run_together(call, operation, route ? route : &routes[first], requests + first, routes + first,
-                     end - first, threads_for(call->context, threads));
+        run_together(call, operation, &routes[leader], requests + first, routes + first, end - first,
+                     threads_for(call->context, threads));
     }
 }

@@ -58,20 +58,20 @@ static size_t run_some(Engine *engine, Gpu *gpu, Request *requests, size_t most,
     Destination destinations[STAGED_REQUESTS];
     Arena arena = {.memory = &engine->memory};
     uint64_t room = MIN(STAGED_BYTES, engine->memory.limit / 8);
-    const jet2k_surface *first = NULL;
+    void *stream = NULL;
     size_t count = 0;
     for (; count < MIN(most, STAGED_REQUESTS) && arena.size <= room; count++) {
         Request *request = &requests[count];
-        if (first && !request->failed && request->on_device->stream != first->stream) break;
+        if (arena.size && !request->failed && request->on_device->stream != stream) break;
         destinations[count] = (Destination){request->rasters, request->on_device};
         if (request->failed) continue;
-        first = first ? first : request->on_device;
+        stream = request->on_device->stream;
         request->failed = stage_request(request, &arena) != JET2K_OK;
     }
     jk_run_requests(engine, requests, count, threads, figures);
 
     jet2k_report report = {0};
-    if (first) upload(engine, gpu, first->stream, requests, destinations, count, figures, &report);
+    upload(engine, gpu, stream, requests, destinations, count, figures, &report);
     for (size_t i = 0; i < count; i++) {
         requests[i].rasters = destinations[i].rasters, requests[i].on_device = destinations[i].surface;
         jk_tell_request(&requests[i], &report);
