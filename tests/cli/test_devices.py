@@ -46,7 +46,7 @@ def test_a_missing_device_is_told_once(jet2k, gpu_name, gpu_environment):
 
 def test_a_back_end_that_cannot_do_the_work_says_why(jet2k):
     jet2k.decode(stream_of(), "a.png", "--backend", "metal", code=1, says="no metal back end")
-    jet2k.encode(b"P5 1 1 255\n0", "a.jph", "--backend", "cuda", code=1, says="only decoding")
+    jet2k.encode(b"P5 1 1 255\n0", "a.jph", "--backend", "metal", code=1, says="no metal back end")
     assert jet2k.files() == ["in", "in.jph"]
 
 
