@@ -36,13 +36,13 @@ static jet2k_status store_result(Encoder *encoder, EncodeWorker *worker, DraftBl
     Truncation *truncations;
     ARENA_NEW(truncations, &worker->truncations, block->passes, &worker->report);
     block->truncations = (uintptr_t)truncations;
+    for (unsigned p = 0; p < block->passes; p++)
+        if (job->measured)
+            truncations[p] = (Truncation){job->coded_passes[p].end, 0, (float)job->coded_passes[p].gain};
+        else if (p + 1 == block->passes || classic_pass_ends_segment(job->style, p))
+            truncations[p].end = job->coded_passes[p].end;
     if (job->measured)
-        jk_rate_passes(block, job->coded_passes,
-                       jk_step_weight(&draft->codestream, &draft->bands[block->band]));
-    else
-        for (unsigned p = 0; p < block->passes; p++)
-            if (p + 1 == block->passes || classic_pass_ends_segment(job->style, p))
-                truncations[p].end = job->coded_passes[p].end;
+        rate_block(NULL, block, jk_gain_weight(&draft->codestream, &draft->bands[block->band]));
     return JET2K_OK;
 }
 
@@ -103,6 +103,7 @@ jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_re
     coding.group_size = CLAMP(ceil_div(coding.count, encoder->threads), GROUP_BLOCKS / 4, GROUP_BLOCKS);
     TRY(jk_run_steps(encoder, "classic blocks", ceil_div(coding.count, coding.group_size), code_group,
                      &coding, report));
+    if (coding.measured) TRY(jk_rate_blocks(draft, report));
     if (encoder->keeps_all) return JET2K_OK;
     encoder->waiting_count = encoder->waiting_samples = 0;
     jk_spool_clear(&encoder->kept);
@@ -164,7 +165,7 @@ static jet2k_status choose_last_plane(Encoder *encoder, double allowed, int *las
 
 static jet2k_status try_distortion(Encoder *encoder, double spare, double *error, jet2k_report *report)
 {
-    jk_truncate_to_distortion(&encoder->draft, spare);
+    TRY(jk_truncate_to_distortion(&encoder->draft, spare, report));
     TRY(jk_form_packets(&encoder->draft, report));
     return jk_measure_error(encoder, error, report);
 }

@@ -1,5 +1,6 @@
 #include "rate/steps.h"
 
+#include "block/classic_encoder/classic_encoder.h"
 #include "rate/portable_math.h"
 
 enum { MOST_GUARD_BITS = 7, MOST_EXPONENT = 31 };
@@ -155,4 +156,9 @@ double jk_step_weight(const Codestream *codestream, const DraftBand *band)
     double error =
         step * band_norm(codestream, place_of(style, band->index)) * colour_norm(parameters, component);
     return error * error;
+}
+
+float jk_gain_weight(const Codestream *codestream, const DraftBand *band)
+{
+    return (float)(jk_step_weight(codestream, band) / (1 << GAIN_FRACTION_BITS));
 }

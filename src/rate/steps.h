@@ -42,4 +42,8 @@ static inline uint16_t step_of(const Codestream *codestream, const DraftBand *ba
  */
 double jk_step_weight(const Codestream *codestream, const DraftBand *band);
 
+/* The same for a unit of a classic pass's gain at plane 0. It is at least 2^-84, and no distortion overflows
+ * a float. */
+float jk_gain_weight(const Codestream *codestream, const DraftBand *band);
+
 #endif

@@ -2,11 +2,13 @@
 #ifndef JK_TRUNCATION_H
 #define JK_TRUNCATION_H
 
-#include "block/classic_encoder/classic_encoder.h"
-#include "format/draft.h"
+#include "rate/walks.h"
 
-/* Fills a block's truncations. `weight` is its band's, from jk_step_weight. */
-void jk_rate_passes(DraftBlock *block, const CodedPass *passes, double weight);
+/* Does rate_block for all the blocks that have just been coded. */
+static inline jet2k_status jk_rate_blocks(Draft *draft, jet2k_report *report)
+{
+    return draft->rate_ops->rate_blocks(draft, report);
+}
 
 /* An estimate of the bits that a block takes down to each plane is added to bits[plane]. */
 void jk_estimate_bits(const uint16_t *counts, int planes, uint32_t samples, uint64_t bits[MAX_PLANES]);
@@ -21,8 +23,10 @@ typedef struct Budget {
     const double *layer_sizes; /* or NULL; of the file up to each layer but the last */
 } Budget;
 
+/* Both of these need the bands' `planes`. */
+
 /* Includes the fewest passes that leave no more distortion than `spare` beyond that of all of them. */
-void jk_truncate_to_distortion(Draft *draft, double spare);
+jet2k_status jk_truncate_to_distortion(Draft *draft, double spare, jet2k_report *report);
 
 /* Cuts the included passes down to the budget, spreads them over the layers, and forms the packets. */
 jet2k_status jk_truncate_to_size(Draft *draft, const Budget *budget, jet2k_report *report);

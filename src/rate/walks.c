@@ -12,4 +12,49 @@ static jet2k_status find_planes(Draft *draft, jet2k_report *report)
     return JET2K_OK;
 }
 
-const RateOps jk_cpu_rate_ops = {find_planes};
+/* Each block was rated by the thread that coded it, while it was in the cache. */
+static jet2k_status rate_blocks(Draft *draft, jet2k_report *report)
+{
+    (void)draft, (void)report;
+    return JET2K_OK;
+}
+
+static bool has_block(const Draft *draft, Scope scope, const DraftBlock *block)
+{
+    const Resolution *resolution = draft->bands[block->band].resolution;
+    return is_in_scope(scope, resolution->component, resolution->index);
+}
+
+static jet2k_status sum_by_slope(Draft *draft, Scope scope, Histogram histogram, uint64_t *sums,
+                                 jet2k_report *report)
+{
+    (void)report;
+    memset(sums, 0, histogram.bins * sizeof *sums);
+    for (const DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++) {
+        if (!has_block(draft, scope, block)) continue;
+        const Truncation *cuts = truncations_of(NULL, block);
+        for (unsigned p = 0; p < summed_passes(histogram, block); p++)
+            sums[bin_of(histogram, cuts[p].slope)] += amount_of_pass(histogram, cuts, p);
+    }
+    return JET2K_OK;
+}
+
+static void cut_blocks(Draft *draft, Scope scope, Cut cut)
+{
+    for (DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++)
+        if (has_block(draft, scope, block)) cut_block(NULL, block, cut);
+}
+
+static void fill_layer(Draft *draft, Fill fill)
+{
+    const Layers layers = {draft->layer_slopes, draft->codestream.parameters.layers};
+    for (uint32_t step = 0, bar; (bar = bar_of_step(fill, step)); step++)
+        for (DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++) {
+            Offer offer = offer_of(NULL, block, layers, fill);
+            if (!is_worth_taking(offer, bar, fill.room)) continue;
+            fill.room -= offer.cost;
+            take_offer(NULL, block, layers, fill);
+        }
+}
+
+const RateOps jk_cpu_rate_ops = {find_planes, rate_blocks, sum_by_slope, cut_blocks, fill_layer};

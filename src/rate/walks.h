@@ -3,9 +3,17 @@
 #define JK_RATE_WALKS_H
 
 #include "format/draft.h"
+#include "rate/choices.h"
 
+/* Only those that give an answer wait for a device. */
 typedef struct RateOps {
     jet2k_status (*find_planes)(Draft *draft, jet2k_report *report);
+    jet2k_status (*rate_blocks)(Draft *draft, jet2k_report *report);
+    jet2k_status (*sum_by_slope)(Draft *draft, Scope scope, Histogram histogram, uint64_t *sums,
+                                 jet2k_report *report);
+    void (*cut_blocks)(Draft *draft, Scope scope, Cut cut);
+    /* The draft's `layer_slopes` must stay as they are until the packets are formed. */
+    void (*fill_layer)(Draft *draft, Fill fill);
 } RateOps;
 
 extern const RateOps jk_cpu_rate_ops;

@@ -2,16 +2,66 @@
 #include "gpu/encode/steps.h"
 #include "gpu/kernels/rate_jobs.h"
 
+static BlockWalk walk_of(const Draft *draft) { return (BlockWalk){.draft = draft->on_device->draft}; }
+
+static void queue_walk(const Draft *draft, Kernel kernel, const void *job, uint32_t size)
+{
+    jk_queue(draft->on_device, (Errand){kernel, TIME_RATE}, job, size,
+             ceil_div(draft->block_count, WARP_LANES));
+    jk_queue_barrier(draft->on_device);
+}
+
 static jet2k_status find_planes(Draft *draft, jet2k_report *report)
 {
     DevicePicture *picture = draft->on_device;
-    PlanesJob job = {0, 0, picture->draft, jk_claim_reply(picture, draft->band_count * sizeof(uint32_t))};
-    jk_queue(picture, (Errand){KERNEL_find_planes, TIME_RATE}, &job, sizeof job,
-             ceil_div(draft->block_count, WARP_LANES));
+    BandsJob job = {walk_of(draft), jk_claim_reply(picture, draft->band_count * sizeof(uint32_t))};
+    queue_walk(draft, KERNEL_find_planes, &job, sizeof job);
     TRY(jk_await(picture, report));
-    const uint32_t *planes = jk_reply(picture, job.planes);
+    const uint32_t *planes = jk_reply(picture, job.by_band);
     for (size_t i = 0; i < draft->band_count; i++) draft->bands[i].planes = (uint8_t)planes[i];
     return JET2K_OK;
 }
 
-const RateOps jk_device_rate_ops = {find_planes};
+static jet2k_status rate_blocks(Draft *draft, jet2k_report *report)
+{
+    DevicePicture *picture = draft->on_device;
+    float *weights = jk_round_memory(picture, draft->band_count * sizeof *weights);
+    if (!weights) return jk_await(picture, report);
+    for (size_t i = 0; i < draft->band_count; i++)
+        weights[i] = jk_gain_weight(&draft->codestream, &draft->bands[i]);
+    BandsJob job = {walk_of(draft), jk_send(picture, weights, draft->band_count * sizeof *weights)};
+    queue_walk(draft, KERNEL_rate_blocks, &job, sizeof job);
+    return JET2K_OK;
+}
+
+static jet2k_status sum_by_slope(Draft *draft, Scope scope, Histogram histogram, uint64_t *sums,
+                                 jet2k_report *report)
+{
+    DevicePicture *picture = draft->on_device;
+    HistogramJob job = {walk_of(draft), scope, histogram,
+                        jk_claim_reply(picture, histogram.bins * sizeof *sums)};
+    queue_walk(draft, KERNEL_sum_by_slope, &job, sizeof job);
+    TRY(jk_await(picture, report));
+    memcpy(sums, jk_reply(picture, job.sums), histogram.bins * sizeof *sums);
+    return JET2K_OK;
+}
+
+static void cut_blocks(Draft *draft, Scope scope, Cut cut)
+{
+    CutJob job = {walk_of(draft), scope, cut};
+    queue_walk(draft, KERNEL_cut_blocks, &job, sizeof job);
+}
+
+static void fill_layer(Draft *draft, Fill fill)
+{
+    DevicePicture *picture = draft->on_device;
+    const uint32_t layers = draft->codestream.parameters.layers;
+    const uint64_t offers = align_up(draft->block_count, OFFERS_AT_ONCE);
+    FillJob job = {walk_of(draft), fill, layers,
+                   jk_send(picture, draft->layer_slopes, layers * sizeof *draft->layer_slopes),
+                   jk_claim_scratch(picture, offers * sizeof(Offer))};
+    jk_queue(picture, (Errand){KERNEL_make_offers, TIME_RATE}, &job, sizeof job, offers / WARP_LANES);
+    jk_queue(picture, (Errand){KERNEL_take_offers, TIME_RATE}, &job, sizeof job, 1);
+}
+
+const RateOps jk_device_rate_ops = {find_planes, rate_blocks, sum_by_slope, cut_blocks, fill_layer};

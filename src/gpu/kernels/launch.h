@@ -24,7 +24,13 @@ enum { WARP_LANES = 32 };
 
 #define CLASSIC_ENCODING_KERNELS(X)
 
-#define RATE_KERNELS(X) X(find_planes, NoShared)
+#define RATE_KERNELS(X)       \
+    X(rate_blocks, NoShared)  \
+    X(find_planes, NoShared)  \
+    X(sum_by_slope, NoShared) \
+    X(cut_blocks, NoShared)   \
+    X(make_offers, NoShared)  \
+    X(take_offers, NoShared)
 
 #define PACKET_KERNELS(X)
 
