@@ -24,7 +24,10 @@ static unsigned useful_threads(const Encoder *encoder, unsigned most)
     return (unsigned)CLAMP(samples >> (uses_ht(codestream) ? 17 : 14), 1, most);
 }
 
-static void write_file(Encoder *encoder, Writer *writer) { jk_write_file(&encoder->draft, writer); }
+static void write_file(Encoder *encoder, Writer *writer)
+{
+    jk_write_file(&encoder->draft, writer, jk_write_packets);
+}
 
 static const SampleOps cpu_sample_ops = {jk_count_shifted_planes, jk_sum_squares, write_file};
 

@@ -74,7 +74,7 @@ jet2k_status jk_sum_squares(Encoder *encoder, __uint128_t *squares, jet2k_report
     Writer writer = {jk_allocate(draft_memory(draft), draft->file_size, report), draft->file_size,
                      .report = report};
     if (!writer.buffer) return failure_of(report);
-    jk_write_file(draft, &writer);
+    jk_write_file(draft, &writer, jk_write_packets);
     if (!writer.status)
         jk_decode_own_file(encoder, writer.buffer, compare, &(Comparison){encoder, squares, report}, report);
     jk_release(draft_memory(draft), writer.buffer);

@@ -23,25 +23,25 @@ static bool starts_new_part(const Draft *draft, const Packet *packet)
 }
 
 /* Takes packets until the next division, or until the tile-part's length or its PLT markers are full. */
-static DraftPart next_part(const Draft *draft, const DraftTile *tile, size_t first)
+static DraftPart next_part(Draft *draft, const DraftTile *tile, size_t first)
 {
     DraftPart part = {tile, first, first, .size = SOT_SIZE + SOD_SIZE};
     unsigned segments = 0, room = 0;
     for (; part.end < tile->packet_count; part.end++) {
         if (part.end > first && starts_new_part(draft, &tile->order[part.end])) break;
-        uint64_t size = packet_size(draft, tile, part.end);
+        const uint64_t packet = packet_size(draft, tile, part.end);
+        uint64_t size = packet;
         unsigned listed = draft->packet_lengths ? length_size(size) : 0;
         if (listed > room) segments++, room = PLT_CONTENTS, size += PLT_HEADER_SIZE;
         if (part.size + size + listed > UINT32_MAX || segments > MOST_PLT_SEGMENTS) break;
         part.size += (uint32_t)(size + listed), room -= listed;
+        draft->packets_size += packet;
     }
     return part;
 }
 
 static jet2k_status form_tile(Draft *draft, const DraftTile *tile, jet2k_report *report)
 {
-    for (size_t i = 0; i < tile->packet_count; i++)
-        if (tile->order[i].layer == 0) TRY(jk_write_packet_headers(draft, tile, &tile->order[i], report));
     size_t first_part = draft->parts.count, next = 0;
     do {
         ARRAY_RESERVE(draft->parts, 1, draft_memory(draft), report);
@@ -70,7 +70,8 @@ static void write_boxes(const Draft *draft, Writer *writer)
 
 jet2k_status jk_form_packets(Draft *draft, jet2k_report *report)
 {
-    draft->packet_headers.count = draft->parts.count = 0;
+    TRY(draft->size_packets(draft, report));
+    draft->packets_size = draft->parts.count = 0;
     draft->codestream_size = 2; /* EOC */
     for (uint32_t i = 0; i < tile_count(&draft->codestream); i++)
         TRY(form_tile(draft, &draft->tiles[i], report));
@@ -102,29 +103,22 @@ static void write_packet_lengths(const Draft *draft, const DraftPart *part, Writ
     }
 }
 
-static void write_part(const Draft *draft, const DraftPart *part, Writer *writer)
+static void write_part_header(const Draft *draft, const DraftPart *part, Writer *writer)
 {
-    const Parameters *parameters = &draft->codestream.parameters;
-    const DraftTile *tile = part->tile;
-    put(writer, 2, MARKER_SOT), put(writer, 2, SOT_SIZE - 2), put(writer, 2, tile->tile->index);
+    put(writer, 2, MARKER_SOT), put(writer, 2, SOT_SIZE - 2), put(writer, 2, part->tile->tile->index);
     put(writer, 4, part->size), put(writer, 1, part->index), put(writer, 1, part->count);
     if (draft->packet_lengths) write_packet_lengths(draft, part, writer);
     put(writer, 2, MARKER_SOD);
-    for (size_t i = part->first; i < part->end && !writer->status; i++) {
-        const DraftPacket *packet = packet_of(tile, &tile->order[i]);
-        if (parameters->start_of_packet_markers)
-            put(writer, 2, MARKER_SOP), put(writer, 2, SOP_SIZE - 2), put(writer, 2, i);
-        jk_put_bytes(writer, draft->packet_headers.items + packet->header, packet->header_size);
-        if (parameters->end_of_header_markers) put(writer, 2, MARKER_EPH);
-        if (packet->body_size) jk_write_packet_body(draft, tile, &tile->order[i], writer);
-    }
 }
 
-void jk_write_file(const Draft *draft, Writer *writer)
+void jk_write_file(const Draft *draft, Writer *writer, PacketsWriter *write_packets)
 {
     write_boxes(draft, writer);
     jk_write_main_header(draft, writer);
-    for (size_t i = 0; i < draft->parts.count; i++) write_part(draft, &draft->parts.items[i], writer);
+    for (size_t i = 0; i < draft->parts.count; i++) {
+        write_part_header(draft, &draft->parts.items[i], writer);
+        write_packets(draft, &draft->parts.items[i], writer);
+    }
     put(writer, 2, MARKER_EOC);
     jk_flush(writer);
 }

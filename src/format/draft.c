@@ -64,6 +64,7 @@ jet2k_status jk_lay_out_draft(Draft *draft, jet2k_report *report)
              packets = 0;
     REQUIRE(bands <= MOST_BLOCKS, report, JET2K_ERROR_LIMIT,
             "these tiles, channels and levels make %" PRIu64 " bands; the limit is %d", bands, MOST_BLOCKS);
+    draft->size_packets = jk_size_packets;
     ARENA_NEW(draft->layer_slopes, &codestream->arena, parameters->layers, report);
     ARENA_NEW(draft->bands, &codestream->arena, bands, report);
     ARENA_NEW(draft->tiles, &codestream->arena, tile_count(codestream), report);

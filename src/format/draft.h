@@ -61,11 +61,13 @@ typedef struct Draft {
     const struct RateOps *rate_ops;
     Spool coded;
     struct DevicePicture *on_device; /* if it is set, `blocks` is only how they began */
+    /* Fills in the tiles' `packets`, wherever the blocks are. */
+    jet2k_status (*size_packets)(struct Draft *draft, jet2k_report *report);
 
     /* What jk_form_packets makes. */
     Bytes packet_headers;
     ARRAY_OF(DraftPart) parts;
-    uint64_t codestream_size, file_size;
+    uint64_t packets_size, codestream_size, file_size;
     Scratch scratch;
 } Draft;
 
@@ -83,19 +85,34 @@ static inline DraftPacket *packet_of(const DraftTile *tile, const Packet *packet
     return &tile->packets[precinct * tile->tile->parameters.layers + packet->layer];
 }
 
+/* The bytes of an SOP marker segment, as a number. */
+static inline uint64_t sop_segment(size_t index)
+{
+    return (uint64_t)MARKER_SOP << 32 | (SOP_SIZE - 2) << 16 | (uint16_t)index;
+}
+
 /* Of the packet at a place in the tile's order. */
 static inline uint64_t packet_size(const Draft *draft, const DraftTile *tile, size_t index)
 {
     const Parameters *parameters = &draft->codestream.parameters;
     const DraftPacket *packet = packet_of(tile, &tile->order[index]);
     return (parameters->start_of_packet_markers ? SOP_SIZE : 0) + packet->header_size +
-           (parameters->end_of_header_markers ? 2 : 0) + packet->body_size;
+           (parameters->end_of_header_markers ? EPH_SIZE : 0) + packet->body_size;
 }
 
 static inline int finer_levels(const Draft *draft, const DraftBlock *block)
 {
     return draft->codestream.parameters.components->style->levels -
            draft->bands[block->band].resolution->index;
+}
+
+/* Mb, as the main header gives it. */
+static inline int declared_planes(const Draft *draft, const DraftBand *band)
+{
+    const Resolution *resolution = band->resolution;
+    return band_quantiser(&draft->codestream.parameters.components[resolution->component], resolution->index,
+                          band->orientation)
+        .planes;
 }
 
 static inline Layers layers_of(const Draft *draft)
@@ -108,15 +125,15 @@ jet2k_status jk_lay_out_draft(Draft *draft, jet2k_report *report);
 void jk_free_draft(Draft *draft);
 double jk_sample_count(const Draft *draft);
 
-/* packet_writer.c: the headers of all the layers of a packet's precinct, and its body. */
-jet2k_status jk_write_packet_headers(Draft *draft, const DraftTile *tile, const Packet *packet,
-                                     jet2k_report *report);
-void jk_write_packet_body(const Draft *draft, const DraftTile *tile, const Packet *packet, Writer *writer);
+/* packet_writer.c: the CPU's `size_packets`, which keeps the headers, and its PacketsWriter. */
+jet2k_status jk_size_packets(Draft *draft, jet2k_report *report);
+typedef void PacketsWriter(const Draft *draft, const DraftPart *part, Writer *writer);
+PacketsWriter jk_write_packets;
 
 /* codestream_writer.c: packets, tile-parts and the file's size, from the blocks as they now are; then the
  * file. */
 jet2k_status jk_form_packets(Draft *draft, jet2k_report *report);
-void jk_write_file(const Draft *draft, Writer *writer);
+void jk_write_file(const Draft *draft, Writer *writer, PacketsWriter *write_packets);
 
 /* marker_writer.c */
 enum { PARTS_IN_A_TLM = (UINT16_MAX - 4) / 6, MOST_LISTED_TILE_PARTS = 256 * PARTS_IN_A_TLM };

@@ -26,7 +26,7 @@ enum {
     MARKER_EOC = 0xFFD9,
 };
 
-enum { SOT_SIZE = 12, SOP_SIZE = 6 };
+enum { SOT_SIZE = 12, SOP_SIZE = 6, EPH_SIZE = 2 };
 
 /* A marker and its contents. Reading past their end gives zeros and sets `overrun`, which stays set, so that
  * a parser checks once. */

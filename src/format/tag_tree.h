@@ -1,8 +1,9 @@
-/* What reading and writing packet headers share: the shape of a precinct's two tag trees. */
+/* What reading and writing packet headers share: the shape of a precinct's two tag trees. A device runs the
+ * same code. */
 #ifndef JK_TAG_TREE_H
 #define JK_TAG_TREE_H
 
-#include "base/common.h"
+#include "base/dialect.h"
 
 enum { FIRST_LENGTH_BITS = 3 }; /* Lblock */
 
@@ -17,7 +18,7 @@ typedef struct TreeShape {
 } TreeShape;
 
 /* Returns the number of nodes. */
-INLINE uint32_t shape_tree(TreeShape *shape, uint32_t columns, uint32_t rows)
+INLINE uint32_t shape_tree(LOCAL TreeShape *shape, uint32_t columns, uint32_t rows)
 {
     uint32_t nodes = 0;
     for (shape->root = 0;; shape->root++, columns = (columns + 1) / 2, rows = (rows + 1) / 2) {
@@ -28,7 +29,7 @@ INLINE uint32_t shape_tree(TreeShape *shape, uint32_t columns, uint32_t rows)
 }
 
 /* The index of a leaf's ancestor. */
-INLINE uint32_t tree_node(const TreeShape *shape, unsigned level, uint32_t x, uint32_t y)
+INLINE uint32_t tree_node(LOCAL const TreeShape *shape, unsigned level, uint32_t x, uint32_t y)
 {
     return shape->levels[level].first + (y >> level) * shape->levels[level].columns + (x >> level);
 }

@@ -34,6 +34,7 @@ typedef struct Warp {
 #define warp_shuffle(w, value, from) ((void)(w), __shfl_sync(ALL_LANES, (uint32_t)(value), (int)(from)))
 #define warp_ballot(w, vote) ((void)(w), __ballot_sync(ALL_LANES, (bool)(vote)))
 #define warp_sync() __syncwarp()
+#define warp_sync_global() __syncwarp()
 
 INLINE uint32_t warp_scan(Warp w, uint32_t value)
 {

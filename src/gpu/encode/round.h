@@ -14,7 +14,6 @@
 typedef struct DevicePicture {
     struct Cohort *cohort;
     DeviceDraft draft;
-    uint64_t precincts; /* what packets.c keeps in the work buffer */
 
     /* The round's own. */
     struct Fiber *fiber;

@@ -5,12 +5,14 @@
 #include "encode/encoder.h"
 #include "gpu/encode/round.h"
 #include "gpu/kernels/analysis_jobs.h"
+#include "gpu/kernels/packet_jobs.h"
 
 /* A picture in a cohort. Its draft's `on_device` points at `device`. */
 typedef struct DeviceEncoder {
     DevicePicture device;
     Encoder encoder;
     jet2k_encode_item *item;
+    DevicePackets packets;
     DeviceBand *bands; /* as they are on the device */
     uint64_t decoded;  /* for a PSNR: room for the picture as int32_t planes */
 } DeviceEncoder;
@@ -53,6 +55,7 @@ extern const RateOps jk_device_rate_ops;
 
 /* packets.c. The first comes before any jk_await. */
 jet2k_status jk_prepare_packets_on_device(DeviceEncoder *encoder, jet2k_report *report);
+jet2k_status jk_size_packets_on_device(Draft *draft, jet2k_report *report);
 /* Queues the jobs that write the file, whose packets are formed, at `offset` in a job's surface. */
 jet2k_status jk_queue_assembly(DeviceEncoder *encoder, void *surface, int64_t offset, jet2k_report *report);
 

@@ -1,4 +1,5 @@
 /* All device code. It follows a prelude. */
+#include "gpu/kernels/assembly.h"
 #include "gpu/kernels/classic.h"
 #include "gpu/kernels/ht_records.h"
 #include "gpu/kernels/ht_refine.h"

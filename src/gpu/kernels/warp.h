@@ -15,6 +15,7 @@
  *     uint32_t warp_scan(Warp w, uint32_t value);                      the inclusive sum
  *     uint32_t warp_max(Warp w, uint32_t value);
  *     void warp_sync(void);
+ *     void warp_sync_global(void);
  *     void local_or(LOCAL uint32_t *word, uint32_t bits);              these are atomic
  *     uint32_t local_add(LOCAL uint32_t *word, uint32_t value);        and these return the old value
  *     uint32_t global_add(GLOBAL uint32_t *word, uint32_t value);
@@ -25,7 +26,7 @@
  *
  * Rules:
  * - Warps never talk to each other. All 32 lanes reach each warp_* call together, and may diverge between.
- * - Only warp_sync orders shared memory, and it orders nothing else.
+ * - Only warp_sync orders shared memory, and only warp_sync_global a warp's own writes to buffers.
  * - Every pointer is GLOBAL, LOCAL or PRIVATE. Buffers hold offsets, never pointers. Loads are aligned.
  * - It must be C, C++ and OpenCL C at once: no double, goto, recursion, bit-fields, unions, variables at
  *   file scope, compound literals, implicit conversions to an enum, or shifts by the whole width; no enum or

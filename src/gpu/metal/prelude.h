@@ -44,6 +44,7 @@ INLINE uint32_t warp_ballot(Warp, bool vote)
 INLINE uint32_t warp_scan(Warp, uint32_t value) { return metal::simd_prefix_inclusive_sum(value); }
 INLINE uint32_t warp_max(Warp, uint32_t value) { return metal::simd_max(value); }
 INLINE void warp_sync() { metal::simdgroup_barrier(metal::mem_flags::mem_threadgroup); }
+INLINE void warp_sync_global() { metal::simdgroup_barrier(metal::mem_flags::mem_device); }
 
 #define ATOMIC(operation, space, word, value)                                             \
     metal::atomic_fetch_##operation##_explicit((space metal::atomic_uint *)(word), value, \

@@ -41,6 +41,7 @@ INLINE uint32_t warp_ballot(Warp w, bool vote) { return lanes_ballot(w.slots, w.
 INLINE uint32_t warp_scan(Warp w, uint32_t value) { return lanes_scan(w.slots, w.lane, value); }
 INLINE uint32_t warp_max(Warp w, uint32_t value) { return lanes_max(w.slots, w.lane, value); }
 INLINE void warp_sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+INLINE void warp_sync_global(void) { barrier(CLK_GLOBAL_MEM_FENCE); }
 
 INLINE void local_or(LOCAL uint32_t *word, uint32_t bits) { atomic_or(word, bits); }
 INLINE uint32_t local_add(LOCAL uint32_t *word, uint32_t value) { return atomic_add(word, value); }
