@@ -3,14 +3,15 @@
 #include "gpu/kernels/sample_jobs.h"
 #include "support/random.h"
 
-#include <dlfcn.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include <cmocka.h>
 
-enum { SIZE = 1 << 20, THREADS = 4, SKIPPED = 77 };
+#include "support/backends.h"
+
+enum { SIZE = 1 << 20, THREADS = 4 };
 
 static const Driver *driver;
 static Device *device;
@@ -252,34 +253,5 @@ int main(void)
         cmocka_unit_test_setup(a_failure_stops_the_queue_until_the_wait, refill),
         cmocka_unit_test(threads_share_a_device),
     };
-    static const struct {
-        const char *name;
-        const Driver *driver;
-    } backends[] = {
-#ifdef JK_HAVE_CUDA
-        {"CUDA", &jk_cuda_driver},
-#endif
-#ifdef JK_HAVE_OPENCL
-        {"OpenCL", &jk_opencl_driver},
-#endif
-#ifdef JK_HAVE_METAL
-        {"Metal", &jk_metal_driver},
-#endif
-        {NULL},
-    };
-#ifdef STANDIN_PATH
-    if (!dlopen(STANDIN_PATH, RTLD_NOW)) return puts(dlerror()), EXIT_FAILURE;
-#endif
-    int failures = 0, tested = 0;
-    for (int i = 0; (driver = backends[i].driver); i++) {
-        if (driver->count(&(uint32_t){0}, &report)) {
-            printf("%s is not tested: %s\n", backends[i].name, report.message);
-            failures += getenv("CI") != NULL;
-            continue;
-        }
-        printf("%s\n", backends[i].name);
-        failures += cmocka_run_group_tests_name(backends[i].name, tests, open_device, close_device);
-        tested++;
-    }
-    return failures ? EXIT_FAILURE : tested ? EXIT_SUCCESS : SKIPPED;
+    return run_on_each_backend(tests, COUNT_OF(tests), &driver, open_device, close_device);
 }
