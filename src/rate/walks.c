@@ -47,7 +47,7 @@ static void cut_blocks(Draft *draft, Scope scope, Cut cut)
 
 static void fill_layer(Draft *draft, Fill fill)
 {
-    const Layers layers = {draft->layer_slopes, draft->codestream.parameters.layers};
+    const Layers layers = layers_of(draft);
     for (uint32_t step = 0, bar; (bar = bar_of_step(fill, step)); step++)
         for (DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++) {
             Offer offer = offer_of(NULL, block, layers, fill);

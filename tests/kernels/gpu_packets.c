@@ -6,32 +6,11 @@
 
 #include <cmocka.h>
 
-#include "api/objects.h"
-#include "base/fiber.h"
-#include "gpu/encode/steps.h"
 #include "support/backends.h"
+#include "support/device_draft.h"
 #include "support/random.h"
 
-enum { PLANES = 55, SLOPES = 1 << 18, MARGIN = 9 };
-
-static const Driver *driver;
-static jet2k_context *context;
-static Gpu gpu;
-static jet2k_report report;
-
-static int open_device(void **state)
-{
-    (void)state;
-    return jet2k_context_create(NULL, &context, &report) || jk_open_gpu(&gpu, driver, 0, NULL, &report);
-}
-
-static int close_device(void **state)
-{
-    (void)state;
-    jk_close_gpu(&gpu);
-    jet2k_context_destroy(context);
-    return 0;
-}
+enum { SLOPES = 1 << 18, MARGIN = 9 };
 
 /* ---- Blocks ---- */
 
@@ -79,34 +58,6 @@ static void invent_draft(Encoder *encoder, const Recipe *recipe)
 
 /* ---- The device's file ---- */
 
-static void *round_copy(DevicePicture *device, const void *data, size_t size)
-{
-    return memcpy(jk_round_memory(device, size), data, size);
-}
-
-static void store_draft(DeviceEncoder *e)
-{
-    const Draft *draft = &e->encoder.draft;
-    DevicePicture *device = &e->device;
-    DraftBlock *blocks = round_copy(device, draft->blocks, draft->block_count * sizeof *blocks);
-    for (DraftBlock *block = blocks; block < blocks + draft->block_count; block++) {
-        uint8_t *bytes = jk_round_memory(device, block->size + 4);
-        jk_spool_read(&draft->coded, block->coded, bytes, block->size, &report);
-        block->coded = jk_store(device, bytes, block->size + 4);
-        if (block->truncations)
-            block->truncations =
-                jk_store(device, truncations_of(NULL, block), block->passes * sizeof(Truncation));
-    }
-    e->bands = jk_round_memory(device, draft->band_count * sizeof *e->bands);
-    for (size_t i = 0; i < draft->band_count; i++)
-        e->bands[i] = (DeviceBand){.columns = rect_width(draft->bands[i].cells),
-                                   .style = draft->bands[i].resolution->block_style,
-                                   .most_planes = PLANES};
-    device->draft = (DeviceDraft){jk_store(device, blocks, draft->block_count * sizeof *blocks),
-                                  jk_store(device, e->bands, draft->band_count * sizeof *e->bands),
-                                  draft->block_count, draft->band_count};
-}
-
 typedef struct {
     DeviceEncoder e;
     void *destination;
@@ -118,23 +69,11 @@ static void write_on_device(void *argument)
     DeviceRun *run = argument;
     DeviceEncoder *e = &run->e;
     Draft *draft = &e->encoder.draft;
-    draft->on_device = &e->device, draft->size_packets = jk_size_packets_on_device;
+    draft->size_packets = jk_size_packets_on_device;
     store_draft(e);
     if (!jk_prepare_packets_on_device(e, &report) && !jk_form_packets(draft, &report) &&
         !jk_queue_assembly(e, run->destination, run->offset, &report))
         jk_await(&e->device, &report);
-}
-
-static void run_rounds(DeviceRun *run)
-{
-    Memory *memory = &context->engine.memory;
-    Cohort cohort = {&context->engine, &gpu, .threads = 1, .arena.memory = memory};
-    Fiber *fiber = jk_new_fiber(write_on_device, run, memory, &report);
-    run->e.device = (DevicePicture){&cohort, .fiber = fiber, .watch = &run->e.encoder.workers->watch};
-    while (jk_resume_fiber(fiber)) jk_run_round(&cohort);
-    jk_free_fiber(fiber, memory);
-    jk_close_cohort(&cohort);
-    assert_string_equal(report.message, "");
 }
 
 /* ---- Comparing ---- */
@@ -174,7 +113,7 @@ static HeaderCensus assert_same_file(Recipe recipe)
     assert_int_equal(driver->allocate(gpu.device, size, &run.destination, &report), 0);
     const Copy copy = {run.destination, .host = found, .row_size = size, .rows = 1};
     assert_int_equal(jk_gpu_upload(&gpu, NULL, &copy, 1, &report), 0);
-    run_rounds(&run);
+    run_rounds(&run.e, write_on_device);
     assert_int_equal(draft->file_size + MARGIN, size);
     assert_int_equal(jk_gpu_download(&gpu, NULL, &copy, 1, &report), 0);
     assert_memory_equal(found, expected, size);
