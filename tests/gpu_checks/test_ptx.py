@@ -20,7 +20,7 @@ def programs(build_folder):
 
 
 def test_each_kernel_has_an_entry(programs):
-    names = set(re.findall(r"^ +X\((\w+),", LAUNCH.read_text(), re.MULTILINE))
+    names = set(re.findall(r"\bX\((\w+), \w+\)", LAUNCH.read_text()))
     assert names
     for program in programs:
         assert set(re.findall(r"\.entry k_(\w+)\(", program)) == names

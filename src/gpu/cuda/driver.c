@@ -1,4 +1,12 @@
 /* CUDA devices and their memory. */
+
+/* NVTX defines itself in its header, by default as weak symbols that the static library would show. */
+#define __NVTX_LINKONCE_H__
+#define NVTX_LINKONCE_DEFINE_GLOBAL static
+#define NVTX_LINKONCE_FWDDECL_GLOBAL static
+#define NVTX_LINKONCE_DEFINE_FUNCTION static
+#define NVTX_LINKONCE_FWDDECL_FUNCTION static
+#define NVTX_SUPPORT_STATIC_INJECTION_LIBRARY 0
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
 
