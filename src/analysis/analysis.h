@@ -3,6 +3,7 @@
 #ifndef JK_ANALYSIS_H
 #define JK_ANALYSIS_H
 
+#include "analysis/arithmetic.h"
 #include "block/block.h"
 #include "transform/transform.h"
 
@@ -87,8 +88,6 @@ typedef struct AnalysisKernels {
      * m + 1/2, in 2^-ERROR_FRACTION_BITS of the square of the new step. */
     uint64_t (*requantisation_error)(const Requantisation *job);
 } AnalysisKernels;
-
-enum { ERROR_FRACTION_BITS = 20 };
 
 extern const AnalysisKernels jk_analysis_kernels_portable, jk_analysis_kernels_avx2,
     jk_analysis_kernels_avx512;

@@ -95,6 +95,19 @@ INLINE float in_new_steps(uint32_t magnitude, float factor)
     return multiply_add((float)magnitude, factor, factor * 0.5f);
 }
 
+enum { ERROR_FRACTION_BITS = 20 };
+
+/* Adding this rounds a square to the error's unit, and leaves that in the low bits of the float. */
+#define ERROR_ROUNDER ((float)(1 << (23 - ERROR_FRACTION_BITS)))
+
+/* The squared error after midpoint reconstruction, in 2^-ERROR_FRACTION_BITS of the new step's square. */
+INLINE uint32_t requantisation_loss(uint32_t magnitude, float factor)
+{
+    const float steps = in_new_steps(magnitude, factor);
+    const float error = steps < 1 ? steps : steps - (float)(uint32_t)steps - 0.5f;
+    return bits_of_float(multiply_add(error, error, ERROR_ROUNDER)) - bits_of_float(ERROR_ROUNDER);
+}
+
 /* An estimate of the bits that a block takes down to a plane. `count` of its samples are significant by then,
  * and have `further` bits below their first. Each costs its place among the others, its sign and those. */
 INLINE uint32_t estimated_bits(uint32_t samples, uint32_t count, uint32_t further)

@@ -105,15 +105,12 @@ static void requantise(const Requantisation *job)
     if (job->out) job->in.sample_size == 2 ? requantise_rows(job, 2) : requantise_rows(job, 4);
 }
 
-/* Adding this rounds a square to the error's unit, and leaves that in the low bits of the float. */
-static const float ROUNDER = 1 << (23 - ERROR_FRACTION_BITS);
-
 INLINE Vec squared_error(const uint8_t *p, int size, float factor)
 {
     const VecF32 magnitude = (VecF32)((Vec)load_as_float(p, size) & splat32(INT32_MAX));
     const VecF32 steps = fused(magnitude, splat_float(factor), splat_float(factor * 0.5f));
     const VecF32 error = fraction_of(steps) - (VecF32)((Vec)(steps >= 1) & (Vec)splat_float(0.5f));
-    return (Vec)fused(error, error, splat_float(ROUNDER));
+    return (Vec)fused(error, error, splat_float(ERROR_ROUNDER));
 }
 
 INLINE uint64_t error_of_size(const Requantisation *job, int size)
@@ -126,7 +123,7 @@ INLINE uint64_t error_of_size(const Requantisation *job, int size)
             whole = add32(whole, squared_error(sample_at(block, y, x, size), size, job->factor));
         ends = add32(ends, squared_error(sample_at(block, y, last, size), size, job->factor));
     }
-    const VecU32 rounders = (VecU32)splat_float(ROUNDER) * (uint32_t)block->height;
+    const VecU32 rounders = (VecU32)splat_float(ERROR_ROUNDER) * (uint32_t)block->height;
     const VecU64 sums = (VecU64)add32(sub32(whole, (Vec)(rounders * (uint32_t)(last / INTS))),
                                       sub32(ends, (Vec)rounders) & first_lanes(block->width - last, 4));
     return sum_lanes64((Vec)((sums >> 32) + (sums & UINT32_MAX)));

@@ -153,10 +153,7 @@ uint64_t jk_requantisation_error_plain(const Requantisation *job)
 {
     uint64_t sum = 0;
     for (size_t y = 0; y < job->in.height; y++)
-        for (int x = 0; x < job->in.width; x++) {
-            float steps = in_new_steps((uint32_t)llabs(block_sample(&job->in, y, x)), job->factor);
-            double error = steps < 1 ? steps : steps - truncf(steps) - 0.5f;
-            sum += (uint64_t)llrint(error * error * (1 << ERROR_FRACTION_BITS));
-        }
+        for (int x = 0; x < job->in.width; x++)
+            sum += requantisation_loss((uint32_t)llabs(block_sample(&job->in, y, x)), job->factor);
     return sum;
 }

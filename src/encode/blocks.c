@@ -10,10 +10,9 @@ jet2k_status jk_code_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock
         scratch ? spool_room(&encoder->draft.coded, &worker->coded, HT_ENCODED_ROOM, &worker->report) : NULL;
     if (!out) return failure_of(&worker->report);
     int planes;
-    block->size = (uint32_t)jk_ht_encode(encoder->engine->ht_encoder, samples, out, &planes, scratch);
-    block->coded = spool_commit(&worker->coded, block->size);
-    block->planes = (uint8_t)(planes ? planes + block->shift : 0);
-    block->passes = block->included_passes = planes > 0;
+    size_t size = jk_ht_encode(encoder->engine->ht_encoder, samples, out, &planes, scratch);
+    block->coded = spool_commit(&worker->coded, size);
+    record_ht_coding(block, (uint32_t)size, planes, block->shift);
     return JET2K_OK;
 }
 

@@ -145,7 +145,7 @@ static jet2k_status choose_last_plane(Encoder *encoder, double allowed, int *las
                                       jet2k_report *report)
 {
     Draft *draft = &encoder->draft;
-    Trial trial = {.kind = TRIAL_ERROR};
+    Trial trial = {.scope.kind = TRIAL_ERROR};
     TRY(jk_prepare_trials(encoder, &trial, report));
     double at_plane_0 = encoder->kept_qstep * encoder->kept_qstep * jk_sample_count(draft) / 12;
     int plane = 1;

@@ -9,6 +9,7 @@
 
 #include "cpu/engine.h"
 #include "encode/settings.h"
+#include "encode/trial_rules.h"
 
 typedef struct EncodeWorker {
     _Alignas(CACHE_LINE) Stopwatch watch;
@@ -46,6 +47,7 @@ typedef struct SampleOps {
 
 typedef struct Encoder {
     const SampleOps *sample_ops;
+    const struct HtOps *ht_ops;
     Engine *engine;
     unsigned threads;
     Draft draft;
@@ -151,23 +153,27 @@ jet2k_status jk_finish_ht_blocks(Encoder *encoder, jet2k_report *report);
 
 /* ---- trials.c: what the kept blocks would be at other steps */
 
-typedef enum { TRIAL_SIZE, TRIAL_ERROR, TRIAL_CODING } TrialKind;
-
 typedef struct Trial {
-    TrialKind kind;
-    int kept_levels; /* when coding: the finest ones, whose blocks stay as they are */
-    bool sampled;    /* on slices of the blocks, and scaled up */
+    TrialScope scope;
     float *factors;  /* by band: the kept step over the new one */
     double *weights; /* by band, for errors: jk_step_weight at the new step */
-    double *sums;
+    uint64_t *sums;  /* by band */
 } Trial;
 
+/* What codes kept blocks as HT, or tries them, wherever they are. */
+typedef struct HtOps {
+    jet2k_status (*code_kept)(Encoder *encoder, jet2k_report *report);
+    /* Fills the trial's sums, which start as zeros. */
+    jet2k_status (*try_blocks)(Encoder *encoder, Trial *trial, jet2k_report *report);
+    /* Visits each block once at most. They were coded at these factors. */
+    jet2k_status (*coarsen)(Encoder *encoder, const float *factors, Coarsening *walk, jet2k_report *report);
+} HtOps;
+
+extern const HtOps jk_cpu_ht_ops;
+
 jet2k_status jk_prepare_trials(Encoder *encoder, Trial *trial, jet2k_report *report);
-/* Gives the blocks' bytes, or their weighted error; coding gives nothing but the blocks. */
+/* Gives the sum over the bands; that of errors is weighted. */
 jet2k_status jk_run_trial(Encoder *encoder, Trial *trial, double *result, jet2k_report *report);
-/* Codes one kept block at 2^shift times the step of `factor`. */
-jet2k_status jk_recode_ht_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block, float factor,
-                                int shift);
 
 /* ---- true_error.c. Errors are in the units of jk_step_weight. */
 

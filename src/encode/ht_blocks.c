@@ -18,7 +18,6 @@ typedef struct Search {
     double slope;                /* of the log of the result against that; negative for sizes */
     uint64_t empty_size;         /* of the file with no blocks */
     Point latest;                /* of the trials that coded the blocks */
-    size_t visits;               /* to blocks that might be coarsened */
 } Search;
 
 static void set_step(Search *search, double at)
@@ -26,12 +25,12 @@ static void set_step(Search *search, double at)
     Draft *draft = &search->encoder->draft;
     search->at = CLAMP(at, search->finest, search->coarsest);
     jk_set_steps(&draft->codestream,
-                 (StepRule){portable_exp2(search->at), .kept_levels = search->trial.kept_levels});
+                 (StepRule){portable_exp2(search->at), .kept_levels = (int)search->trial.scope.kept_levels});
     for (size_t i = 0; i < draft->band_count; i++) {
         const DraftBand *band = &draft->bands[i];
         search->trial.factors[i] =
             (float)(search->kept_steps[i] / relative_step(step_of(&draft->codestream, band)));
-        if (search->trial.kind == TRIAL_ERROR)
+        if (search->trial.scope.kind == TRIAL_ERROR)
             search->trial.weights[i] = jk_step_weight(&draft->codestream, band);
     }
 }
@@ -57,7 +56,7 @@ static jet2k_status try_step(Search *search, double *result, jet2k_report *repor
 {
     Draft *draft = &search->encoder->draft;
     TRY(jk_run_trial(search->encoder, &search->trial, result, report));
-    if (search->trial.kind != TRIAL_CODING) return JET2K_OK;
+    if (search->trial.scope.kind != TRIAL_CODING) return JET2K_OK;
     TRY(jk_fit_planes(draft, search->encoder->goal.guard_bits, report));
     TRY(jk_form_packets(draft, report));
     *result = (double)(draft->file_size - search->empty_size);
@@ -81,7 +80,7 @@ static jet2k_status home_in(Search *search, Aim aim, double *next, jet2k_report 
         }
         double change = CLAMP(-now.miss / search->slope, -3, 3);
         sides[change < 0] = last = now;
-        if (search->trial.kind == TRIAL_CODING) search->latest = now;
+        if (search->trial.scope.kind == TRIAL_CODING) search->latest = now;
         *next = CLAMP(now.at + change, search->finest, search->coarsest);
         if (sides[0].known && sides[1].known && (*next <= sides[0].at || *next >= sides[1].at))
             *next = (sides[0].at + sides[1].at) / 2;
@@ -90,38 +89,17 @@ static jet2k_status home_in(Search *search, Aim aim, double *next, jet2k_report 
     return JET2K_OK;
 }
 
-/* Visits the blocks in a scattered order, and takes those whose saving should not overshoot by much. */
-static jet2k_status coarsen_blocks(Search *search, uint64_t excess, uint64_t tolerance, bool *changed)
-{
-    Encoder *encoder = search->encoder;
-    Draft *draft = &encoder->draft;
-    const uint64_t prime = 2654435761u;
-    for (size_t i = 0; i < draft->block_count && excess; i++, search->visits++) {
-        DraftBlock *block = &draft->blocks[search->visits % draft->block_count * prime % draft->block_count];
-        uint32_t before = block->size;
-        if (!before || before / 2 > excess + tolerance) continue;
-        TRY(jk_recode_ht_block(encoder, encoder->workers, block, search->trial.factors[block->band],
-                               block->shift + 1));
-        excess -= MIN(excess, before - MIN(before, block->size));
-        *changed = true;
-    }
-    return JET2K_OK;
-}
-
 static jet2k_status trim_to_cap(Search *search, uint64_t cap, jet2k_report *report)
 {
     Encoder *encoder = search->encoder;
     Draft *draft = &encoder->draft;
-    for (uint64_t tolerance = cap / 256 + 1; draft->file_size > cap;) {
-        bool changed = false;
-        if (coarsen_blocks(search, draft->file_size - cap, tolerance, &changed)) {
-            jk_merge_report(report, &encoder->workers->report);
-            return report->status;
-        }
+    for (Coarsening walk = {.tolerance = cap / 256 + 1}; draft->file_size > cap;) {
+        walk.excess = draft->file_size - cap, walk.coarsened = 0;
+        TRY(encoder->ht_ops->coarsen(encoder, search->trial.factors, &walk, report));
         enter_stage(&encoder->workers->watch, TIME_RATE);
-        if (changed) TRY(jk_form_packets(draft, report));
-        if (!changed && tolerance > HT_ENCODED_ROOM) return jk_refuse_cap(draft, cap, report);
-        if (!changed) tolerance *= 2;
+        if (walk.coarsened) TRY(jk_form_packets(draft, report));
+        if (!walk.coarsened && walk.tolerance > HT_ENCODED_ROOM) return jk_refuse_cap(draft, cap, report);
+        if (!walk.coarsened) walk.tolerance *= 2;
     }
     return JET2K_OK;
 }
@@ -130,24 +108,26 @@ static jet2k_status trim_to_cap(Search *search, uint64_t cap, jet2k_report *repo
 static double bytes_response(double bits_per_sample) { return 1.44 / (bits_per_sample + 1.1); }
 
 /* Leaves the finest levels as they are while the others can make up the miss with little change of step. */
-static void narrow_search(Search *search, double *next)
+static jet2k_status narrow_search(Search *search, double *next, jet2k_report *report)
 {
-
     const Draft *draft = &search->encoder->draft;
-    double bytes[MAX_LEVELS + 2] = {0},
-                              change =
-                                  *next - search->at; /* that each level and those above it respond with */
-    for (const DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++)
-        bytes[finer_levels(draft, block)] +=
-            block->size * bytes_response(8.0 * block->size / (block->width * block->height));
+    const int levels = draft->codestream.parameters.components->style->levels;
+    double bytes[MAX_LEVELS + 2] = {0}; /* that each level and those above it respond with */
+    double total, change = *next - search->at;
+    Trial responses = search->trial;
+    responses.scope.kind = TRIAL_RESPONSE;
+    TRY(jk_run_trial(search->encoder, &responses, &total, report));
+    for (size_t i = 0; i < draft->band_count; i++)
+        bytes[levels - draft->bands[i].resolution->index] += (double)responses.sums[i];
     for (int i = MAX_LEVELS; i >= 0; i--) bytes[i] += bytes[i + 1];
-    int before = search->trial.kept_levels, kept = before;
+    uint32_t before = search->trial.scope.kept_levels, kept = before;
     double most_change = change < 0 ? 0.25 : 0.1;
     while (bytes[kept + 1] > 0 && fabs(change) * bytes[before] < most_change * bytes[kept + 1]) kept++;
     double share = kept > before ? bytes[kept] / bytes[before] : 1;
-    search->trial.kept_levels = kept;
+    search->trial.scope.kept_levels = kept;
     search->slope *= share;
     *next = search->at + change / share;
+    return JET2K_OK;
 }
 
 /* It starts a little under, since finer steps on the coarse levels gain quality and coarser ones lose it. */
@@ -163,13 +143,13 @@ static jet2k_status meet_size(Search *search, uint64_t cap, jet2k_report *report
     double next = bits < 1 ? -6 - portable_log2(bits) : -5 - bits;
     const double undershoot = 0.985;
     search->slope = -bytes_response(bits);
-    search->trial.kind = TRIAL_SIZE, search->trial.sampled = true;
+    search->trial.scope.kind = TRIAL_SIZE, search->trial.scope.sampled = true;
     TRY(home_in(search, (Aim){bytes * undershoot, -0.12, 0.12, 8}, &next, report));
-    search->trial.kind = TRIAL_CODING, search->trial.sampled = false;
+    search->trial.scope.kind = TRIAL_CODING, search->trial.scope.sampled = false;
     TRY(home_in(search, (Aim){bytes, -0.1, 0.02, 6}, &next, report));
     for (int round = 0; round < 4 && next != search->at; round++) {
         if (draft->file_size <= cap + cap / 1000 && draft->file_size >= cap - cap / 150) break;
-        narrow_search(search, &next);
+        TRY(narrow_search(search, &next, report));
         TRY(home_in(search, (Aim){bytes, -0.007, 0.004, 3}, &next, report));
     }
     return trim_to_cap(search, cap, report);
@@ -181,9 +161,9 @@ static jet2k_status meet_psnr(Search *search, jet2k_report *report)
            allowed = jk_allowed_error(search->encoder, false);
     double next = portable_log2(12 * estimate / jk_sample_count(&search->encoder->draft)) / 2;
     search->slope = 1.5;
-    search->trial.kind = TRIAL_ERROR, search->trial.sampled = true;
+    search->trial.scope.kind = TRIAL_ERROR, search->trial.scope.sampled = true;
     TRY(home_in(search, (Aim){estimate, -0.05, 0.05, 8}, &next, report));
-    search->trial.kind = TRIAL_CODING, search->trial.sampled = false;
+    search->trial.scope.kind = TRIAL_CODING, search->trial.scope.sampled = false;
     const double margin = 0.025; /* 0.075 dB, either side of the aim */
     Aim aim = {allowed * portable_exp2(-margin), -margin, margin, 8};
     TRY(home_in(search, aim, &next, report));
@@ -205,7 +185,7 @@ jet2k_status jk_finish_ht_blocks(Encoder *encoder, jet2k_report *report)
         return goal->psnr > 0 ? meet_psnr(&search, report)
                               : meet_size(&search, goal->budget.file_size, report);
     }
-    if (encoder->keeps_all) TRY(jk_visit_kept_blocks(encoder, "HT blocks", jk_code_ht_block, report));
+    TRY(encoder->ht_ops->code_kept(encoder, report));
     enter_stage(&encoder->workers->watch, TIME_PACKETISE);
     TRY(jk_fit_planes(draft, goal->guard_bits, report));
     return jk_form_packets(draft, report);

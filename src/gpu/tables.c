@@ -2,6 +2,7 @@
 
 #include "block/classic/contexts.h"
 #include "block/classic/mq_contexts.h"
+#include "block/ht_encoder/ht_encoder.h"
 #include "gpu/gpu.h"
 
 static uint32_t device_context(Context context)
@@ -41,5 +42,7 @@ static void fill_classic_tables(ClassicTables *tables)
 void jk_fill_device_tables(DeviceTables *tables)
 {
     tables->ht = jk_ht_codes;
+    jk_ht_encoder_initialise(&jk_ht_encoder_kernels_portable);
+    tables->ht_encoder = jk_ht_encoder_codes;
     fill_classic_tables(&tables->classic);
 }

@@ -4,6 +4,7 @@
 #include "../support/random.h"
 #include "block/ht/ht.h"
 #include "block/ht_encoder/ht_encoder.h"
+#include "ht_textures.h"
 #include "simd/isa.h"
 
 #include <setjmp.h>
@@ -13,25 +14,11 @@
 
 static const HtEncoderKernels *const encoders[ISA_COUNT] = {EACH_ISA(jk_ht_encoder_kernels)};
 
-typedef struct Block {
-    int width, height;
-    int64_t samples[MAX_BLOCK_AREA];
-} Block;
-
 typedef struct Segment {
     uint8_t *bytes;
     size_t size;
     int planes;
 } Segment;
-
-static Block block;
-
-static int planes_of_block(void)
-{
-    uint64_t all = 0;
-    for (int i = 0; i < block.width * block.height; i++) all |= llabs(block.samples[i]);
-    return bit_length(all);
-}
 
 static Segment encode(Isa isa, int size)
 {
@@ -114,37 +101,9 @@ static size_t check_block(void)
 
 /* ---- Making blocks */
 
-typedef enum { NOISE, ANY_EXPONENT, ISLANDS, EXTREMES, MOSTLY_ONES, EVEN_COLUMNS, SPIKES, TEXTURES } Texture;
-
-static int64_t sample_of(Texture texture, int planes, int x, int y)
-{
-    int64_t largest = ((int64_t)1 << planes) - 1, magnitude = (int64_t)(random_bits() >> 1) & largest;
-    switch (texture) {
-    case ANY_EXPONENT: magnitude >>= random_between(0, planes); break;
-    case ISLANDS: magnitude *= (x / 70 + y / 9) % 4 == 1; break;
-    case EXTREMES: magnitude = largest; break;
-    case MOSTLY_ONES: return random_between(0, 20) ? -(largest + 1) / 2 : 1; /* the most stuffing */
-    case EVEN_COLUMNS: magnitude *= x % 2 + y % 2 == 0; break;               /* the most MEL events */
-    case SPIKES: magnitude = y % 2 ? magnitude & 1 : largest; break;         /* the longest residuals */
-    default: break;
-    }
-    return random_between(0, 1) ? magnitude : -magnitude;
-}
-
-static void fill_block(int width, int height, Texture texture, int planes, int one_in)
-{
-    block.width = width;
-    block.height = height;
-    for (int i = 0; i < width * height; i++)
-        block.samples[i] =
-            random_between(1, one_in) == 1 ? sample_of(texture, planes, i % width, i / width) : 0;
-}
-
 static void check_random_block(int width, int height, int planes)
 {
-    static const int rarities[] = {1, 1, 1, 2, 5, 30, 300, 2000};
-    fill_block(width, height, random_between(0, TEXTURES - 1), planes,
-               rarities[random_between(0, COUNT_OF(rarities) - 1)]);
+    fill_random_block(width, height, planes);
     check_block();
 }
 
@@ -153,7 +112,7 @@ static int random_planes(void) { return random_between(1, 8 << random_between(0,
 
 static void check_lone_sample(int width, int height, int at, int64_t value)
 {
-    block = (Block){.width = width, .height = height};
+    block = (PlainBlock){.width = width, .height = height};
     block.samples[at] = value;
     check_block();
 }
@@ -214,7 +173,7 @@ static void zeros_have_no_segment(void **state)
 {
     (void)state;
     for (int width = 1; width <= MAX_BLOCK_SIDE; width += width / 2 + 1) {
-        block = (Block){.width = width, .height = 3};
+        block = (PlainBlock){.width = width, .height = 3};
         assert_int_equal(check_block(), 0);
     }
 }

@@ -1,8 +1,9 @@
 #include "block/ht_encoder/codes.h"
 
+#include "base/common.h"
 #include "block/ht/cxtvlc.h"
 
-EncoderCodes jk_ht_encoder_codes;
+_Alignas(CACHE_LINE) EncoderCodes jk_ht_encoder_codes;
 
 static int nibble_weight(unsigned nibble) { return (int)(0x4332322132212110 >> 4 * (nibble & 15) & 15); }
 
@@ -43,6 +44,30 @@ static void build_residuals(EncoderCodes *codes)
     }
 }
 
+static uint32_t appended(uint32_t code, uint32_t bits, uint32_t length)
+{
+    return (code | bits << 8 << (code & 255)) + length;
+}
+
+static uint32_t with_extension(uint32_t code, uint32_t u)
+{
+    return u >= U_FIRST_EXTENDED && u <= U_ONE_BIT
+               ? appended(code, (u - U_FIRST_EXTENDED) / 4, U_EXTENSION_BITS)
+               : code;
+}
+
+static void build_pairs(EncoderCodes *codes)
+{
+    for (uint32_t a = 0; a < U_CODES; a++)
+        for (uint32_t b = 0; b < U_CODES; b++) {
+            uint32_t code = appended(0, codes->prefix[a], codes->prefix_length[a]);
+            code = appended(code, codes->prefix[b], codes->prefix_length[b]);
+            code = appended(code, codes->suffix[a], codes->suffix_length[a]);
+            code = appended(code, codes->suffix[b], codes->suffix_length[b]);
+            codes->pairs[a * U_CODES + b] = with_extension(with_extension(code, a), b);
+        }
+}
+
 static void build_mel(MelRun *runs)
 {
     for (int zeros = 0; zeros < MEL_TABLE_RUNS; zeros++) {
@@ -70,5 +95,6 @@ void jk_ht_build_encoder_codes(void)
 {
     build_codewords();
     build_residuals(&jk_ht_encoder_codes);
+    build_pairs(&jk_ht_encoder_codes);
     build_mel(jk_ht_encoder_codes.mel);
 }

@@ -2,14 +2,25 @@
 #ifndef JK_HT_ENCODER_CODES_H
 #define JK_HT_ENCODER_CODES_H
 
-#include "base/common.h"
+#include "base/coding.h"
 #include "block/ht/codes.h"
+
+/* A block is part of one whose sides are powers of two, so odd sides add no quads to this. */
+enum { MOST_QUADS = MAX_BLOCK_AREA / 4 };
+
+/* VLC has a codeword, a prefix, a suffix and an extension. MEL has up to three events for two quads, and a
+ * one costs little only where zeros have raised the state: at most three bits for two events, and one to
+ * close. */
+enum { MOST_QUAD_VLC_BITS = 7 + 3 + 5 + 4, MOST_QUAD_MEL_BITS = 3 };
+
+/* VLC starts with the place of Scup's low nibble. */
+enum { VLC_START = 15, VLC_START_BITS = 4 };
 
 /* A quad's CxtVLC entry: the codeword in the low byte, then e_k and the codeword's length. */
 enum { CODEWORD_KNOWN_SHIFT = 8, CODEWORD_LENGTH_SHIFT = 12 };
 
 /* `at_bound` is the samples whose exponent is U, or none if u is 0. */
-static inline unsigned codeword_index(bool first_row, unsigned context, unsigned at_bound, unsigned rho)
+INLINE unsigned codeword_index(bool first_row, unsigned context, unsigned at_bound, unsigned rho)
 {
     return (unsigned)!first_row << 11 | context << 8 | at_bound << 4 | rho;
 }
@@ -27,12 +38,15 @@ typedef struct MelRun {
 } MelRun;
 
 typedef struct EncoderCodes {
-    _Alignas(CACHE_LINE) uint16_t codewords[2 << 11];
+    uint16_t codewords[2 << 11];
     uint8_t prefix[U_CODES], prefix_length[U_CODES], suffix[U_CODES], suffix_length[U_CODES];
     MelRun mel[MEL_TABLE_RUNS];
+    uint32_t pairs[U_CODES * U_CODES]; /* the residuals of two quads, as bits << 8 | length */
 } EncoderCodes;
 
+#ifndef JK_DEVICE
 extern EncoderCodes jk_ht_encoder_codes __attribute__((visibility("hidden")));
 void jk_ht_build_encoder_codes(void);
+#endif
 
 #endif

@@ -2,15 +2,13 @@
 #ifndef JK_HT_ENCODER_KERNELS_H
 #define JK_HT_ENCODER_KERNELS_H
 
+#include "block/ht_encoder/codes.h"
 #include "block/ht_encoder/ht_encoder.h"
 
 struct HtEncoderKernels {
     void (*initialise)(void); /* may be NULL */
     size_t (*encode)(const BlockSamples *block, uint8_t *out, int *planes, void *scratch);
 };
-
-/* A block is part of one whose sides are powers of two, so odd sides add no quads to this. */
-enum { MOST_QUADS = MAX_BLOCK_AREA / 4 };
 
 /* Serves every block, so vector kernels leave the deepest to it. */
 size_t jk_ht_encode_scalar(const BlockSamples *block, uint8_t *out, int *planes, void *scratch);

@@ -1,5 +1,5 @@
 /* The cleanup pass a quad at a time, for any block. */
-#include "block/ht_encoder/codes.h"
+#include "block/ht_encoder/rules.h"
 #include "block/ht_encoder/segment.h"
 
 /* Two rows in coding order: top and bottom of each column in turn. Zeros fill the last pair of quads, and
@@ -31,7 +31,7 @@ INLINE uint64_t read_row(const void *samples, int width, int size, uint64_t *val
         uint64_t negative = sample < 0, magnitude = ((uint64_t)sample ^ -negative) + negative;
         uint64_t significant = sample != 0;
         all |= magnitude;
-        values[2 * x] = 2 * magnitude - 2 + negative;
+        values[2 * x] = magsgn_value(magnitude, negative);
         exponents[2 * x] = 63 - __builtin_clzll(4 * magnitude - 2 * significant + 1); /* of 2 mu - 1 */
     }
     return all;
@@ -59,11 +59,11 @@ INLINE void put_event(Coder *coder, bool present, bool one)
     coder->events += present;
 }
 
-INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, unsigned known, unsigned bound)
+INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, QuadCode code)
 {
     unsigned lengths[4];
-    unrolled_for (int n = 0; n < 4; n++) lengths[n] = (bound - (known >> n & 1)) & -(rho >> n & 1);
-    if (LIKELY(4 * bound <= LONGEST_FIELD)) {
+    unrolled_for (int n = 0; n < 4; n++) lengths[n] = sample_length(code, rho, n);
+    if (LIKELY(4 * code.bound <= LONGEST_FIELD)) {
         uint64_t bits = 0;
         unrolled_for (int n = 3; n >= 0; n--) bits = bits << lengths[n] | low_bits(values[n], lengths[n]);
         put_bits(&coder->magsgn, bits, lengths[0] + lengths[1] + lengths[2] + lengths[3]);
@@ -75,45 +75,30 @@ INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, unsi
 /* Sends all of a quad but its residual, which it returns. `above` is NULL in the first row. */
 INLINE unsigned code_quad(Coder *coder, const QuadRow *row, const QuadRow *above, int quad)
 {
-    const uint8_t *e = row->exponents + 2 + 4 * quad;
-    unsigned rho = (e[0] != 0) | (e[1] != 0) << 1 | (e[2] != 0) << 2 | (e[3] != 0) << 3;
-    unsigned left = coder->left_rho, context = (left & 1) | left >> 1, kappa = 1;
+    const uint8_t *own = row->exponents + 2 + 4 * quad;
+    const unsigned e[4] = {own[0], own[1], own[2], own[3]}, rho = quad_significance(e);
+    QuadNeighbours around = {!above, coder->left_rho};
     coder->left_rho = rho;
     if (above) {
         const uint8_t *up = above->exponents + 2 + 4 * quad + 1;
-        unsigned west = MAX(up[-2], up[0]), east = MAX(up[2], up[4]), largest = MAX(west, east);
-        context = (west != 0) | (left > 3) << 1 | (east != 0) << 2;
-        largest &= -(unsigned)((rho & (rho - 1)) != 0);
-        kappa = MAX(largest, 2) - 1;
+        around.west = MAX(up[-2], up[0]), around.east = MAX(up[2], up[4]);
     }
+    unsigned context = quad_context(around);
     put_event(coder, !context, rho);
     if (!(context | rho)) return 0;
 
-    unsigned top = MAX(MAX(e[0], e[1]), MAX(e[2], e[3])), bound = MAX(top, kappa), at_bound = 0;
-    unrolled_for (int n = 0; n < 4; n++) at_bound |= (unsigned)(e[n] == MAX(top, kappa + 1)) << n;
-    unsigned entry = jk_ht_encoder_codes.codewords[codeword_index(!above, context, at_bound, rho)];
-    put_bits(&coder->vlc, entry & 0xFF, entry >> CODEWORD_LENGTH_SHIFT);
-    put_samples(coder, row->values + 4 * quad, rho, entry >> CODEWORD_KNOWN_SHIFT, bound);
-    return bound - kappa;
+    QuadCode code = choose_quad_code(&jk_ht_encoder_codes, e, around);
+    put_bits(&coder->vlc, code.entry & 0xFF, code.entry >> CODEWORD_LENGTH_SHIFT);
+    put_samples(coder, row->values + 4 * quad, rho, code);
+    return code.residual;
 }
 
 INLINE void put_residuals(Coder *coder, unsigned a, unsigned b, bool first_row)
 {
-    if (first_row && a && b) {
-        bool large = a > 2 && b > 2;
-        put_event(coder, true, large);
-        b = large ? b - 2 : a > 2 ? U_ONE_BIT + b : b;
-        a = large ? a - 2 : a;
-    }
-    const EncoderCodes *codes = &jk_ht_encoder_codes;
-    uint64_t bits = codes->suffix[a] | codes->suffix[b] << codes->suffix_length[a];
-    bits = (bits << codes->prefix_length[b] | codes->prefix[b]) << codes->prefix_length[a] | codes->prefix[a];
-    put_bits(&coder->vlc, bits,
-             codes->prefix_length[a] + codes->prefix_length[b] + codes->suffix_length[a] +
-                 codes->suffix_length[b]);
-    if (UNLIKELY(a >= U_FIRST_EXTENDED)) put_bits(&coder->vlc, (a - U_FIRST_EXTENDED) / 4, U_EXTENSION_BITS);
-    if (UNLIKELY(b >= U_FIRST_EXTENDED && b <= U_ONE_BIT))
-        put_bits(&coder->vlc, (b - U_FIRST_EXTENDED) / 4, U_EXTENSION_BITS);
+    bool has_event = first_row && a && b;
+    if (has_event) put_event(coder, true, pair_is_large(a, b));
+    uint32_t code = pair_code(&jk_ht_encoder_codes, a, b, has_event);
+    put_bits(&coder->vlc, code >> 8, code & 255);
 }
 
 INLINE void code_quad_row(Coder *coder, const QuadRow *row, const QuadRow *above, int quads)

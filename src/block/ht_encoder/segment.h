@@ -11,9 +11,6 @@ enum {
     VLC_ROOM = MOST_QUADS * 3 + STREAM_SLACK,
     MOST_MEL_EVENTS = MOST_QUADS + MAX_BLOCK_SIDE / 4, /* pairs of the first row add their own */
     MEL_ROOM = MOST_MEL_EVENTS + STREAM_SLACK,
-    /* VLC starts with the place of Scup's low nibble. */
-    VLC_START = 15,
-    VLC_START_BITS = 4,
 };
 
 /* Bits are lowest first and not yet stuffed. MEL is still its events: how many, and where the ones are. */

@@ -1,7 +1,7 @@
 /* Codes MEL, stuffs the three streams and joins them. */
 #include "block/ht_encoder/segment.h"
 
-#include "block/ht_encoder/codes.h"
+#include "block/ht_encoder/rules.h"
 #include "simd/simd.h"
 
 typedef enum { MAGSGN, MEL, VLC } Stream;
@@ -21,7 +21,7 @@ INLINE size_t code_mel(Streams *streams)
         size_t zeros = *one - run_start;
         run_start = *one + 1;
         if (UNLIKELY(zeros >= MEL_TABLE_RUNS)) {
-            size_t whole_runs = (zeros - MEL_TABLE_RUNS) / MEL_LONGEST_RUN + 1;
+            size_t whole_runs = whole_mel_runs((unsigned)zeros);
             put_bits(&writer, ((uint64_t)1 << whole_runs) - 1, whole_runs);
             zeros -= whole_runs * MEL_LONGEST_RUN;
         }
@@ -30,11 +30,7 @@ INLINE size_t code_mel(Streams *streams)
         put_bits(&writer, code >> 8, code & 255);
         nibble_at = run->next_states >> nibble_at & 4 * 15;
     }
-    size_t state = nibble_at / 4;
-    /* The last run is rounded up to whole ones. */
-    int left = (int)(streams->mel_events - run_start), ones = 0;
-    for (; left > 0 && state < MEL_LAST_STATE; ones++) left -= 1 << mel_exponent((int)state++);
-    ones += (left + MEL_LONGEST_RUN - 1) / MEL_LONGEST_RUN;
+    unsigned ones = closing_mel_ones((int)nibble_at / 4, (int)(streams->mel_events - run_start));
     put_bits(&writer, ((uint64_t)1 << ones) - 1, ones);
     return close_bits(&writer, streams->mel);
 }
@@ -74,15 +70,13 @@ INLINE Stuffed stuff(Stream stream, const uint8_t *raw, size_t bits, uint8_t *ou
     return (Stuffed){size - (at - bits) / 8, (at - bits) % 8};
 }
 
-/* Decoders read ones past the end, so the last byte is filled with them, and dropped if that is all it has.
- */
 INLINE size_t write_magsgn(const Streams *streams, uint8_t *out)
 {
     Stuffed magsgn = stuff(MAGSGN, streams->magsgn, streams->magsgn_bits, out);
     uint8_t *last = out + magsgn.size - 1;
-    bool seven_bits = magsgn.size > 1 && last[-1] == 0xFF;
-    *last |= (0xFF00 >> magsgn.spare & 0xFF) >> seven_bits;
-    return magsgn.size - (seven_bits && magsgn.spare == 7 ? 2 : *last == 0xFF);
+    unsigned before = magsgn.size > 1 ? last[-1] : 0;
+    *last = (uint8_t)filled_magsgn_byte(before, *last, magsgn.spare);
+    return magsgn.size - dropped_magsgn_bytes(before, *last, magsgn.spare);
 }
 
 size_t FOR_THIS_ISA(jk_ht_write_segment)(Streams *streams, uint8_t *out)
@@ -96,11 +90,10 @@ size_t FOR_THIS_ISA(jk_ht_write_segment)(Streams *streams, uint8_t *out)
     for (size_t i = 0; i < mel.size; i += WINDOW_BYTES) mirror_bits(suffix + i);
 
     uint8_t *end = suffix + mel.size;
-    if (mel.spare && vlc.spare && vlc.size > 1) { /* the two last bytes may be one */
-        unsigned last_mel = end[-1], last_vlc = vlc_bytes[vlc.size - 1], both = last_mel | last_vlc;
-        bool agree = !((both ^ last_mel) >> mel.spare | ((both ^ last_vlc) & 0xFF >> vlc.spare));
-        bool shared = agree && both != 0xFF;
-        end[-1] = shared ? both : last_mel;
+    if (mel.spare && vlc.size > 1) {
+        unsigned last_vlc = vlc_bytes[vlc.size - 1];
+        bool shared = may_share_a_byte(end[-1], mel.spare, last_vlc, vlc.spare);
+        end[-1] |= shared ? last_vlc : 0;
         vlc.size -= shared;
     }
     for (size_t i = 0; i < vlc.size; i += WINDOW_BYTES) copy_reversed(vlc_bytes + vlc.size - i, end + i);

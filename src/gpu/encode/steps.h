@@ -45,6 +45,7 @@ uint64_t jk_queue_counting(DeviceEncoder *encoder, bool estimates);
 extern const SampleOps jk_device_sample_ops;
 
 /* ht.c */
+extern const HtOps jk_device_ht_ops;
 uint32_t jk_ht_room_on_device(const DraftBlock *block, const DeviceBand *band);
 
 /* classic.c */

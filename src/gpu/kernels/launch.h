@@ -20,7 +20,9 @@ enum { WARP_LANES = 32 };
     PACKET_KERNELS(X)            \
     X(sum_squares, NoShared)
 
-#define HT_ENCODING_KERNELS(X)
+#define HT_ENCODING_KERNELS(X)  \
+    X(ht_encode, CleanupShared) \
+    X(ht_encode_deep, CleanupShared) X(ht_errors, NoShared) X(ht_responses, NoShared) X(ht_choose, NoShared)
 
 #define CLASSIC_ENCODING_KERNELS(X)
 

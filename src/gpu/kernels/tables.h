@@ -2,11 +2,12 @@
 #ifndef JK_TABLES_H
 #define JK_TABLES_H
 
-#include "block/ht/codes.h"
+#include "block/ht_encoder/codes.h"
 #include "gpu/kernels/classic_tables.h"
 
 typedef struct DeviceTables {
     CodeTables ht;
+    EncoderCodes ht_encoder;
     ClassicTables classic;
 } DeviceTables;
 
