@@ -4,51 +4,72 @@
 
 #include "block/ht_encoder/codes.h"
 
-/* ---- Quads */
+/* ---- Quads. A word holds a number for each of the four samples, a byte each. */
 
-/* A significant sample's bits in MagSgn. */
-INLINE uint64_t magsgn_value(uint64_t magnitude, bool negative) { return 2 * magnitude - 2 + negative; }
+enum { EACH_SAMPLE = 0x01010101 };
 
-/* From a quad's four exponents. */
-INLINE unsigned quad_significance(PRIVATE const unsigned *e)
+/* 2 mu - 1, or 0. Its bit length is the sample's exponent. */
+INLINE uint64_t odd_magnitude(uint64_t magnitude) { return 2 * magnitude - (magnitude != 0); }
+
+/* What a significant sample gives MagSgn. */
+INLINE uint64_t magsgn_value(uint64_t odd, bool negative) { return odd - !negative; }
+
+INLINE uint32_t samples_reaching(uint32_t exponents, unsigned least)
 {
-    return MIN(e[0], 1U) | MIN(e[1], 1U) << 1 | MIN(e[2], 1U) << 2 | MIN(e[3], 1U) << 3;
+    return (exponents + (128 - least) * EACH_SAMPLE) >> 7 & EACH_SAMPLE;
+}
+
+/* Between a bit in each byte and four bits in a row. */
+INLINE unsigned pattern_of_samples(uint32_t samples) { return samples * 0x10204080 >> 28; }
+INLINE uint32_t samples_of_pattern(unsigned pattern) { return pattern * 0x00204081 & EACH_SAMPLE; }
+
+INLINE unsigned quad_significance(uint32_t exponents)
+{
+    return pattern_of_samples(samples_reaching(exponents, 1));
 }
 
 typedef struct QuadNeighbours {
     bool first_row;
-    unsigned left_rho;
-    unsigned west, east; /* the larger exponent of each two samples above, or 0 in the first row */
+    unsigned context;
+    unsigned above; /* the largest exponent */
 } QuadNeighbours;
 
-INLINE unsigned quad_context(QuadNeighbours around)
+INLINE QuadNeighbours first_row_neighbours(unsigned left_rho)
 {
-    if (around.first_row) return (around.left_rho & 1) | around.left_rho >> 1;
-    return MIN(around.west, 1U) | (unsigned)(around.left_rho > 3) << 1 | MIN(around.east, 1U) << 2;
+    QuadNeighbours around = {true, (left_rho & 1) | left_rho >> 1, 0};
+    return around;
+}
+
+/* From the larger exponent of each two samples above. */
+INLINE QuadNeighbours later_row_neighbours(unsigned left_rho, unsigned west, unsigned east)
+{
+    QuadNeighbours around = {
+        false, (unsigned)(west != 0) | (unsigned)(left_rho > 3) << 1 | (unsigned)(east != 0) << 2,
+        MAX(west, east)};
+    return around;
 }
 
 typedef struct QuadCode {
     unsigned entry, bound, residual; /* of CxtVLC, U and u */
+    uint32_t lengths;                /* in MagSgn */
 } QuadCode;
 
-/* An empty quad with no context has an empty codeword. */
-INLINE QuadCode choose_quad_code(GLOBAL const EncoderCodes *codes, PRIVATE const unsigned *e,
+/* `top` is the largest of the exponents. An empty quad with no context has an empty codeword. */
+INLINE QuadCode choose_quad_code(GLOBAL const EncoderCodes *codes, uint32_t exponents, unsigned top,
                                  QuadNeighbours around)
 {
-    unsigned rho = quad_significance(e), several = rho & (rho - 1);
-    unsigned kappa = MAX(MAX(around.west, around.east) & (0U - (several != 0)), 2U) - 1;
-    unsigned top = MAX(MAX(e[0], e[1]), MAX(e[2], e[3])), bound = MAX(top, kappa), at_bound = 0;
-    unrolled_for (int n = 0; n < 4; n++) at_bound |= (unsigned)(e[n] == MAX(top, kappa + 1)) << n;
-    QuadCode code = {codes->codewords[codeword_index(around.first_row, quad_context(around), at_bound, rho)],
-                     bound, bound - kappa};
+    const unsigned rho = quad_significance(exponents), several = rho & (rho - 1);
+    const unsigned kappa = MAX(around.above & (0U - (several != 0)), 2U) - 1, bound = MAX(top, kappa);
+    const unsigned at_bound = pattern_of_samples(samples_reaching(exponents, MAX(top, kappa + 1)));
+    const unsigned entry = codes->codewords[codeword_index(around.first_row, around.context, at_bound, rho)];
+    QuadCode code = {entry, bound, bound - kappa,
+                     samples_reaching(exponents, 1) * bound -
+                         samples_of_pattern(entry >> CODEWORD_KNOWN_SHIFT & 15)};
     return code;
 }
 
-/* How many bits sample `n` has in MagSgn. */
-INLINE unsigned sample_length(QuadCode code, unsigned rho, int n)
-{
-    return (code.bound - (code.entry >> (CODEWORD_KNOWN_SHIFT + n) & 1)) & (0U - (rho >> n & 1));
-}
+INLINE unsigned sample_length(QuadCode code, int n) { return code.lengths >> 8 * n & 0xFF; }
+INLINE unsigned quad_length(QuadCode code) { return code.lengths * EACH_SAMPLE >> 24; }
 
 /* Where both quads of a pair in the first row have a residual, this is a MEL event. */
 INLINE bool pair_is_large(unsigned a, unsigned b) { return a > 2 && b > 2; }

@@ -29,10 +29,10 @@ INLINE uint64_t read_row(const void *samples, int width, int size, uint64_t *val
     for (int x = 0; x < width; x++) {
         int64_t sample = load_integer(samples, x, size);
         uint64_t negative = sample < 0, magnitude = ((uint64_t)sample ^ -negative) + negative;
-        uint64_t significant = sample != 0;
+        uint64_t odd = odd_magnitude(magnitude);
         all |= magnitude;
-        values[2 * x] = magsgn_value(magnitude, negative);
-        exponents[2 * x] = 63 - __builtin_clzll(4 * magnitude - 2 * significant + 1); /* of 2 mu - 1 */
+        values[2 * x] = magsgn_value(odd, negative);
+        exponents[2 * x] = 63 - __builtin_clzll(2 * odd + 1);
     }
     return all;
 }
@@ -59,14 +59,14 @@ INLINE void put_event(Coder *coder, bool present, bool one)
     coder->events += present;
 }
 
-INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, QuadCode code)
+INLINE void put_samples(Coder *coder, const uint64_t *values, QuadCode code)
 {
     unsigned lengths[4];
-    unrolled_for (int n = 0; n < 4; n++) lengths[n] = sample_length(code, rho, n);
+    unrolled_for (int n = 0; n < 4; n++) lengths[n] = sample_length(code, n);
     if (LIKELY(4 * code.bound <= LONGEST_FIELD)) {
         uint64_t bits = 0;
         unrolled_for (int n = 3; n >= 0; n--) bits = bits << lengths[n] | low_bits(values[n], lengths[n]);
-        put_bits(&coder->magsgn, bits, lengths[0] + lengths[1] + lengths[2] + lengths[3]);
+        put_bits(&coder->magsgn, bits, quad_length(code));
         return;
     }
     for (int n = 0; n < 4; n++) put_long_bits(&coder->magsgn, low_bits(values[n], lengths[n]), lengths[n]);
@@ -75,21 +75,23 @@ INLINE void put_samples(Coder *coder, const uint64_t *values, unsigned rho, Quad
 /* Sends all of a quad but its residual, which it returns. `above` is NULL in the first row. */
 INLINE unsigned code_quad(Coder *coder, const QuadRow *row, const QuadRow *above, int quad)
 {
-    const uint8_t *own = row->exponents + 2 + 4 * quad;
-    const unsigned e[4] = {own[0], own[1], own[2], own[3]}, rho = quad_significance(e);
-    QuadNeighbours around = {!above, coder->left_rho};
-    coder->left_rho = rho;
+    const uint8_t *e = row->exponents + 2 + 4 * quad;
+    uint32_t exponents;
+    memcpy(&exponents, e, sizeof exponents);
+    const unsigned rho = quad_significance(exponents);
+    QuadNeighbours around = first_row_neighbours(coder->left_rho);
     if (above) {
         const uint8_t *up = above->exponents + 2 + 4 * quad + 1;
-        around.west = MAX(up[-2], up[0]), around.east = MAX(up[2], up[4]);
+        around = later_row_neighbours(coder->left_rho, MAX(up[-2], up[0]), MAX(up[2], up[4]));
     }
-    unsigned context = quad_context(around);
-    put_event(coder, !context, rho);
-    if (!(context | rho)) return 0;
+    coder->left_rho = rho;
+    put_event(coder, !around.context, rho);
+    if (!(around.context | rho)) return 0;
 
-    QuadCode code = choose_quad_code(&jk_ht_encoder_codes, e, around);
+    unsigned top = MAX(MAX(e[0], e[1]), MAX(e[2], e[3]));
+    QuadCode code = choose_quad_code(&jk_ht_encoder_codes, exponents, top, around);
     put_bits(&coder->vlc, code.entry & 0xFF, code.entry >> CODEWORD_LENGTH_SHIFT);
-    put_samples(coder, row->values + 4 * quad, rho, code);
+    put_samples(coder, row->values + 4 * quad, code);
     return code.residual;
 }
 

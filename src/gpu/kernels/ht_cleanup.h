@@ -34,58 +34,76 @@ INLINE QuadPlace place_of_quad(uint32_t index, uint32_t row_shift)
     return place;
 }
 
-INLINE void load_quad(CleanupInput in, bool deep, QuadPlace at, PRIVATE int64_t *samples)
+/* In halves, since widening a sample would wait for its load. */
+typedef struct LoadedQuad {
+    uint32_t low[4], high[4];
+} LoadedQuad;
+
+INLINE void load_quad(CleanupInput in, bool deep, QuadPlace at, PRIVATE LoadedQuad *quad)
 {
-    const int size = deep ? 8 : 4;
-    GLOBAL const uint8_t *top = in.samples + ((uint64_t)at.y * in.pitch + at.x * (uint32_t)size);
+    const uint32_t words = deep ? 2 : 1;
+    GLOBAL const uint8_t *top = in.samples + ((uint64_t)at.y * in.pitch + at.x * words * 4);
     unrolled_for (uint32_t n = 0; n < 4; n++) {
-        bool exists = at.x + n / 2 < in.width && at.y + n % 2 < in.height;
-        samples[n] = exists ? load_integer(n % 2 ? top + in.pitch : top, n / 2, size) : 0;
+        GLOBAL const uint32_t *sample =
+            (GLOBAL const uint32_t *)(n % 2 ? top + in.pitch : top) + n / 2 * words;
+        bool exists = at.x < in.width - n / 2 && at.y < in.height - n % 2;
+        quad->low[n] = exists ? sample[0] : 0, quad->high[n] = exists && deep ? sample[1] : 0;
     }
 }
 
 typedef struct LaneQuad {
-    uint64_t values[4], all; /* the second is the OR of the magnitudes */
-    unsigned exponents[4];
+    uint64_t values[4];
+    uint32_t exponents, top;
 } LaneQuad;
 
-INLINE uint32_t magnitude_of_32(int32_t sample)
+INLINE void set_lane_sample(PRIVATE LaneQuad *quad, int n, uint64_t value, int exponent)
 {
-    return sample < 0 ? 0U - (uint32_t)sample : (uint32_t)sample;
+    quad->values[n] = value;
+    quad->exponents += (uint32_t)exponent << 8 * n, quad->top = MAX(quad->top, (uint32_t)exponent);
 }
 
-INLINE void read_quad(CleanupInput in, bool deep, PRIVATE const int64_t *samples, PRIVATE LaneQuad *quad)
+INLINE uint32_t magnitude_of_word(uint32_t sample) { return (int32_t)sample < 0 ? 0U - sample : sample; }
+
+/* These two return the OR of the magnitudes. */
+INLINE uint64_t read_deep_quad(PRIVATE const LoadedQuad *loaded, PRIVATE LaneQuad *quad)
 {
-    uint64_t magnitudes[4];
-    unrolled_for (int n = 0; n < 4; n++)
-        magnitudes[n] = deep ? (uint64_t)(samples[n] < 0 ? -samples[n] : samples[n])
-                             : magnitude_of_32((int32_t)samples[n]);
-    if (!deep && in.factor > 0) {
-        unrolled_for (int n = 0; n < 4; n++)
-            magnitudes[n] = (uint32_t)in_new_steps((uint32_t)magnitudes[n], in.factor);
+    uint64_t all = 0;
+    unrolled_for (int n = 0; n < 4; n++) {
+        const int64_t sample = (int64_t)((uint64_t)loaded->high[n] << 32 | loaded->low[n]);
+        const uint64_t magnitude = (uint64_t)(sample < 0 ? -sample : sample), odd = odd_magnitude(magnitude);
+        set_lane_sample(quad, n, magsgn_value(odd, sample < 0), bit_length(odd));
+        all |= magnitude;
+    }
+    return all;
+}
+
+INLINE uint32_t read_lane_quad(PRIVATE const LoadedQuad *loaded, float factor, PRIVATE LaneQuad *quad)
+{
+    uint32_t magnitudes[4];
+    unrolled_for (int n = 0; n < 4; n++) magnitudes[n] = magnitude_of_word(loaded->low[n]);
+    if (factor > 0) {
+        unrolled_for (int n = 0; n < 4; n++) magnitudes[n] = (uint32_t)in_new_steps(magnitudes[n], factor);
     }
     unrolled_for (int n = 0; n < 4; n++) {
-        uint64_t value = magsgn_value(magnitudes[n], deep ? samples[n] < 0 : (int32_t)samples[n] < 0);
-        int exponent = deep ? bit_length(value | 1) : bit_length32((uint32_t)value | 1);
-        quad->values[n] = value, quad->all |= magnitudes[n];
-        quad->exponents[n] =
-            (deep ? magnitudes[n] != 0 : (uint32_t)magnitudes[n] != 0) ? (unsigned)exponent : 0;
+        const uint32_t odd = (uint32_t)odd_magnitude(magnitudes[n]);
+        set_lane_sample(quad, n, (uint32_t)magsgn_value(odd, (int32_t)loaded->low[n] < 0), bit_length32(odd));
     }
+    return magnitudes[0] | magnitudes[1] | magnitudes[2] | magnitudes[3];
 }
 
 /* Leaves the quad's own exponents for the row below. */
 INLINE QuadNeighbours meet_neighbours(LOCAL CleanupShared *shared, QuadPlace at, bool has_row_below,
-                                      PRIVATE const unsigned *exponents, unsigned left_rho)
+                                      uint32_t exponents, unsigned rho_before)
 {
     LOCAL uint8_t *own = shared->edges + at.index % EDGE_QUADS * 2;
     LOCAL const uint8_t *above = shared->edges + (at.index - at.row_quads) % EDGE_QUADS * 2;
-    if (has_row_below) own[0] = (uint8_t)exponents[1], own[1] = (uint8_t)exponents[3];
+    if (has_row_below) own[0] = (uint8_t)(exponents >> 8), own[1] = (uint8_t)(exponents >> 24);
     warp_sync();
-    QuadNeighbours around = {!at.y, at.x ? left_rho : 0, 0, 0};
-    if (around.first_row) return around;
-    unsigned far_west = at.x ? above[-1] : 0, far_east = at.x + 2 < 2 * at.row_quads ? above[2] : 0;
-    around.west = MAX(far_west, (unsigned)above[0]), around.east = MAX(far_east, (unsigned)above[1]);
-    return around;
+    const unsigned left_rho = at.x ? rho_before : 0;
+    if (!at.y) return first_row_neighbours(left_rho);
+    const unsigned far_west = at.x ? above[-1] : 0, far_east = at.x < 2 * at.row_quads - 2 ? above[2] : 0;
+    const unsigned west = above[0], east = above[1];
+    return later_row_neighbours(left_rho, MAX(far_west, west), MAX(far_east, east));
 }
 
 /* The same in all lanes. */
@@ -95,9 +113,11 @@ typedef struct CleanupCoder {
 } CleanupCoder;
 
 INLINE void put_magsgn(LOCAL HtStreams *streams, bool deep, uint32_t at, PRIVATE const uint64_t *values,
-                       PRIVATE const unsigned *lengths, unsigned bound)
+                       QuadCode code)
 {
-    if (!deep && bound <= 16) {
+    unsigned lengths[4];
+    unrolled_for (int n = 0; n < 4; n++) lengths[n] = sample_length(code, n);
+    if (!deep && code.bound <= 16) {
         uint32_t columns[2];
         unrolled_for (int n = 0; n < 4; n += 2)
             columns[n / 2] = ((uint32_t)values[n] & ~(~0U << lengths[n])) |
@@ -118,20 +138,17 @@ INLINE void code_lane_quads(Warp w, LOCAL HtStreams *streams, PRIVATE CleanupCod
                             PRIVATE const LaneQuad *quad, QuadNeighbours around, bool exists)
 {
     GLOBAL const EncoderCodes *codes = &TABLES_OF(w)->ht_encoder;
-    const unsigned rho = quad_significance(quad->exponents), has_event = exists && !quad_context(around);
-    const QuadCode code = choose_quad_code(codes, quad->exponents, around);
+    const unsigned rho = quad_significance(quad->exponents), has_event = exists && !around.context;
+    const QuadCode code = choose_quad_code(codes, quad->exponents, quad->top, around);
     const unsigned partner = warp_shuffle(w, code.residual, w.lane & ~1U), ends_pair = w.lane % 2;
     const bool pair_has_event = around.first_row && ends_pair && partner && code.residual;
     const uint32_t residuals = ends_pair ? pair_code(codes, partner, code.residual, pair_has_event) : 0;
     const uint32_t entry = exists ? code.entry : 0, codeword_length = entry >> CODEWORD_LENGTH_SHIFT;
 
-    unsigned lengths[4], magsgn_length = 0;
-    unrolled_for (int n = 0; n < 4; n++) magsgn_length += lengths[n] = sample_length(code, rho, n);
-    const uint32_t own = magsgn_length | (codeword_length + (residuals & 255)) << 16,
+    const uint32_t own = quad_length(code) | (codeword_length + (residuals & 255)) << 16,
                    sums = warp_scan(w, own);
     const uint32_t totals = warp_shuffle(w, sums, WARP_LANES - 1);
-    put_magsgn(streams, deep, coder->magsgn_bits + ((sums - own) & 0xFFFF), quad->values, lengths,
-               code.bound);
+    put_magsgn(streams, deep, coder->magsgn_bits + ((sums - own) & 0xFFFF), quad->values, code);
     put_raw(streams, STREAM_VLC, coder->vlc_bits + ((sums - own) >> 16),
             (entry & 0xFF) | residuals >> 8 << codeword_length);
     coder->magsgn_bits += totals & 0xFFFF, coder->vlc_bits += totals >> 16;
@@ -149,28 +166,30 @@ typedef struct CleanupResult {
 INLINE CleanupResult code_cleanup_pass(Warp w, LOCAL CleanupShared *shared, CleanupInput in, bool deep,
                                        HtSink sink)
 {
+    CleanupResult result = {0, 0};
+    if (!in.height) return result;
     LOCAL HtStreams *streams = &shared->streams;
     const uint32_t row_shift = (uint32_t)bit_length32((in.width - 1) / 2 | 1);
     const uint32_t quads = (in.height + 1) / 2 << row_shift;
     CleanupCoder coder = {0, VLC_START_BITS, {0, 0, 0, 0, 0}};
     Stuffer magsgn = new_stuffer(STREAM_MAGSGN);
-    LaneQuad quad;
-    int64_t samples[4];
-    load_quad(in, deep, place_of_quad(w.lane, row_shift), samples);
+    LoadedQuad loaded;
+    uint64_t all = 0;
+    load_quad(in, deep, place_of_quad(w.lane, row_shift), &loaded);
     clear_streams(w, streams);
-    quad.all = 0;
 
     for (uint32_t first = 0, earlier_rho = 0; first < quads; first += WARP_LANES) {
         const QuadPlace at = place_of_quad(first + w.lane, row_shift);
         const bool exists = at.x < in.width && at.y < in.height, is_last = first + WARP_LANES >= quads;
-        read_quad(in, deep, samples, &quad);
+        LaneQuad quad = {{0, 0, 0, 0}, 0, 0};
+        all |= deep ? read_deep_quad(&loaded, &quad) : read_lane_quad(&loaded, in.factor, &quad);
         /* A step ahead, so that nothing waits for memory. */
-        load_quad(in, deep, place_of_quad(at.index + WARP_LANES, row_shift), samples);
+        load_quad(in, deep, place_of_quad(at.index + WARP_LANES, row_shift), &loaded);
         const unsigned rho = quad_significance(quad.exponents);
         const QuadNeighbours around = meet_neighbours(shared, at, at.y + 2 < in.height, quad.exponents,
                                                       from_lane_before(w, rho, earlier_rho));
         earlier_rho = rho;
-        if (warp_ballot(w, exists && (rho | quad_context(around))))
+        if (warp_ballot(w, (exists ? rho | around.context : 0) != 0))
             code_lane_quads(w, streams, &coder, deep, &quad, around, exists);
         else
             coder.mel.events += (uint32_t)count_ones32(warp_ballot(w, exists));
@@ -182,8 +201,7 @@ INLINE CleanupResult code_cleanup_pass(Warp w, LOCAL CleanupShared *shared, Clea
         stuff_up_to(w, streams, STREAM_MAGSGN, &magsgn, coder.magsgn_bits - held, sink);
     }
 
-    CleanupResult result = {
-        0, warp_max(w, (uint32_t)(deep ? bit_length(quad.all) : bit_length32((uint32_t)quad.all)))};
+    result.planes = warp_max(w, (uint32_t)bit_length(all));
     if (!result.planes) return result;
     result.size = close_magsgn(w, magsgn, coder.magsgn_bits, sink);
     close_mel(w, streams, &coder.mel);

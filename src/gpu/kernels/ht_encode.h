@@ -115,8 +115,8 @@ INLINE void ht_errors(Warp w, LOCAL NoShared *shared)
     uint32_t sum = 0; /* of at most 1024 errors of at most 1 */
     for (uint32_t y = 0; y < in.height; y++)
         for (uint32_t x = w.lane; x < in.width; x += WARP_LANES) {
-            int32_t sample = ((GLOBAL const int32_t *)(in.samples + (uint64_t)y * in.pitch))[x];
-            sum += requantisation_loss(magnitude_of_32(sample), factor);
+            uint32_t sample = ((GLOBAL const uint32_t *)(in.samples + (uint64_t)y * in.pitch))[x];
+            sum += requantisation_loss(magnitude_of_word(sample), factor);
         }
     const uint64_t error = warp_sum(w, sum);
     if (w.lane == 0) add_to_band(w, job, block, represented_error(slice, error));
