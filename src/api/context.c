@@ -63,6 +63,7 @@ jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_co
     load_kernels(engine, isa);
     jk_devices_init(&context->devices);
     jk_profiler_init(&context->profiler, options->profile);
+    engine->counts_classic = context->profiler.counts_classic;
     jk_memory_init(&engine->memory, options->memory_limit ? options->memory_limit : default_memory_limit);
     jk_pool_init(&engine->pool, context->threads - 1);
     jet2k_status status = jk_trace_init(&engine->trace, &engine->memory, report);

@@ -63,6 +63,16 @@ static const struct {
     [COUNT_UPLOADED_BYTES] = {"h2d_bytes", DEVICE_OUTPUT | ENCODING << ON_DEVICE},
     [COUNT_REQUESTS] = {"request_count", BATCH},
     [COUNT_OUTPUTS] = {"output_count", BATCH},
+    [COUNT_CODED_SAMPLES] = {"classic_sample_count", ENCODING},
+    [COUNT_SIGNIFICANT_SAMPLES] = {"classic_significant_count", ENCODING},
+    [COUNT_PASSES] = {"classic_pass_count", ENCODING},
+    [COUNT_SEGMENTS] = {"classic_segment_count", ENCODING},
+    [COUNT_TOKENS] = {"classic_token_count", ENCODING},
+    [COUNT_MQ_PROPAGATION] = {"classic_mq_propagation_count", ENCODING},
+    [COUNT_MQ_REFINEMENT] = {"classic_mq_refinement_count", ENCODING},
+    [COUNT_MQ_CLEANUP] = {"classic_mq_cleanup_count", ENCODING},
+    [COUNT_RAW_PROPAGATION] = {"classic_raw_propagation_count", ENCODING},
+    [COUNT_RAW_REFINEMENT] = {"classic_raw_refinement_count", ENCODING},
 };
 
 static uint64_t shown(const Figures *figures, Figure figure)
@@ -89,7 +99,13 @@ void jk_profiler_init(Profiler *profiler, bool keeps_totals)
     *profiler = (Profiler){.keeps_totals = keeps_totals,
                            .stages = read_setting("J2K_PROFILE_STAGES"),
                            .routes = read_setting("J2K_GPU_ROUTE_PROFILE")};
+    profiler->counts_classic = profiler_is_on(profiler) && read_setting("J2K_PROFILE_CLASSIC");
     jk_monitor_init(&profiler->monitor);
+}
+
+static Figure figures_in_use(const Profiler *profiler)
+{
+    return profiler->counts_classic ? FIGURE_COUNT : COUNT_CODED_SAMPLES;
 }
 
 /* Built whole and written once, so that the rows of several threads do not mix. */
@@ -167,14 +183,15 @@ static unsigned kind_of(Labels labels)
 }
 
 /* `calls` is 0 for the row of a single call. */
-static void print_row(const char *labels, unsigned kind, const Figures *figures, uint64_t calls)
+static void print_row(const Profiler *profiler, const char *labels, unsigned kind, const Figures *figures,
+                      uint64_t calls)
 {
     Row row;
     row.length = (size_t)snprintf(row.text, sizeof row.text, "j2k_profile%s codec=j2k%.400s",
                                   calls ? "_summary" : "", labels);
     if (calls) add_number(&row, "count", "", calls);
     if (kind & BATCH) add_figure(&row, "elapsed_us", figures, TIME_WALL, calls);
-    for (Figure i = 0; i < FIGURE_COUNT; i++)
+    for (Figure i = 0; i < figures_in_use(profiler); i++)
         if (figure_table[i].rows & kind) add_figure(&row, figure_table[i].name, figures, i, calls);
     (void)fprintf(stderr, "%s\n", row.text);
 }
@@ -196,7 +213,7 @@ void jk_profiler_close(Profiler *profiler)
 {
     for (Summary *summary = profiler->summaries, *next; summary; summary = next) {
         next = summary->next;
-        print_row(summary->labels, summary->kind, &summary->figures, summary->calls);
+        print_row(profiler, summary->labels, summary->kind, &summary->figures, summary->calls);
         free(summary);
     }
     jk_monitor_destroy(&profiler->monitor);
@@ -216,7 +233,7 @@ void jk_profiler_record(Profiler *profiler, Labels labels, Figures *figures)
     Row row = {0};
     add_labels(&row, labels);
     if (profiler->stages == PRINT_ROWS)
-        print_row(row.text, kind_of(labels), figures, 0);
+        print_row(profiler, row.text, kind_of(labels), figures, 0);
     else
         add_to_summary(profiler, &row, kind_of(labels), figures);
 }
@@ -237,7 +254,7 @@ void jk_profiler_record_route(Profiler *profiler, const Decision *decision)
     add_label(&row, "decision", decision->refused ? "refused" : routes[decision->processing]);
     add_label(&row, "reason", decision->reason);
     if (each)
-        print_row(row.text, 0, NULL, 0);
+        print_row(profiler, row.text, 0, NULL, 0);
     else
         add_to_summary(profiler, &row, 0, NULL);
 }
@@ -246,9 +263,9 @@ size_t jk_profiler_take(Profiler *profiler, jet2k_figure *figures, size_t capaci
 {
     if (!profiler->keeps_totals) return 0;
     jk_lock(&profiler->monitor);
-    for (Figure i = 0; i < MIN(capacity, FIGURE_COUNT); i++)
+    for (Figure i = 0; i < MIN(capacity, figures_in_use(profiler)); i++)
         figures[i] = (jet2k_figure){figure_table[i].name, shown(&profiler->totals, i)};
     if (capacity) profiler->totals = (Figures){0};
     jk_unlock(&profiler->monitor);
-    return FIGURE_COUNT;
+    return figures_in_use(profiler);
 }

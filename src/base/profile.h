@@ -51,6 +51,17 @@ typedef enum {
     COUNT_UPLOADED_BYTES,
     COUNT_REQUESTS,
     COUNT_OUTPUTS,
+    /* Classic block coding, on request: the ClassicCounters. */
+    COUNT_CODED_SAMPLES,
+    COUNT_SIGNIFICANT_SAMPLES,
+    COUNT_PASSES,
+    COUNT_SEGMENTS,
+    COUNT_TOKENS,
+    COUNT_MQ_PROPAGATION,
+    COUNT_MQ_REFINEMENT,
+    COUNT_MQ_CLEANUP,
+    COUNT_RAW_PROPAGATION,
+    COUNT_RAW_REFINEMENT,
     FIGURE_COUNT,
 } Figure;
 
@@ -138,7 +149,7 @@ typedef enum { PRINT_NOTHING, PRINT_ROWS, PRINT_SUMMARY } Printing;
 /* A context's totals, and its rows on stderr. */
 typedef struct Profiler {
     Monitor monitor;
-    bool keeps_totals;
+    bool keeps_totals, counts_classic;
     Printing stages, routes;
     Figures totals;
     struct Summary *summaries; /* one for each set of labels that has occurred */

@@ -18,6 +18,7 @@ typedef struct Engine {
     const AnalysisKernels *analysis;
     const HtEncoderKernels *ht_encoder;
     const ClassicEncoderKernels *classic_encoder;
+    bool counts_classic; /* as the context's Profiler asks */
     Memory memory;
     Trace trace;
     ThreadPool pool;

@@ -1,76 +1,8 @@
 /* From kept classic blocks to packets. Which passes are worth coding is settled beforehand from counts of the
  * coefficients, so that the bytes depend on no thread's timing. */
-#include "base/sort.h"
 #include "encode/encoder.h"
 
 #include <math.h>
-
-typedef struct Coding {
-    const uint64_t *order; /* the cost above the block's index, falling */
-    size_t count, group_size;
-    bool measured;
-} Coding;
-
-static ClassicJob job_for(const Encoder *encoder, const DraftBlock *block, bool measured)
-{
-    const DraftBand *band = &encoder->draft.bands[block->band];
-    return (ClassicJob){{.width = block->width, .height = block->height},
-                        band->orientation,
-                        band->resolution->block_style,
-                        block->planes,
-                        block->passes,
-                        encoder->draft.codestream.parameters.components->style->reversible,
-                        .measured = measured};
-}
-
-static jet2k_status store_result(Encoder *encoder, EncodeWorker *worker, DraftBlock *block,
-                                 const ClassicJob *job)
-{
-    Draft *draft = &encoder->draft;
-    block->size = job->coded_passes[block->passes - 1].end;
-    uint8_t *to = spool_room(&draft->coded, &worker->coded, block->size, &worker->report);
-    if (!to) return failure_of(&worker->report);
-    memcpy(to, job->data, block->size);
-    block->coded = spool_commit(&worker->coded, block->size);
-    if (!jk_needs_truncations(encoder)) return JET2K_OK;
-    Truncation *truncations;
-    ARENA_NEW(truncations, &worker->truncations, block->passes, &worker->report);
-    block->truncations = (uintptr_t)truncations;
-    for (unsigned p = 0; p < block->passes; p++)
-        if (job->measured)
-            truncations[p] = (Truncation){job->coded_passes[p].end, 0, (float)job->coded_passes[p].gain};
-        else if (p + 1 == block->passes || classic_pass_ends_segment(job->style, p))
-            truncations[p].end = job->coded_passes[p].end;
-    if (job->measured)
-        rate_block(NULL, block, jk_gain_weight(&draft->codestream, &draft->bands[block->band]));
-    return JET2K_OK;
-}
-
-static jet2k_status code_group(Encoder *encoder, EncodeWorker *worker, void *argument, size_t index)
-{
-    const Coding *coding = argument;
-    Engine *engine = encoder->engine;
-    const uint64_t *order = coding->order + index * coding->group_size;
-    int count = (int)MIN(coding->count - index * coding->group_size, coding->group_size);
-    enter_stage(&worker->watch, TIME_CLASSIC);
-    uint8_t *buffers =
-        jk_scratch(&worker->samples, &engine->memory, (size_t)count * BLOCK_BUFFER_SIZE, &worker->report);
-    if (!buffers) return failure_of(&worker->report);
-    ClassicJob jobs[GROUP_BLOCKS];
-    for (int i = 0; i < count; i++) {
-        const DraftBlock *block = &encoder->draft.blocks[(uint32_t)order[i]];
-        jobs[i] = job_for(encoder, block, coding->measured);
-        TRY(jk_load_block(encoder, block, buffers + (size_t)i * BLOCK_BUFFER_SIZE, &jobs[i].in,
-                          &worker->report));
-    }
-    size_t scratch_size = jk_classic_encoder_scratch_size(engine->classic_encoder, jobs, count);
-    void *scratch = jk_scratch(&worker->coder, &engine->memory, scratch_size, &worker->report);
-    if (!scratch) return failure_of(&worker->report);
-    jk_classic_encode(engine->classic_encoder, jobs, count, scratch);
-    for (int i = 0; i < count; i++)
-        TRY(store_result(encoder, worker, &encoder->draft.blocks[(uint32_t)order[i]], &jobs[i]));
-    return JET2K_OK;
-}
 
 static bool is_measured(const Encoder *encoder)
 {
@@ -83,40 +15,17 @@ bool jk_needs_truncations(const Encoder *encoder)
     return is_measured(encoder) || (style & (STYLE_BYPASS | STYLE_TERMINATE_ALL));
 }
 
-jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_report *report)
+static jet2k_status code_and_sum(Encoder *encoder, unsigned skipped, uint64_t *bytes, jet2k_report *report)
 {
-    Draft *draft = &encoder->draft;
-    size_t waiting = encoder->waiting_count;
-    uint64_t *order = jk_scratch(&draft->scratch, draft_memory(draft), 2 * waiting * sizeof *order, report);
-    if (!order) return failure_of(report);
-    Coding coding = {order, .measured = is_measured(encoder)};
-    for (size_t i = 0; i < waiting; i++) {
-        DraftBlock *block = &draft->blocks[encoder->waiting.items[i]];
-        int passes = 3 * block->planes - 2 - (int)skipped;
-        block->passes = block->included_passes = (uint8_t)MAX(passes, 0);
-        block->truncations = 0;
-        ClassicJob job = job_for(encoder, block, coding.measured);
-        if (block->passes)
-            order[coding.count++] = (uint64_t)classic_job_cost(&job) << 32 | encoder->waiting.items[i];
-    }
-    jk_sort_falling(order, order + waiting, coding.count, 32);
-    coding.group_size = CLAMP(ceil_div(coding.count, encoder->threads), GROUP_BLOCKS / 4, GROUP_BLOCKS);
-    TRY(jk_run_steps(encoder, "classic blocks", ceil_div(coding.count, coding.group_size), code_group,
-                     &coding, report));
-    if (coding.measured) TRY(jk_rate_blocks(draft, report));
-    if (encoder->keeps_all) return JET2K_OK;
-    encoder->waiting_count = encoder->waiting_samples = 0;
-    jk_spool_clear(&encoder->kept);
-    for (unsigned i = 0; i < encoder->threads; i++) encoder->workers[i].kept = (SpoolWriter){0};
-    return JET2K_OK;
+    ClassicCoding how = {skipped, encoder->draft.codestream.parameters.components->style->reversible,
+                         is_measured(encoder), encoder->engine->counts_classic};
+    TRY(encoder->classic_ops->code_blocks(encoder, how, bytes, report));
+    return how.measured ? jk_rate_blocks(&encoder->draft, report) : JET2K_OK;
 }
 
-static double coded_bytes(const Draft *draft)
+jet2k_status jk_code_waiting_blocks(Encoder *encoder, unsigned skipped, jet2k_report *report)
 {
-    uint64_t bytes = 0;
-    for (const DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++)
-        bytes += block->passes ? block->size : 0;
-    return (double)bytes;
+    return code_and_sum(encoder, skipped, &(uint64_t){0}, report);
 }
 
 /* The best cut falls up to half a plane either side of the average one, so somewhat more is coded than will
@@ -130,8 +39,9 @@ static jet2k_status code_for_size(Encoder *encoder, double cap, jet2k_report *re
     double estimate = wanted * cap;
     unsigned skipped = rect_is_empty(encoder->goal.interest) ? jk_passes_beyond(bits, estimate) : 0;
     for (;;) {
-        TRY(jk_code_waiting_blocks(encoder, skipped, report));
-        double bytes = coded_bytes(&encoder->draft);
+        uint64_t coded;
+        TRY(code_and_sum(encoder, skipped, &coded, report));
+        double bytes = (double)coded;
         if (!skipped || bytes >= enough * cap) return JET2K_OK;
         estimate *= wanted * cap / MAX(bytes, cap / 8);
         unsigned fewer = jk_passes_beyond(bits, estimate);

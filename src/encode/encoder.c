@@ -41,6 +41,7 @@ jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads,
     start_stopwatch(&watch, profiling, TIME_PLAN);
     *encoder = (Encoder){&cpu_sample_ops, &jk_cpu_ht_ops, engine, .draft.codestream.arena.memory = memory};
     encoder->draft.rate_ops = &jk_cpu_rate_ops;
+    encoder->classic_ops = &jk_cpu_classic_ops;
     jk_spool_init(&draft->coded, memory, MIN(streams ? CODED_BUDGET : UINT64_MAX, memory->limit / 8));
     jk_spool_init(&encoder->kept, memory, MIN(streams ? KEPT_BUDGET : UINT64_MAX, memory->limit / 4));
     jk_spool_init(&encoder->source, memory, MIN(KEPT_BUDGET, memory->limit / 8));

@@ -45,10 +45,24 @@ typedef struct SampleOps {
     void (*write_file)(struct Encoder *encoder, Writer *writer);
 } SampleOps;
 
+typedef struct ClassicCoding {
+    unsigned skipped;     /* the last passes of every block */
+    bool exact, measured; /* as in a ClassicJob */
+    bool counted;         /* in the figures from COUNT_CODED_SAMPLES on */
+} ClassicCoding;
+
+typedef struct ClassicOps {
+    /* Codes the kept blocks that wait, and gives their bytes. Truncations get their passes' ends and gains.
+     */
+    jet2k_status (*code_blocks)(struct Encoder *encoder, ClassicCoding coding, uint64_t *bytes,
+                                jet2k_report *report);
+} ClassicOps;
+
 typedef struct Encoder {
     const SampleOps *sample_ops;
     const struct HtOps *ht_ops;
     Engine *engine;
+    const ClassicOps *classic_ops;
     unsigned threads;
     Draft draft;
     Goal goal;
@@ -142,6 +156,10 @@ enum { MOST_PLANES_WITH_INTEREST = 55 }; /* a packet can add at most 164 passes 
 jet2k_status jk_scale_interest(Encoder *encoder, jet2k_report *report);
 jet2k_status jk_count_shifted_planes(Encoder *encoder, jet2k_report *report);
 void jk_shift_interest(const Draft *draft, const DraftBlock *block, BlockSamples *samples, uint8_t *buffer);
+
+/* ---- classic_groups.c */
+
+extern const ClassicOps jk_cpu_classic_ops;
 
 /* ---- classic_blocks.c and ht_blocks.c: from kept blocks to packets that meet the goal */
 

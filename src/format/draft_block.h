@@ -27,6 +27,12 @@ typedef struct DraftBlock {
     uint8_t passes, included_passes;
 } DraftBlock;
 
+/* Of a classic block: all but the last `skipped`. */
+INLINE void keep_passes(GLOBAL DraftBlock *block, unsigned skipped)
+{
+    block->passes = block->included_passes = (uint8_t)MAX(3 * block->planes - 2 - (int)skipped, 0);
+}
+
 /* `work` is a device's buffer, and NULL on the CPU. */
 INLINE GLOBAL Truncation *truncations_of(GLOBAL uint8_t *work, GLOBAL const DraftBlock *block)
 {

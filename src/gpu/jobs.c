@@ -86,7 +86,11 @@ void jk_launch_jobs(const Launcher *launcher, Step step, const JobList *list, ui
 {
     for (size_t i = 0; i < list->runs.count; i++) {
         const JobRun *run = &list->runs.items[i];
-        jk_launch(launcher, step, run->surface, (Launch){offset, run->job_count, (uint32_t)run->warp_count});
+        Launch launch = {offset, run->job_count, (uint32_t)run->warp_count};
+        if (step.by_lanes)
+            launch.argument = launch.warp_count,
+            launch.warp_count = (uint32_t)ceil_div(run->warp_count, WARP_LANES);
+        jk_launch(launcher, step, run->surface, launch);
         offset += run->job_count * list->job_size;
     }
 }

@@ -38,6 +38,7 @@ static inline uint32_t warp_row_pairs(int finer_levels) { return finer_levels < 
 typedef struct Step {
     Kernel kernel;
     Figure time, dispatches;
+    bool by_lanes; /* a list's jobs count lanes, not warps, and so share warps; the argument is their sum */
 } Step;
 
 /* Queues the work of one workspace. */

@@ -39,10 +39,25 @@ static void fill_classic_tables(ClassicTables *tables)
     }
 }
 
+static uint32_t encoding_context(Context context)
+{
+    return context << 16 | (context >> 16) * sizeof(uint64_t) | (context >> 16 & 1) * TOKEN_DECISION;
+}
+
+static void fill_encoding_tables(EncodingTables *tables)
+{
+    for (int i = 0; i < 4 * MQ_STATE_COUNT; i++)
+        tables->successors[i] =
+            encoding_context(i % 2 ? successors[i / 2].after_lps : successors[i / 2].after_mps);
+    for (int i = 0; i < CONTEXT_COUNT; i++)
+        tables->fresh[i] = i == NO_SYMBOL ? 0 : encoding_context(fresh_context[starting_state(i)]);
+}
+
 void jk_fill_device_tables(DeviceTables *tables)
 {
     tables->ht = jk_ht_codes;
     jk_ht_encoder_initialise(&jk_ht_encoder_kernels_portable);
     tables->ht_encoder = jk_ht_encoder_codes;
     fill_classic_tables(&tables->classic);
+    fill_encoding_tables(&tables->classic_encoding);
 }

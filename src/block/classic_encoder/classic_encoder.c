@@ -1,27 +1,7 @@
 /* Lays out the scratch and takes a group of blocks through the stages. */
 #include "block/classic_encoder/stages.h"
 
-/* A decision shifts out more than seven bits only as an LPS in one of the last states, and the two MPS that
- * win back what it loses shift out one each. So a symbol never makes more than a byte, even when stuffed:
- * the code value can overwrite the symbols, if it starts far enough ahead for the flushes. */
-enum { FLUSH_BYTES = 3 };
-
-static size_t code_lead(const ClassicJob *job)
-{
-    return align_up(2 * CODE_MARGIN + FLUSH_BYTES * job->passes, CHUNK);
-}
-
-/* A sample has a decision in each plane and a sign. A run costs two more when it ends, once in a column. */
-static size_t most_symbols(const ClassicJob *job)
-{
-    size_t area = (size_t)job->in.width * job->in.height, planes = (job->passes + 4) / 3;
-    return area * (planes + 1) + area / 2 + (size_t)4 * job->passes;
-}
-
-static size_t raw_room(const ClassicJob *job)
-{
-    return job->style & STYLE_BYPASS ? most_symbols(job) / 8 + job->passes + (size_t)3 * CODE_MARGIN : 0;
-}
+static uint32_t area_of(const ClassicJob *job) { return (uint32_t)job->in.width * job->in.height; }
 
 /* Where the parts of the scratch start. Strings and then results are packed one after another from `symbols`,
  * so that the reserve behind them is never touched. */
@@ -34,8 +14,9 @@ static Layout lay_out(const ClassicJob *jobs, int count)
     size_t passes = 0, raw = 0, strings = 0;
     for (const ClassicJob *job = jobs; job < jobs + count; job++) {
         passes += job->passes;
-        raw += raw_room(job);
-        strings += code_lead(job) + 2 * most_symbols(job) + (size_t)(CHUNK + FLUSH_BYTES) * job->passes;
+        raw += raw_room(job->style, area_of(job), job->passes);
+        strings += code_lead(job->passes) + 2 * most_symbols(area_of(job), job->passes) +
+                   (size_t)(CHUNK + FLUSH_BYTES) * job->passes;
     }
     Layout layout = {.blocks = MODEL_ROOM};
     layout.stops = layout.blocks + count * sizeof(BlockWork);
@@ -71,7 +52,7 @@ void jk_classic_encode(const ClassicEncoderKernels *kernels, ClassicJob *jobs, i
     for (int i = 0; i < count; i++) {
         const ClassicJob *job = &jobs[i];
         BlockWork *block = &blocks[i];
-        uint8_t *symbols = unused + code_lead(job);
+        uint8_t *symbols = unused + code_lead(job->passes);
         *block = (BlockWork){.code = start_code_bits(unused),
                              .next = symbols,
                              .stops = stops,
@@ -83,7 +64,7 @@ void jk_classic_encode(const ClassicEncoderKernels *kernels, ClassicJob *jobs, i
         insert_by_length(longest_first, i, block);
 
         unused = symbols + (block->end - symbols);
-        raw += raw_room(job);
+        raw += raw_room(job->style, area_of(job), job->passes);
         stops += job->passes;
         passes += job->passes;
     }

@@ -3,12 +3,13 @@
 #define JK_CLASSIC_ENCODER_H
 
 #include "block/block.h"
+#include "block/classic_encoder/counters.h"
 
 typedef struct ClassicEncoderKernels ClassicEncoderKernels;
 extern const ClassicEncoderKernels jk_classic_encoder_kernels_portable, jk_classic_encoder_kernels_avx2,
     jk_classic_encoder_kernels_avx512;
 
-enum { MAX_CLASSIC_PASSES = 3 * MAX_PLANES - 2, GAIN_FRACTION_BITS = 12 };
+enum { MAX_CLASSIC_PASSES = 3 * MAX_PLANES - 2 };
 
 typedef struct CodedPass {
     /* The block's first `end` bytes decode every pass up to this one, and do not end in 0xFF. It never falls
@@ -22,10 +23,11 @@ typedef struct CodedPass {
 typedef struct ClassicJob {
     BlockSamples in;
     uint8_t orientation, style;
-    uint8_t planes; /* the bit length of the largest magnitude: at least 1 */
-    uint8_t passes; /* how many to code: 1 to 3 * planes - 2. The coder is flushed after the last */
-    bool exact;     /* the samples are whole, not rounded down, and come back exactly at plane 0 */
-    bool measured;  /* gains and every pass's end are wanted; otherwise only the ends of segments are set */
+    uint8_t planes;   /* the bit length of the largest magnitude: at least 1 */
+    uint8_t passes;   /* how many to code: 1 to 3 * planes - 2. The coder is flushed after the last */
+    bool exact;       /* the samples are whole, not rounded down, and come back exactly at plane 0 */
+    bool measured;    /* gains and every pass's end are wanted; otherwise only the ends of segments are set */
+    uint64_t *counts; /* by ClassicCounter, to be added to; or NULL */
 
     /* The results, which lie in the scratch. The block's size is the end of its last pass. */
     const uint8_t *data;

@@ -3,11 +3,9 @@
 #define JK_CLASSIC_CODE_BITS_H
 
 #include "base/common.h"
+#include "block/classic_encoder/symbols.h"
 
-enum {
-    CODE_MARGIN = 8, /* bytes that are touched on both sides of the string */
-    MAX_APPENDED_BITS = 47
-};
+enum { MAX_APPENDED_BITS = 47 };
 
 typedef struct {
     uint8_t *start;

@@ -4,34 +4,41 @@
 #ifndef JK_CLASSIC_ENCODER_GAINS_H
 #define JK_CLASSIC_ENCODER_GAINS_H
 
+#include "block/classic_encoder/symbols.h"
+#ifndef JK_DEVICE /* else the includer has defined its own patches */
 #include "block/classic_encoder/patches.h"
+#endif
 
 /* Lower bits are taken at their mean, so f is right to 1/32. */
 enum { GAIN_PLANES = 4 };
 
-/* Sums over a pass's samples, in three fields of each lane. */
-typedef Patches Tally;
+INLINE int sliced_planes(int planes, unsigned passes, bool measured)
+{
+    return MIN(planes_reached(passes) + (measured ? GAIN_PLANES : 0), planes);
+}
+
+/* A Tally has sums over a pass's samples, in three fields of each 64 bits. */
 enum { TALLY_FIELD = 20 };
 
 /* `bits` points into the plane's slice, which `below` slices follow. */
-INLINE Tally tally_patches(Patches members, const uint64_t *bits, ptrdiff_t pitch, int below)
+INLINE Tally tally_patches(Patches members, GLOBAL const PatchWord *bits, int pitch, int below)
 {
-    Patches set = (Patches)load(bits), fractions = {0};
-    for (int k = 1; k <= below; k++)
-        fractions += fractions + count_bits(members & ~(set ^ (Patches)load(bits + k * pitch)));
-    return fractions | count_bits(members & set) << TALLY_FIELD |
-           count_bits(members & ~set) << 2 * TALLY_FIELD;
+    Patches set = plane_at(bits), fractions = {0};
+    for (int k = 0; k < below; k++) {
+        bits += pitch;
+        fractions += fractions + count_bits(members & ~(set ^ plane_at(bits)));
+    }
+    return fractions | (Tally)count_bits(members & set) << TALLY_FIELD |
+           (Tally)count_bits(members & ~set) << 2 * TALLY_FIELD;
 }
 
-static inline int32_t tallied_gain(Tally tally, PassType type, unsigned plane, bool exact)
+INLINE int32_t tallied_gain(uint64_t sums, PassType type, unsigned plane, bool exact)
 {
     const int32_t one = 1 << GAIN_FRACTION_BITS, field = (1 << TALLY_FIELD) - 1;
-    uint64_t sums = 0;
-    for (int i = 0; i < VECTOR_PATCHES; i++) sums += tally[i];
     int32_t set = (int32_t)(sums >> TALLY_FIELD & field), clear = (int32_t)(sums >> 2 * TALLY_FIELD);
     if (exact && plane == 0) return (type == PASS_REFINEMENT ? clear : set) * one;
 
-    int32_t step = one >> MIN(plane, GAIN_PLANES);
+    int32_t step = one >> MIN(plane, (unsigned)GAIN_PLANES);
     int32_t unseen = step / 2 - (exact ? (int32_t)((int64_t)one / 2 >> plane) : 0);
     int32_t fractions = (int32_t)(sums & field) * step + set * unseen + clear * (step - unseen);
     return type == PASS_REFINEMENT ? fractions - (set + clear) * (one / 4)

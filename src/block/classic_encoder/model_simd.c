@@ -1,8 +1,7 @@
 /* Turns a block into symbols. An encoder knows every bit in advance, so it can work out the state after a
  * pass first, and from that the contexts of all its samples at once. */
-#include "block/classic/streams.h"
 #include "block/classic_encoder/gains.h"
-#include "block/classic_encoder/neighbours.h"
+#include "block/classic_encoder/pass_symbols.h"
 #include "block/classic_encoder/slicing.h"
 
 typedef struct {
@@ -45,7 +44,7 @@ static void start_model(Model *model, const ClassicJob *job, uint64_t *room)
                      .across = across,
                      .patches = patches,
                      .pitch = pitch,
-                     .sees_below = job->style & STYLE_CAUSAL ? 0 : BOTTOM_ROW,
+                     .sees_below = job->style & STYLE_CAUSAL ? 0 : BOTTOM_SAMPLES,
                      .inside = state,
                      .has_left = state + pitch,
                      .negative = state + 2 * pitch,
@@ -58,7 +57,7 @@ static void start_model(Model *model, const ClassicJob *job, uint64_t *room)
 
     ptrdiff_t i = 0;
     for (int y = 0; y < height; y += 4) {
-        uint64_t rows = TOP_ROW * ((1u << MIN(height - y, 4)) - 1);
+        uint64_t rows = TOP_SAMPLES * ((1u << MIN(height - y, 4)) - 1);
         for (int x = 0; x < width; x += PATCH_COLUMNS, i++) {
             model->inside[i] = rows >> 4 * MAX(x + PATCH_COLUMNS - width, 0);
             model->has_left[i] = x ? UINT64_MAX : 0;
@@ -66,14 +65,14 @@ static void start_model(Model *model, const ClassicJob *job, uint64_t *room)
     }
     memcpy(model->pending, model->inside, patches * sizeof *state);
 
-    int planes = MIN((job->passes + 4) / 3 + (job->measured ? GAIN_PLANES : 0), job->planes);
+    int planes = sliced_planes(job->planes, job->passes, job->measured);
     slice_samples(job, (SampleSlices){model->negative, state + STATE_SLICES * pitch, pitch, planes});
 }
 
 INLINE Place place_of(const Model *model, ptrdiff_t i)
 {
     return (Place){patches_at(model->has_left + i), patches_at(model->has_left + i + 1), model->sees_below,
-                   model->across};
+                   (int)model->across};
 }
 
 INLINE Patches plane_bits(const Model *model, ptrdiff_t i)
@@ -114,44 +113,25 @@ INLINE uint8_t *write_pass(Model *model, uint8_t *out, PassType type)
 
 /* ---- Propagation ---- */
 
-/* The neighbours in the same patch that are coded later. */
-INLINE Patches later_neighbours(Patches samples)
-{
-    Patches below = samples << 1 & ~TOP_ROW, above = samples >> 1 & ~BOTTOM_ROW;
-    return below | (samples | above | below) << 4;
-}
-
-/* Takes significance a few links further along chains of set bits. Returns the samples that it reaches. */
-INLINE Patches follow_chains(const Model *model, ptrdiff_t i, Patches set)
-{
-    Place place = place_of(model, i);
-    uint64_t *own = model->propagated + i;
-    const uint64_t *above = own - model->across;
-    Patches left = from_left(&place, own);
-    Patches over = patches_at(above) | from_left(&place, above) | from_right(&place, above);
-    Patches reached = patches_at(own) | (set & (left | from_above(left, over) | (left >> 1 & ~BOTTOM_ROW)));
-    for (int link = 0; link < 3; link++) reached |= set & later_neighbours(reached);
-    Patches fresh = reached ^ patches_at(own);
-    store(own, (Vec)reached);
-    return fresh;
-}
-
 static void find_propagated(const Model *model)
 {
     Patches waiting = {0};
     EACH_VECTOR(i)
     {
         Place place = place_of(model, i);
-        Patches before = patches_at(model->before + i), set = plane_bits(model, i);
-        Patches near = any_neighbour(neighbours_in_pass(&place, model->before + i, model->before + i));
-        store(model->propagated + i, (Vec)(before | (set & near)));
-        waiting |= set & ~near & ~before;
+        Patches set = plane_bits(model, i), reached = start_chains(&place, model->before + i, set);
+        store(model->propagated + i, (Vec)reached);
+        waiting |= set & ~reached;
     }
     /* Going backwards, no load has to wait for the store before it. */
     while (occupied(waiting)) {
         waiting = (Patches){0};
-        for (ptrdiff_t i = model->patches - VECTOR_PATCHES; i >= 0; i -= VECTOR_PATCHES)
-            waiting |= follow_chains(model, i, plane_bits(model, i));
+        for (ptrdiff_t i = model->patches - VECTOR_PATCHES; i >= 0; i -= VECTOR_PATCHES) {
+            Place place = place_of(model, i);
+            Patches reached = follow_chains(&place, model->propagated + i, plane_bits(model, i));
+            waiting |= reached ^ patches_at(model->propagated + i);
+            store(model->propagated + i, (Vec)reached);
+        }
     }
 }
 
@@ -169,10 +149,7 @@ static NOINLINE uint8_t *propagate(Model *restrict model, uint8_t *out, bool raw
         note_patches(model->busy, i, occupied(members));
 
         uint64_t *symbols = model->symbols + i;
-        set_symbol_bits(symbols, OWN_PRESENT, members);
-        set_symbol_bits(symbols, OWN_DECISION, bits);
-        set_symbol_bits(symbols, SIGN_PRESENT, members & bits);
-        set_zero_contexts(symbols, neighbours, model->job->orientation);
+        set_propagation_symbols(symbols, neighbours, members, bits, model->job->orientation);
         set_signs(symbols, &place, neighbours, model->negative + i, raw);
     }
     return write_pass(model, out, PASS_PROPAGATION);
@@ -187,43 +164,14 @@ static NOINLINE uint8_t *refine(Model *restrict model, uint8_t *out)
         Place place = place_of(model, i);
         const uint64_t *significant = model->propagated + i;
         Patches members = patches_at(model->before + i), again = patches_at(model->refined + i);
-        Patches crowded = any_neighbour(neighbours_in_pass(&place, significant, significant));
         note_patches(model->busy, i, occupied(members));
-
-        uint64_t *symbols = model->symbols + i;
-        set_symbol_bits(symbols, OWN_PRESENT, members);
-        set_symbol_bits(symbols, OWN_DECISION, patches_at(model->bits + i));
-        set_symbol_bits(symbols, OWN_PLUS_1, crowded & ~again);
-        set_symbol_bits(symbols, OWN_PLUS_2, again);
+        set_refinement_symbols(model->symbols + i, neighbours_in_pass(&place, significant, significant),
+                               members, patches_at(model->bits + i), again);
     }
     return write_pass(model, out, PASS_REFINEMENT);
 }
 
 /* ---- Cleanup ---- */
-
-/* The top row of the columns that have any of the samples, and the whole of the columns that have a top. */
-INLINE Patches column_tops(Patches samples)
-{
-    samples |= samples >> 2;
-    return (samples | samples >> 1) & TOP_ROW;
-}
-INLINE Patches whole_columns(Patches tops) { return (tops << 4) - tops; }
-
-/* Sets the heads of the columns that are in run mode, and returns the samples that their runs cover. */
-INLINE Patches set_runs(uint64_t *symbols, Neighbours neighbours, Patches members, Patches bits)
-{
-    /* A column's own samples are not yet significant when its mode is chosen. */
-    neighbours.up &= TOP_ROW;
-    Patches runs = column_tops(any_neighbour(neighbours) | ~members) ^ TOP_ROW;
-    Patches set = bits & whole_columns(runs), ended = column_tops(set);
-    Patches covered = (set ^ (set - ended)) | whole_columns(runs & ~ended), first = set & covered;
-
-    Patches in_lower_half = (first >> 1 | first >> 2) & TOP_ROW << 1;
-    Patches in_odd_row = (first << 1 | first >> 1) & TOP_ROW << 2;
-    set_symbol_bits(symbols, HEAD_PRESENT, runs | ended << 1 | ended << 2);
-    set_symbol_bits(symbols, HEAD_DECISION, ended | in_lower_half | in_odd_row);
-    return covered;
-}
 
 /* Also moves the state on to the next plane. */
 static NOINLINE uint8_t *clean_up(Model *restrict model, uint8_t *out)
@@ -238,17 +186,16 @@ static NOINLINE uint8_t *clean_up(Model *restrict model, uint8_t *out)
     {
         uint64_t *symbols = model->symbols + i;
         Patches members = patches_at(model->pending + i), bits = patches_at(model->bits + i);
-        set_symbol_bits(symbols, SIGN_PRESENT, members & bits);
-        if (!occupied(members)) continue;
+        if (!occupied(members)) {
+            set_symbol_bits(symbols, SIGN_PRESENT, members); /* for the gain */
+            continue;
+        }
         note_patches(model->busy, i, occupied(members));
 
         Place place = place_of(model, i);
         Neighbours neighbours = neighbours_in_pass(&place, model->propagated + i, after + i);
-        Patches covered = set_runs(symbols, neighbours, members, bits);
+        Patches covered = set_cleanup_symbols(symbols, neighbours, members, bits, model->job->orientation);
         note_patches(model->quiet, i, occupied(~covered | bits) ^ ((1 << VECTOR_PATCHES) - 1));
-        set_symbol_bits(symbols, OWN_PRESENT, members & ~covered);
-        set_symbol_bits(symbols, OWN_DECISION, bits);
-        set_zero_contexts(symbols, neighbours, model->job->orientation);
         set_signs(symbols, &place, neighbours, model->negative + i, false);
     }
     out = write_pass(model, out, PASS_CLEANUP);
@@ -266,8 +213,23 @@ static int32_t measure_gain(const Model *model, PassType type, unsigned plane)
     const uint64_t *members = model->symbols + (type == PASS_REFINEMENT ? 0 : SIGN_PRESENT * SYMBOL_PITCH);
     Tally tally = {0};
     EACH_VECTOR(i)
-    tally += tally_patches(patches_at(members + i), model->bits + i, model->pitch, MIN(plane, GAIN_PLANES));
-    return tallied_gain(tally, type, plane, model->job->exact);
+    tally +=
+        tally_patches(patches_at(members + i), model->bits + i, (int)model->pitch, MIN(plane, GAIN_PLANES));
+    uint64_t sums = 0;
+    for (int i = 0; i < VECTOR_PATCHES; i++) sums += tally[i];
+    return tallied_gain(sums, type, plane, model->job->exact);
+}
+
+static NOINLINE void count_pass(const Model *model, unsigned pass, uint32_t symbols)
+{
+    const ClassicJob *job = model->job;
+    for (unsigned counter = 0; counter < CLASSIC_COUNTERS; counter++)
+        job->counts[counter] += count_of_pass(counter, job->style, job->passes, pass, symbols);
+    if (pass + 1 < job->passes) return;
+    const uint64_t *significant = PASS_TYPE(pass) == PASS_CLEANUP ? model->before : model->propagated;
+    for (ptrdiff_t i = 0; i < model->patches; i++)
+        job->counts[COUNTED_SIGNIFICANT] += __builtin_popcountll(significant[i]);
+    job->counts[COUNTED_SAMPLES] += (uint64_t)job->in.width * job->in.height;
 }
 
 INLINE uint32_t reverse_bits(uint32_t x)
@@ -298,20 +260,23 @@ void FOR_THIS_ISA(jk_classic_model)(const ClassicJob *job, BlockWork *block, uin
     for (unsigned pass = 0; pass < job->passes; pass++) {
         PassType type = PASS_TYPE(pass);
         bool raw = pass_is_raw(job->style, pass);
+        const uint8_t *first = out;
         out = type == PASS_PROPAGATION  ? propagate(&model, out, raw)
               : type == PASS_REFINEMENT ? refine(&model, out)
                                         : clean_up(&model, out);
         unsigned plane = job->planes - 1 - (pass + 2) / 3;
         block->passes[pass] = (CodedPass){.gain = job->measured ? measure_gain(&model, type, plane) : 0};
         if (type == PASS_CLEANUP) model.bits += model.pitch;
+        if (UNLIKELY(job->counts)) count_pass(&model, pass, (uint32_t)(out - first));
 
-        bool ends_segment = pass + 1 == job->passes || classic_pass_ends_segment(job->style, pass);
-        if (!ends_segment && !job->measured && !(job->style & STYLE_RESET)) continue;
+        if (!pass_has_stop(job->style, job->passes, job->measured, pass)) continue;
+        bool ends_segment = pass_is_flushed(job->style, job->passes, pass);
         *stop = (Stop){.pass = (uint8_t)pass, .raw = raw, .ends_segment = ends_segment};
         if (raw) {
             append_decisions(&block->raw, symbols, out);
             stop->position = (uint32_t)block->raw.length;
-            if (ends_segment) append_code_bits(&block->raw, RAW_PADDING, RAW_PADDING_BITS);
+            unsigned padding = raw_padding_bits(stop->position);
+            if (ends_segment) append_code_bits(&block->raw, UINT64_MAX / 3 >> (64 - padding), padding);
         } else {
             stop->symbols = (uint32_t)(out - symbols);
             memset(out, NO_SYMBOL, CHUNK);

@@ -1,56 +1,59 @@
-/* The contexts of T.800 annex D as word logic, for a vector of patches at a time. */
+/* The contexts of T.800 annex D as word logic, for a vector of patches at a time, or on a device for one. */
 #ifndef JK_CLASSIC_ENCODER_NEIGHBOURS_H
 #define JK_CLASSIC_ENCODER_NEIGHBOURS_H
 
+#include "block/classic_encoder/symbols.h"
+#ifndef JK_DEVICE /* else the includer has defined its own patches */
 #include "block/classic_encoder/patches.h"
+#endif
 
 /* Where a vector's patches lie in the block. The slices that it is used with have empty borders. */
-typedef struct {
+typedef struct Place {
     Patches has_left, has_right; /* all or nothing */
-    uint64_t sees_below;         /* the row whose contexts include the next stripe, if any */
-    ptrdiff_t across;            /* patches in a stripe */
+    PatchWord sees_below;        /* the row whose contexts include the next stripe, if any */
+    int across;                  /* patches in a stripe */
 } Place;
 
-typedef struct {
+typedef struct Neighbours {
     Patches up, down, left, right, up_left, up_right, down_left, down_right;
 } Neighbours;
 
-INLINE Patches patches_at(const uint64_t *slice) { return (Patches)load(slice); }
 INLINE Patches merge(Patches which, Patches set, Patches clear) { return (which & set) | (~which & clear); }
 
 /* Each of these gives a sample the bit of one neighbour. */
-INLINE Patches from_left(const Place *place, const uint64_t *slice)
+INLINE Patches from_left(PRIVATE const Place *place, LOCAL const PatchWord *slice)
 {
-    return patches_at(slice) << 4 | (patches_at(slice - 1) >> 60 & place->has_left);
+    return patches_at(slice) << 4 | (patches_at(slice - 1) >> (4 * PATCH_COLUMNS - 4) & place->has_left);
 }
-INLINE Patches from_right(const Place *place, const uint64_t *slice)
+INLINE Patches from_right(PRIVATE const Place *place, LOCAL const PatchWord *slice)
 {
-    return patches_at(slice) >> 4 | (patches_at(slice + 1) << 60 & place->has_right);
+    return patches_at(slice) >> 4 | (patches_at(slice + 1) << (4 * PATCH_COLUMNS - 4) & place->has_right);
 }
 INLINE Patches from_above(Patches own, Patches above)
 {
-    return (own << 1 & ~TOP_ROW) | (above >> 3 & TOP_ROW);
+    return (own << 1 & ~TOP_SAMPLES) | (above >> 3 & TOP_SAMPLES);
 }
-INLINE Patches from_below(const Place *place, Patches own, Patches below)
+INLINE Patches from_below(PRIVATE const Place *place, Patches own, Patches below)
 {
-    return (own >> 1 & ~BOTTOM_ROW) | (below << 3 & place->sees_below);
+    return (own >> 1 & ~BOTTOM_SAMPLES) | (below << 3 & place->sees_below);
 }
 
 /* A sample sees the state after the pass where a neighbour is coded first, and before it elsewhere. */
-INLINE Neighbours neighbours_in_pass(const Place *place, const uint64_t *before, const uint64_t *after)
+INLINE Neighbours neighbours_in_pass(PRIVATE const Place *place, LOCAL const PatchWord *before,
+                                     LOCAL const PatchWord *after)
 {
-    const uint64_t *above = after - place->across, *below = before + place->across;
+    LOCAL const PatchWord *above = after - place->across, *below = before + place->across;
     Patches left = from_left(place, after), right = from_right(place, before);
-    return (Neighbours){
-        .up = from_above(patches_at(after), patches_at(above)),
-        .down = from_below(place, patches_at(before), patches_at(below)),
-        .left = left,
-        .right = right,
-        .up_left = from_above(left, from_left(place, above)),
-        .up_right = from_above(right, from_right(place, above)),
-        .down_left = from_below(place, left, from_left(place, below)),
-        .down_right = from_below(place, right, from_right(place, below)),
-    };
+    Neighbours n;
+    n.up = from_above(patches_at(after), patches_at(above));
+    n.down = from_below(place, patches_at(before), patches_at(below));
+    n.left = left;
+    n.right = right;
+    n.up_left = from_above(left, from_left(place, above));
+    n.up_right = from_above(right, from_right(place, above));
+    n.down_left = from_below(place, left, from_left(place, below));
+    n.down_right = from_below(place, right, from_right(place, below));
+    return n;
 }
 
 INLINE Patches any_neighbour(Neighbours n)
@@ -58,13 +61,8 @@ INLINE Patches any_neighbour(Neighbours n)
     return n.up | n.down | n.left | n.right | n.up_left | n.up_right | n.down_left | n.down_right;
 }
 
-INLINE void set_symbol_bits(uint64_t *symbols, int slice, Patches bits)
-{
-    store(symbols + (ptrdiff_t)slice * SYMBOL_PITCH, (Vec)bits);
-}
-
 /* Table D.1, as label / 3 and label % 3. A name that ends in a number means at least that many. */
-INLINE void set_zero_contexts(uint64_t *symbols, Neighbours n, Orientation orientation)
+INLINE void set_zero_contexts(PRIVATE PatchWord *symbols, Neighbours n, Orientation orientation)
 {
     Patches horizontal1 = n.left | n.right, horizontal2 = n.left & n.right;
     Patches vertical1 = n.up | n.down, vertical2 = n.up & n.down;
@@ -95,7 +93,8 @@ INLINE void set_zero_contexts(uint64_t *symbols, Neighbours n, Orientation orien
 }
 
 /* Tables D.2 and D.3. The contexts are: no leaning, vertical, horizontal, both opposed, both alike. */
-INLINE void set_signs(uint64_t *symbols, const Place *place, Neighbours n, const uint64_t *negative, bool raw)
+INLINE void set_signs(PRIVATE PatchWord *symbols, PRIVATE const Place *place, Neighbours n,
+                      LOCAL const PatchWord *negative, bool raw)
 {
     Patches own = patches_at(negative), left = from_left(place, negative),
             right = from_right(place, negative);
@@ -109,7 +108,7 @@ INLINE void set_signs(uint64_t *symbols, const Place *place, Neighbours n, const
     Patches alike = horizontal & vertical & ~(horizontal_minus ^ vertical_minus);
 
     Patches expected = merge(horizontal, horizontal_minus, vertical & vertical_minus);
-    set_symbol_bits(symbols, SIGN_DECISION, own ^ (expected & (raw ? 0 : UINT64_MAX)));
+    set_symbol_bits(symbols, SIGN_DECISION, own ^ (expected & (raw ? 0 : ~(PatchWord)0)));
     set_symbol_bits(symbols, SIGN_PLUS_1, vertical & ~alike);
     set_symbol_bits(symbols, SIGN_PLUS_2, horizontal & ~alike);
     set_symbol_bits(symbols, SIGN_PLUS_4, alike);

@@ -10,30 +10,11 @@ enum {
     MAX_PATCHES = MAX_BLOCK_SIDE / 4, /* of the tallest block; no other shape has more */
     VECTOR_PATCHES = VECTOR_BYTES / 8,
 };
-#define TOP_ROW UINT64_C(0x1111111111111111)
-#define BOTTOM_ROW (TOP_ROW << 3)
+#define TOP_SAMPLES UINT64_C(0x1111111111111111)
+#define BOTTOM_SAMPLES (TOP_SAMPLES << 3)
 
-typedef VecU64 Patches;
-
-/* What a pass codes. A sample has up to two symbols: its own, which is a zero-coding or a refinement symbol,
- * and then its sign. In a cleanup, a column starts with up to three more, which take the bits of its first
- * three rows: a run symbol, and the position of the sample that ends the run. */
-typedef enum {
-    OWN_PRESENT,
-    OWN_DECISION,
-    OWN_PLUS_1, /* to the first context of its kind */
-    OWN_PLUS_2,
-    OWN_PLUS_4,
-    OWN_PLUS_8,
-    SIGN_PRESENT,
-    SIGN_DECISION,
-    SIGN_PLUS_1,
-    SIGN_PLUS_2,
-    SIGN_PLUS_4,
-    HEAD_PRESENT,
-    HEAD_DECISION,
-    SYMBOL_SLICES
-} SymbolSlice;
+typedef uint64_t PatchWord;
+typedef VecU64 Patches, Tally;
 
 enum {
     SYMBOL_PITCH = MAX_PATCHES + 8, /* the excess spreads the slices over the cache's sets */
@@ -46,8 +27,13 @@ INLINE uint64_t symbol_bits(const uint64_t *patch, int slice)
     return patch[(ptrdiff_t)slice * SYMBOL_PITCH];
 }
 
-INLINE int own_base(PassType type) { return type == PASS_REFINEMENT ? CONTEXT_REFINEMENT : CONTEXT_ZERO; }
-INLINE int own_context_bits(PassType type) { return type == PASS_REFINEMENT ? 2 : 4; }
+INLINE Patches patches_at(const uint64_t *slice) { return (Patches)load(slice); }
+INLINE Patches plane_at(const uint64_t *slice) { return patches_at(slice); }
+
+INLINE void set_symbol_bits(uint64_t *symbols, int slice, Patches bits)
+{
+    store(symbols + (ptrdiff_t)slice * SYMBOL_PITCH, (Vec)bits);
+}
 
 #if defined JK_ISA_AVX512
 #include "block/classic_encoder/primitives_avx512.h"

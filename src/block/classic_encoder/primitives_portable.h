@@ -34,9 +34,9 @@ INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict pa
     uint64_t own = symbol_bits(patch, OWN_PRESENT);
     uint64_t signs = type == PASS_REFINEMENT ? 0 : symbol_bits(patch, SIGN_PRESENT);
     uint64_t heads = type == PASS_CLEANUP ? symbol_bits(patch, HEAD_PRESENT) : 0;
-    for (uint64_t due = own | signs | (heads & TOP_ROW); due; due &= due - 1) {
+    for (uint64_t due = own | signs | (heads & TOP_SAMPLES); due; due &= due - 1) {
         int sample = __builtin_ctzll(due);
-        if ((heads & TOP_ROW) >> sample & 1) {
+        if ((heads & TOP_SAMPLES) >> sample & 1) {
             *out++ = symbol_of(patch, HEAD_PRESENT, CONTEXT_RUN, 0, sample);
             if (!(heads >> sample & 2)) continue;
             *out++ = symbol_of(patch, HEAD_PRESENT, CONTEXT_UNIFORM, 0, sample + 1);

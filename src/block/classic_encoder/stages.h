@@ -8,40 +8,13 @@
 #ifndef JK_CLASSIC_ENCODER_STAGES_H
 #define JK_CLASSIC_ENCODER_STAGES_H
 
-#include "block/classic/mq.h"
 #include "block/classic_encoder/classic_encoder.h"
 #include "block/classic_encoder/code_bits.h"
 
-/* A symbol is a byte: the decision in the top bit, over the context. The numbers suit word logic. */
 enum {
-    NO_SYMBOL = 0,
-    CONTEXT_ZERO = 1, /* plus 4 * (label / 3) + label % 3, for the labels of T.800 table D.1 */
-    CONTEXT_RUN = 4,
-    CONTEXT_UNIFORM = 8,
-    CONTEXT_REFINEMENT = 13,
-    CONTEXT_SIGN = CONTEXT_REFINEMENT + REFINEMENT_CONTEXTS,
-    CONTEXT_COUNT = CONTEXT_SIGN + SIGN_CONTEXTS,
-    CONTEXT_BITS = 5,
-    DECISION = 0x80,
-};
-
-enum {
-    CHUNK = 32,          /* lanes take this many symbols between looks at their blocks */
     SYMBOLS_SLACK = 256, /* the model writes this far past its last symbol */
     MODEL_ROOM = 256 << 10,
-    MQ_START_INTERVAL = 0x8000,
-    RAW_PADDING = 0x55, /* follows each segment in the raw bits, to fill its last byte */
-    RAW_PADDING_BITS = 8,
 };
-
-/* The end of a pass at which something must be noted, flushed or reset. */
-typedef struct {
-    uint32_t symbols;  /* since the stop before; NO_SYMBOL then fills their last chunk. 0 if raw */
-    uint32_t position; /* in the raw bits, or in the code value just past the coder's registers */
-    uint16_t top;      /* of the interval: C + A, which wraps */
-    uint8_t pass;
-    bool raw, ends_segment;
-} Stop;
 
 typedef struct {
     CodeBits code, raw;

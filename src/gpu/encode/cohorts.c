@@ -22,6 +22,7 @@ static jet2k_status encode_picture(DeviceEncoder *e, jet2k_report *report)
     encoder->draft.size_packets = jk_size_packets_on_device;
     encoder->ht_ops = &jk_device_ht_ops;
     encoder->sample_ops = &jk_device_sample_ops;
+    encoder->classic_ops = &jk_device_classic_ops;
     enter_stage(e->device.watch, TIME_PLAN);
     TRY(jk_analyse_on_device(e, report));
     return jk_finish_encoding(encoder, &e->item->output, report);

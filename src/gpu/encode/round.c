@@ -186,8 +186,9 @@ static void launch_list(const Launcher *launcher, RoundList *list)
         if (run->surface == &jk_upload_as_surface) run->surface = launcher->workspace->upload.memory;
         if (run->surface == &jk_replies_as_surface) run->surface = NULL;
     }
-    jk_launch_jobs(launcher, (Step){list->errand.kernel, list->errand.time, COUNT_DISPATCHES}, &list->jobs,
-                   (uint32_t)list->offset);
+    jk_launch_jobs(launcher,
+                   (Step){list->errand.kernel, list->errand.time, COUNT_DISPATCHES, list->errand.by_lanes},
+                   &list->jobs, (uint32_t)list->offset);
 }
 
 static jet2k_status run_round(Cohort *cohort)

@@ -51,6 +51,7 @@ typedef struct Errand {
     Figure time; /* where the profile counts it */
     uint32_t pass;
     void *surface; /* or NULL */
+    bool by_lanes; /* as in a Step */
 } Errand;
 
 /* Copies the job. It runs after all that the picture has queued so far, except for jobs of the same kernel

@@ -49,6 +49,9 @@ extern const HtOps jk_device_ht_ops;
 uint32_t jk_ht_room_on_device(const DraftBlock *block, const DeviceBand *band);
 
 /* classic.c */
+extern const ClassicOps jk_device_classic_ops;
+jet2k_status jk_code_classic_on_device(DevicePicture *picture, ClassicCoding coding, uint64_t *bytes,
+                                       jet2k_report *report);
 uint32_t jk_classic_room_on_device(const DraftBlock *block, const DeviceBand *band);
 
 /* rate.c */

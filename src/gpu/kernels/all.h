@@ -1,6 +1,7 @@
 /* All device code. It follows a prelude. */
 #include "gpu/kernels/assembly.h"
 #include "gpu/kernels/classic.h"
+#include "gpu/kernels/classic_encode.h"
 #include "gpu/kernels/ht_encode.h"
 #include "gpu/kernels/ht_records.h"
 #include "gpu/kernels/ht_refine.h"

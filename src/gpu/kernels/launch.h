@@ -24,7 +24,12 @@ enum { WARP_LANES = 32 };
     X(ht_encode, CleanupShared) \
     X(ht_encode_deep, CleanupShared) X(ht_errors, NoShared) X(ht_responses, NoShared) X(ht_choose, NoShared)
 
-#define CLASSIC_ENCODING_KERNELS(X)
+#define CLASSIC_ENCODING_KERNELS(X) \
+    X(size_classic, NoShared)       \
+    X(model_classic, ModelShared)   \
+    X(order_classic, OrderShared)   \
+    X(code_classic, CoderShared)    \
+    X(stuff_classic, NoShared)
 
 #define RATE_KERNELS(X)       \
     X(rate_blocks, NoShared)  \
@@ -34,10 +39,11 @@ enum { WARP_LANES = 32 };
     X(make_offers, NoShared)  \
     X(take_offers, NoShared)
 
-#define PACKET_KERNELS(X)                                                              \
-    X(list_additions, NoShared)                                                        \
-    X(plant_trees, TreeShape) X(size_packets, HeaderShared) X(place_markers, NoShared) \
-        X(place_headers, HeaderShared) X(place_bodies, NoShared)
+#define PACKET_KERNELS(X)                                                                   \
+    X(list_additions, NoShared)                                                             \
+    X(plant_trees, TreeShape)                                                               \
+    X(size_packets, HeaderShared) X(place_markers, NoShared) X(place_headers, HeaderShared) \
+        X(place_bodies, NoShared)
 
 /* X(name, the type of one warp's shared memory) */
 #define KERNELS(X)                   \
