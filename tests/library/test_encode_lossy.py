@@ -225,3 +225,11 @@ def test_a_cap_is_spent_on_the_region_of_interest(context, read_back):
     planes = read_back(data)
     assert len(data) <= 256**2 / 6
     assert psnr(planes, source) < 20 < 45 < psnr(planes, source, window)
+
+
+def test_what_the_region_of_interest_leaves_goes_to_the_rest(measure, natural):
+    """A deep block at its edge has passes whose distortions are further apart than a double resolves."""
+    source = natural("ct_chest_16bit")
+    _, plain = measure(source, format=Format.J2K, ratio=4)
+    _, with_region = measure(source, format=Format.J2K, ratio=4, region_of_interest=(100, 100, 99, 99))
+    assert with_region > plain - 6
