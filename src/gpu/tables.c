@@ -41,14 +41,16 @@ static void fill_classic_tables(ClassicTables *tables)
 
 static uint32_t encoding_context(Context context)
 {
-    return context << 16 | (context >> 16) * sizeof(uint64_t) | (context >> 16 & 1) * TOKEN_DECISION;
+    return context >> 16 << 31 | (context & 0xFFFF) << REGISTER_SHIFT | (context >> 16) * 2 * TOKEN_DECISION;
 }
 
 static void fill_encoding_tables(EncodingTables *tables)
 {
-    for (int i = 0; i < 4 * MQ_STATE_COUNT; i++)
-        tables->successors[i] =
-            encoding_context(i % 2 ? successors[i / 2].after_lps : successors[i / 2].after_mps);
+    for (int i = 0; i < 4 * MQ_STATE_COUNT; i++) {
+        const uint32_t mps = i / 2 % 2, decision = i % 2;
+        const Context next = decision == mps ? successors[i / 2].after_mps : successors[i / 2].after_lps;
+        tables->changes[i] = encoding_context(next) - encoding_context(fresh_context[i / 4] | mps << 16);
+    }
     for (int i = 0; i < CONTEXT_COUNT; i++)
         tables->fresh[i] = i == NO_SYMBOL ? 0 : encoding_context(fresh_context[starting_state(i)]);
 }

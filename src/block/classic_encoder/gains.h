@@ -24,7 +24,8 @@ enum { TALLY_FIELD = 20 };
 INLINE Tally tally_patches(Patches members, GLOBAL const PatchWord *bits, int pitch, int below)
 {
     Patches set = plane_at(bits), fractions = {0};
-    for (int k = 0; k < below; k++) {
+    unrolled_for (int k = 0; k < GAIN_PLANES; k++) {
+        if (k >= below) continue;
         bits += pitch;
         fractions += fractions + count_bits(members & ~(set ^ plane_at(bits)));
     }

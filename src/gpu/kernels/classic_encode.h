@@ -65,7 +65,7 @@ INLINE void model_classic(Warp w, LOCAL ModelShared *shared)
 
         BlockModel model = start_model(w, shared, item.block, item.band, record.measured, w.scratch + room);
         TokenWriter writer = {shared->stage,
-                              (GLOBAL uint32_t *)(w.scratch + (record.code + code_lead(record.passes))),
+                              (GLOBAL TokenStride *)(w.scratch + (record.code + code_lead(record.passes))),
                               (GLOBAL uint32_t *)(w.scratch + record.raw),
                               0,
                               0,

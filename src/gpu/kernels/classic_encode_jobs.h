@@ -14,11 +14,19 @@
 /* A token is a byte. The last in a chunk says whether a stop follows, and is then a NO_SYMBOL. */
 enum { TOKEN_STOPS = 1, TOKEN_DECISION = 4, TOKEN_CONTEXT = 8 };
 
-/* A context is Qe << 16 | the offset of its successors | its MPS, placed as a token's decision. So their
- * exclusive or is the offset of the one that may follow. NO_SYMBOL's is 0, which leaves the coder as it is.
- */
+/* What one load or store moves. */
+enum { STRIDE = 16, CHUNK_STRIDES = CHUNK / STRIDE };
+
+typedef struct __attribute__((aligned(STRIDE))) TokenStride {
+    uint32_t words[STRIDE / 4];
+} TokenStride;
+
+/* A context is MPS << 31 | Qe << REGISTER_SHIFT | the offset of its changes. NO_SYMBOL's is 0, which leaves
+ * the coder as it is. */
+enum { REGISTER_SHIFT = 15 };
+
 typedef struct EncodingTables {
-    uint32_t successors[4 * MQ_STATE_COUNT]; /* by state and MPS: after an MPS, and after an LPS */
+    uint32_t changes[4 * MQ_STATE_COUNT]; /* by state, MPS and decision: what adapting adds to a context */
     uint32_t fresh[CONTEXT_COUNT];
 } EncodingTables;
 

@@ -13,7 +13,8 @@ enum {
 };
 
 typedef struct ModelShared {
-    uint32_t bordered[BORDERED_WORDS], marks[MOST_PATCHES], stage[STAGE_WORDS];
+    TokenStride stage[STAGE_STRIDES];
+    uint32_t bordered[BORDERED_WORDS], marks[MOST_PATCHES];
 } ModelShared;
 
 typedef struct BlockModel {
@@ -140,8 +141,8 @@ INLINE void find_propagated(Warp w, PRIVATE const BlockModel *model, PRIVATE con
 }
 
 /* Moves the patch's state on, and returns the samples that the pass takes. */
-INLINE Patches take_members(Warp w, PRIVATE const BlockModel *model, PRIVATE const Place *place, uint32_t i,
-                            Patches bits, PassType type)
+INLINE Patches take_members(PRIVATE const BlockModel *model, uint32_t i, Neighbours neighbours, Patches bits,
+                            PassType type)
 {
     const Patches marks = model->marks[i], significant = model->significant[i];
     if (type == PASS_REFINEMENT) {
@@ -153,11 +154,9 @@ INLINE Patches take_members(Warp w, PRIVATE const BlockModel *model, PRIVATE con
         model->marks[i] = marks & model->propagated[i];
         return marks & ~model->propagated[i];
     }
-    find_propagated(w, model, place, i, bits);
-    Patches open = samples_inside(model, i) & ~significant;
-    Patches near = any_neighbour(neighbours_in_pass(place, model->significant + i, model->propagated + i));
-    model->marks[i] = marks | (open & ~near);
-    return open & near;
+    const Patches open = samples_inside(model, i) & ~significant, members = open & any_neighbour(neighbours);
+    model->marks[i] = marks | (open & ~members);
+    return members;
 }
 
 /* Returns the lane's part of the tally, if the block is measured. */
@@ -171,8 +170,9 @@ INLINE Tally model_pass(Warp w, PRIVATE BlockModel *model, PassType type, uint32
         const uint32_t i = first + w.lane;
         const Place place = place_of(model, i);
         const Patches bits = model->bits[i], again = model->marks[i];
-        const Patches members = take_members(w, model, &place, i, bits, type);
+        if (type == PASS_PROPAGATION) find_propagated(w, model, &place, i, bits);
         const Neighbours neighbours = neighbours_in_pass(&place, before + i, after + i);
+        const Patches members = take_members(model, i, neighbours, bits, type);
         if (!warp_ballot(w, members != 0)) continue;
 
         PatchWord symbols[SYMBOL_SLICES] = {0};
@@ -224,9 +224,7 @@ INLINE uint32_t model_passes(Warp w, PRIVATE BlockModel *model, GLOBAL const Cod
         const PassType type = PASS_TYPE(pass);
         const bool raw = pass_is_raw(model->style, pass);
         const uint32_t plane = planes - 1 - (pass + 2) / 3, start = tokens_written(&model->writer);
-        Tally tally = type == PASS_PROPAGATION  ? model_pass(w, model, PASS_PROPAGATION, plane, raw)
-                      : type == PASS_REFINEMENT ? model_pass(w, model, PASS_REFINEMENT, plane, raw)
-                                                : model_pass(w, model, PASS_CLEANUP, plane, false);
+        const Tally tally = model_pass(w, model, type, plane, raw);
         /* A gain is linear in its tally. */
         uint32_t gain =
             model->measured ? warp_scan(w, (uint32_t)tallied_gain(tally, type, plane, job->exact)) : 0;

@@ -48,14 +48,10 @@ INLINE void finish_code_value(PRIVATE CodeValue *code)
 
 /* ---- Tokens ---- */
 
-enum { STRIDE = 16, CONTEXT_PITCH = 4 * WARP_LANES };
-
-typedef struct __attribute__((aligned(16))) TokenStride {
-    uint32_t words[STRIDE / 4];
-} TokenStride;
+enum { CONTEXT_PITCH = 4 * WARP_LANES };
 
 typedef struct MqEncoder {
-    uint32_t a, c; /* in the top 16 bits */
+    uint32_t a, c; /* times 2^REGISTER_SHIFT */
     LOCAL const EncodingTables *tables;
     LOCAL uint8_t *contexts; /* the lane's first */
     CodeValue code;
@@ -73,10 +69,14 @@ INLINE void reset_contexts(PRIVATE const MqEncoder *mq)
         *context_of(mq, i * TOKEN_CONTEXT) = mq->tables->fresh[i];
 }
 
-INLINE void start_mq_segment(PRIVATE MqEncoder *mq) { mq->a = (uint32_t)MQ_START_INTERVAL << 16, mq->c = 0; }
+INLINE void start_mq_segment(PRIVATE MqEncoder *mq)
+{
+    mq->a = (uint32_t)MQ_START_INTERVAL << REGISTER_SHIFT, mq->c = 0;
+}
 
 /* Takes A and the contexts through a stride, and notes what each token does to C. A context is loaded before
- * the one in front of it is stored, so that only the lookup of a successor lies between two tokens. */
+ * the one in front of it is stored, so that only the lookup of a change lies between two tokens. Choices are
+ * arithmetic, since nvcc would put off that lookup until it knows that the context adapts. */
 INLINE void narrow_interval(PRIVATE MqEncoder *mq, TokenStride stride, PRIVATE uint32_t *addends,
                             PRIVATE uint32_t *shifts)
 {
@@ -86,18 +86,18 @@ INLINE void narrow_interval(PRIVATE MqEncoder *mq, TokenStride stride, PRIVATE u
     unrolled_for (int i = 0; i < STRIDE; i++) {
         const uint32_t next_token = stride.words[(i + 1) / 4 % 4] >> (i + 1) % 4 * 8;
         LOCAL uint32_t *next_slot = context_of(mq, next_token);
-        const uint32_t next_context = *next_slot, offset = (context & 0xFFFF) ^ (token & TOKEN_DECISION);
-        const uint32_t successor =
-            *(LOCAL const uint32_t *)((LOCAL const uint8_t *)mq->tables->successors + offset);
+        const uint32_t next_context = *next_slot, offset = (context & 0x7FFF) | (token & TOKEN_DECISION);
+        const uint32_t change =
+            *(LOCAL const uint32_t *)((LOCAL const uint8_t *)mq->tables->changes + offset);
 
-        const uint32_t qe = context & 0xFFFF0000U, rest = mq->a - qe;
-        const bool takes_lower = (bool)(offset & TOKEN_DECISION) != (rest < qe);
-        const uint32_t a = takes_lower ? qe : rest;
-        addends[i] = takes_lower ? 0 : qe;
-        shifts[i] = (uint32_t)(32 - bit_length32(a));
+        const uint32_t qe = context & 0xFFFFU << REGISTER_SHIFT, rest = mq->a - qe;
+        const uint32_t takes_lower = (uint32_t)((int32_t)((rest - qe) ^ context ^ token << 29) >> 31);
+        const uint32_t a = (qe & takes_lower) | (rest & ~takes_lower);
+        addends[i] = qe & ~takes_lower;
+        shifts[i] = (uint32_t)(31 - bit_length32(a));
         mq->a = a << shifts[i];
 
-        context = a >> 31 ? context : successor;
+        context += ((0x7FFFFFFF - a) >> 30) * change;
         *slot = context;
         context = next_slot == slot ? context : next_context;
         token = next_token, slot = next_slot;
@@ -115,8 +115,8 @@ INLINE void add_to_code(PRIVATE MqEncoder *mq, PRIVATE const uint32_t *addends,
         sum += (uint64_t)addends[i] * weight;
     }
     sum += (uint64_t)mq->c * weight;
-    mq->c = (uint32_t)sum;
-    append_to_code(&mq->code, (uint32_t)(sum >> 32), total);
+    mq->c = (uint32_t)sum & 0x7FFFFFFF;
+    append_to_code(&mq->code, (uint32_t)(sum >> 31), total);
 }
 
 INLINE void code_stride(PRIVATE MqEncoder *mq, TokenStride stride)
@@ -153,9 +153,9 @@ INLINE void seek_stop(PRIVATE StopCursor *at)
 INLINE void pass_stop(PRIVATE MqEncoder *mq, PRIVATE StopCursor *at)
 {
     at->stop->position = mq->code.length + REGISTER_BITS;
-    at->stop->top = (uint16_t)((mq->c + mq->a) >> 16);
+    at->stop->top = (uint16_t)((mq->c + mq->a) >> REGISTER_SHIFT);
     if (pass_is_flushed(at->style, at->passes, at->pass)) {
-        append_to_code(&mq->code, flushed_register(mq->c >> 16, at->style), REGISTER_BITS);
+        append_to_code(&mq->code, flushed_register(mq->c >> REGISTER_SHIFT, at->style), REGISTER_BITS);
         start_mq_segment(mq);
     }
     if (at->style & STYLE_RESET) reset_contexts(mq);

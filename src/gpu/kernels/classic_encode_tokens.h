@@ -6,21 +6,27 @@
 #include "gpu/kernels/classic_encode_patches.h"
 
 /* A column has at most ten tokens. */
-enum { STAGE_WORDS = (CHUNK + WARP_LANES * PATCH_COLUMNS * 10) / 4, CHUNK_WORDS = CHUNK / 4 };
+enum {
+    MOST_STAGED_CHUNKS = WARP_LANES * PATCH_COLUMNS * 10 / CHUNK,
+    STAGE_STRIDES = (MOST_STAGED_CHUNKS + 1) * CHUNK_STRIDES
+};
 
 typedef struct TokenWriter {
-    LOCAL uint32_t *stage;
-    GLOBAL uint32_t *tokens, *raw_bits;
+    LOCAL TokenStride *stage;
+    GLOBAL TokenStride *tokens;
+    GLOBAL uint32_t *raw_bits;
     uint32_t staged; /* under a chunk, between calls */
     uint32_t chunks, raw_chunks;
 } TokenWriter;
 
 /* The decisions of a chunk, the first highest. */
-INLINE uint32_t pack_decisions(LOCAL const uint32_t *chunk)
+INLINE uint32_t pack_decisions(LOCAL const TokenStride *chunk)
 {
     uint32_t bits = 0;
-    unrolled_for (int i = 0; i < CHUNK_WORDS; i++)
-        bits = bits << 4 | (chunk[i] & 0x01010101U * TOKEN_DECISION) * (0x80402010U / TOKEN_DECISION) >> 28;
+    unrolled_for (int i = 0; i < CHUNK / 4; i++)
+        bits =
+            bits << 4 |
+            (chunk[i / 4].words[i % 4] & 0x01010101U * TOKEN_DECISION) * (0x80402010U / TOKEN_DECISION) >> 28;
     return bits;
 }
 
@@ -31,12 +37,16 @@ INLINE void send_tokens(Warp w, PRIVATE TokenWriter *writer, uint32_t count, boo
     const uint32_t chunks = (writer->staged + count) / CHUNK;
     writer->staged = (writer->staged + count) % CHUNK;
     warp_sync();
-    if (raw)
-        for (uint32_t i = w.lane; i < chunks; i += WARP_LANES)
-            writer->raw_bits[writer->raw_chunks + i] = pack_decisions(writer->stage + i * CHUNK_WORDS);
-    else
-        for (uint32_t i = w.lane; i < chunks * CHUNK_WORDS; i += WARP_LANES)
-            writer->tokens[writer->chunks * CHUNK_WORDS + i] = writer->stage[i];
+    if (raw) {
+        unrolled_for (uint32_t first = 0; first < MOST_STAGED_CHUNKS; first += WARP_LANES)
+            if (first + w.lane < chunks)
+                writer->raw_bits[writer->raw_chunks + first + w.lane] =
+                    pack_decisions(writer->stage + (first + w.lane) * CHUNK_STRIDES);
+    } else {
+        GLOBAL TokenStride *to = writer->tokens + (writer->chunks * CHUNK_STRIDES + w.lane);
+        unrolled_for (uint32_t first = 0; first < MOST_STAGED_CHUNKS * CHUNK_STRIDES; first += WARP_LANES)
+            if (first + w.lane < chunks * CHUNK_STRIDES) to[first] = writer->stage[first + w.lane];
+    }
     writer->raw_chunks += raw ? chunks : 0;
     writer->chunks += raw ? 0 : chunks;
     uint8_t rest = w.lane < writer->staged ? bytes[chunks * CHUNK + w.lane] : 0;
@@ -59,19 +69,44 @@ INLINE void expand_tokens(PRIVATE uint32_t *tokens, PRIVATE const PatchWord *sli
     unrolled_for (int k = 0; k < 8; k++) tokens[k] += 0x01010101U * TOKEN_CONTEXT * (uint32_t)base;
 }
 
-INLINE void stage_patch(LOCAL uint8_t *out, PRIVATE const PatchWord *symbols, PassType type)
+INLINE LOCAL uint8_t *stage_sample(LOCAL uint8_t *out, PRIVATE const uint32_t *tokens, Patches present,
+                                   int sample)
+{
+    if (present >> sample & 1) *out++ = (uint8_t)(tokens[sample % 8] >> sample / 8 * 8);
+    return out;
+}
+
+INLINE void stage_refinement(LOCAL uint8_t *out, PRIVATE const PatchWord *symbols)
+{
+    uint32_t own[8];
+    expand_tokens(own, symbols + OWN_DECISION, own_base(PASS_REFINEMENT), own_context_bits(PASS_REFINEMENT));
+    unrolled_for (int sample = 0; sample < 4 * PATCH_COLUMNS; sample++)
+        out = stage_sample(out, own, symbols[OWN_PRESENT], sample);
+}
+
+INLINE uint8_t head_token(uint32_t context, uint32_t decisions)
+{
+    return (uint8_t)(context * TOKEN_CONTEXT + (decisions & 1) * TOKEN_DECISION);
+}
+
+/* Of a propagation or a cleanup. Many columns are empty, or runs that go on, in all lanes at once. */
+INLINE void stage_significance(LOCAL uint8_t *out, PRIVATE const PatchWord *symbols)
 {
     uint32_t own[8], signs[8];
-    expand_tokens(own, symbols + OWN_DECISION, own_base(type), own_context_bits(type));
+    expand_tokens(own, symbols + OWN_DECISION, own_base(PASS_CLEANUP), own_context_bits(PASS_CLEANUP));
     expand_tokens(signs, symbols + SIGN_DECISION, CONTEXT_SIGN, 3);
-    unrolled_for (int sample = 0; sample < 4 * PATCH_COLUMNS; sample++) {
-        unrolled_for (int k = 0; k < 3; k++) {
-            if (type != PASS_CLEANUP || sample % 4 || !(symbols[HEAD_PRESENT] >> (sample + k) & 1)) continue;
-            *out++ = (uint8_t)((k ? CONTEXT_UNIFORM : CONTEXT_RUN) * (uint32_t)TOKEN_CONTEXT |
-                               (symbols[HEAD_DECISION] >> (sample + k) & 1) * TOKEN_DECISION);
+    unrolled_for (int top = 0; top < 4 * PATCH_COLUMNS; top += 4) {
+        const uint32_t heads = symbols[HEAD_PRESENT] >> top, decisions = symbols[HEAD_DECISION] >> top;
+        if (heads & 1) *out++ = head_token(CONTEXT_RUN, decisions);
+        if (!((symbols[OWN_PRESENT] | symbols[SIGN_PRESENT]) >> top & 0xF)) continue;
+        if (heads & 2) {
+            *out++ = head_token(CONTEXT_UNIFORM, decisions >> 1);
+            *out++ = head_token(CONTEXT_UNIFORM, decisions >> 2);
         }
-        if (symbols[OWN_PRESENT] >> sample & 1) *out++ = (uint8_t)(own[sample % 8] >> sample / 8 * 8);
-        if (symbols[SIGN_PRESENT] >> sample & 1) *out++ = (uint8_t)(signs[sample % 8] >> sample / 8 * 8);
+        unrolled_for (int sample = top; sample < top + 4; sample++) {
+            out = stage_sample(out, own, symbols[OWN_PRESENT], sample);
+            out = stage_sample(out, signs, symbols[SIGN_PRESENT], sample);
+        }
     }
 }
 
@@ -82,15 +117,17 @@ INLINE void write_tokens(Warp w, PRIVATE TokenWriter *writer, PRIVATE const Patc
     uint32_t count = count_bits(symbols[OWN_PRESENT]) + count_bits(symbols[SIGN_PRESENT]) +
                      count_bits(symbols[HEAD_PRESENT]);
     uint32_t end = warp_scan(w, count);
-    if (count) stage_patch(next_token(writer) + (end - count), symbols, type);
+    if (type == PASS_REFINEMENT)
+        stage_refinement(next_token(writer) + (end - count), symbols);
+    else
+        stage_significance(next_token(writer) + (end - count), symbols);
     send_tokens(w, writer, warp_shuffle(w, end, WARP_LANES - 1), raw);
 }
 
 INLINE void write_segmentation_symbol(Warp w, PRIVATE TokenWriter *writer)
 {
     if (w.lane < 4)
-        next_token(writer)[w.lane] = (uint8_t)(CONTEXT_UNIFORM * TOKEN_CONTEXT +
-                                               (SEGMENTATION_SYMBOL >> (3 - w.lane) & 1) * TOKEN_DECISION);
+        next_token(writer)[w.lane] = head_token(CONTEXT_UNIFORM, SEGMENTATION_SYMBOL >> (3 - w.lane));
     send_tokens(w, writer, 4, false);
 }
 
