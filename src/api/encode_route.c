@@ -19,7 +19,7 @@ static jet2k_status open_route(Router *router, jet2k_context *context, jet2k_enc
         REQUIRE_ARGUMENT(of_file.gpu == route->gpu, report,
                          "the surface and the output are on different devices");
     }
-    return JET2K_OK; // KAT
+    return names_a_gpu(route->path) ? jk_test_encoder(context, route->gpu, report) : JET2K_OK;
 }
 
 jet2k_status jk_route_encoding(Router *router, jet2k_context *context, jet2k_encode_item *item,

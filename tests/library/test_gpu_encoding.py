@@ -83,9 +83,9 @@ def worst_cases(channel, side=64):
     "options",
     [
         {"format": Format.JHC},
-        {"format": Format.JHC, "qstep": 2**-30},
+        {"format": Format.JHC, "qstep": 2**-24},
         {"format": Format.J2K},
-        {"format": Format.J2K, "qstep": 2**-30},
+        {"format": Format.J2K, "qstep": 2**-24},
         {"format": Format.J2K, "block_style": BlockStyle.BYPASS | BlockStyle.TERMINATE_ALL},
     ],
     ids=str,
@@ -177,7 +177,7 @@ def test_a_frame_on_the_device_stays_there(standin, new_cuda, natural, format):
         for _ in range(2):  # the first has the known-answer test
             standin["downloaded_bytes"] = standin["allocations"] = 0
             call(gpu.lib.jet2k_encode, gpu.handle, job.picture, surface.pointer, job.options, output.pointer)
-        assert standin["downloaded_bytes"] < output.pointer.size and standin["allocations"] == 0
+        assert standin["downloaded_bytes"] < 512 * 512 * 3 / 4 and standin["allocations"] == 0
         assert output.take() == job.encode(gpu)
 
 

@@ -11,7 +11,7 @@ typedef enum { PLAIN, POOLED, MANAGED, PINNED } Kind;
 typedef struct Allocation {
     struct Allocation *next;
     Kind kind;
-    bool is_foreign;
+    bool is_foreign, counts; /* the second towards the device's memory */
     CUcontext context;
     CUdeviceptr address;
     uint8_t *data;
@@ -37,6 +37,11 @@ uint8_t *host_address(CUdeviceptr address, uint64_t size)
     return size <= found->size - offset ? found->data + offset : NULL;
 }
 
+void discount_allocations(void)
+{
+    for (Allocation *a = allocations; a; a = a->next) a->context->bytes_in_use = 0, a->counts = false;
+}
+
 static CUresult allocate(CUdeviceptr *address, size_t size, Kind kind)
 {
     BEGIN_CALL();
@@ -51,9 +56,10 @@ static CUresult allocate(CUdeviceptr *address, size_t size, Kind kind)
     Allocation *added = malloc(sizeof *added);
     if (!added) abort();
     *address = (uintptr_t)memset(data, JUNK, size) | (kind == PLAIN || kind == POOLED ? UNMAPPABLE_BIT : 0);
-    *added = (Allocation){allocations, kind, state.foreign_context, context, *address, data, size};
+    *added =
+        (Allocation){allocations, kind, state.foreign_context, kind != PINNED, context, *address, data, size};
     allocations = added;
-    if (kind != PINNED) context->bytes_in_use += size;
+    if (added->counts) context->bytes_in_use += size;
     state.live_allocations++;
     return CUDA_SUCCESS;
 }
@@ -66,7 +72,7 @@ static CUresult release(CUdeviceptr address, bool is_pinned)
           CUDA_ERROR_INVALID_VALUE);
     finish_all_work();
     *link = found->next;
-    if (!is_pinned) found->context->bytes_in_use -= found->size;
+    if (found->counts) found->context->bytes_in_use -= found->size;
     free(found->data);
     free(found);
     state.live_allocations--;

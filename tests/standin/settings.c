@@ -55,4 +55,5 @@ __attribute__((constructor)) void standin_reset(void)
         const char *text = getenv(variable);
         *values[i].value = text ? strtoll(text, NULL, 0) : values[i].initial;
     }
+    discount_allocations();
 }

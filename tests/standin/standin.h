@@ -7,7 +7,7 @@
  *
  * Settings, which start from the environment's STANDIN_REVERSE_LANES and so on:
  *     devices            how many there are: 0, 1 or 2 (the default)
- *     memory             the bytes that each has
+ *     memory             the bytes that each has, for allocations since the last reset
  *     capability         such as 90
  *     driver_version     such as 13000
  *     largest_pitch      of a 2D copy

@@ -57,6 +57,9 @@ CUresult count_call(void);
     CUresult result = count_call(); \
     CHECK((result) != CUDA_ERROR_INVALID_CONTEXT, result)
 
+/* So that what earlier tests still hold leaves a small device its memory. */
+void discount_allocations(void);
+
 /* Where the host finds `size` bytes of the current context's memory; NULL unless one allocation has them. */
 uint8_t *host_address(CUdeviceptr address, uint64_t size);
 
