@@ -604,6 +604,37 @@ typedef struct jet2k_encode_item {
 /* Spreads the items over the threads. Failures and threads are as for jet2k_decode_batch. */
 JET2K_API jet2k_status jet2k_encode_batch(jet2k_context *context, jet2k_encode_item *items, size_t count);
 
+/* ---- Recoding --------------------------------------------------------------------------------------- */
+
+/* JPEG 2000 is recoded without a wavelet, so every decoded sample stays the same; to the same coder, only its
+ * packets are rewritten. Its geometry and boxes are kept. A JPEG's own planes are encoded as they are. */
+typedef struct jet2k_recode_options {
+    /* For JPEG, as for any picture. For JPEG 2000, only `format`, `threads`, and these where they are set:
+     * the progression, the length markers, `tile_parts`, the packet markers and `comment`. */
+    jet2k_encode_options file;
+    /* A change of coder leaves one layer unless this is set. HT then keeps the boundaries as placeholder
+     * passes, which few decoders read, and the way back restores them. */
+    bool keep_layers;
+    uint32_t layers, reduce; /* as for decoding: they drop layers and resolutions */
+    uint64_t reserved[8];
+} jet2k_recode_options;
+
+/* A damaged file gives JET2K_PARTIAL, and a sound file of what its bytes allow. Beyond a few megabytes, what
+ * is coded waits in an unlinked file in $TMPDIR. */
+JET2K_API jet2k_status jet2k_recode(jet2k_image *image, const jet2k_recode_options *options,
+                                    jet2k_output *output, jet2k_report *report);
+
+typedef struct jet2k_recode_item {
+    jet2k_image *image; /* or else `source` */
+    jet2k_source source;
+    jet2k_recode_options options;
+    jet2k_output output; /* its callback may run on any thread */
+    jet2k_report report; /* written by the call */
+} jet2k_recode_item;
+
+/* Failures and threads are as for jet2k_decode_batch. */
+JET2K_API jet2k_status jet2k_recode_batch(jet2k_context *context, jet2k_recode_item *items, size_t count);
+
 /* ---- Profiling -------------------------------------------------------------------------------------- */
 
 /* A time in microseconds if the name ends in "_us", else a count. The names are those of the profile rows. */
