@@ -1,12 +1,40 @@
 /* The kernel classic_blocks, on the stand-in CUDA driver, against the CPU's decoder. */
-#include "standin_device.h"
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
 
 #ifdef STANDIN_PATH
+#include <dlfcn.h>
+
 #include "block/classic/kernels.h"
 #include "block/classic/streams.h"
 #include "classic_blocks.h"
+#include "gpu/gpu.h"
 #include "gpu/kernels/classic_mq.h"
 #include "gpu/kernels/classic_scratch.h"
+
+static const Driver *const driver = &jk_cuda_driver;
+static Gpu gpu;
+static Queue *queue;
+static jet2k_report report;
+
+static int open_device(void **state)
+{
+    (void)state;
+    return !dlopen(STANDIN_PATH, RTLD_NOW) || jk_open_gpu(&gpu, driver, 0, NULL, &report) ||
+           driver->open_queue(gpu.device, &queue, &report);
+}
+
+static int close_device(void **state)
+{
+    (void)state;
+    driver->close_queue(queue);
+    jk_close_gpu(&gpu);
+    return 0;
+}
 
 /* ---- One launch ---- */
 
@@ -72,8 +100,8 @@ static void run_kernel(const TestGroup *group, const Layout *layout, uint8_t *re
         memcpy(upload + layout->jobs[i].data + lengths, block->data, block->size);
     }
     Bindings bindings = {.tables = gpu.tables};
-    assert_int_equal(driver->allocate(gpu.device, layout->upload_size, &bindings.upload, &refusal), JET2K_OK);
-    assert_int_equal(driver->allocate(gpu.device, layout->work_size, &bindings.work, &refusal), JET2K_OK);
+    assert_int_equal(driver->allocate(gpu.device, layout->upload_size, &bindings.upload, &report), JET2K_OK);
+    assert_int_equal(driver->allocate(gpu.device, layout->work_size, &bindings.work, &report), JET2K_OK);
     Copy work = {.memory = bindings.work, .host = results, .row_size = layout->results_size, .rows = 1};
     driver->upload(
         queue,
@@ -82,7 +110,7 @@ static void run_kernel(const TestGroup *group, const Layout *layout, uint8_t *re
     driver->launch(queue, KERNEL_classic_blocks, &bindings,
                    &(Launch){.job_count = group->count, .warp_count = ceil_div(group->count, WARP_LANES)});
     driver->download(queue, &work);
-    assert_int_equal(driver->wait(queue, &(Figures){0}, &refusal), JET2K_OK);
+    assert_int_equal(driver->wait(queue, &(Figures){0}, &report), JET2K_OK);
     driver->release(gpu.device, bindings.upload);
     driver->release(gpu.device, bindings.work);
     free(upload);
@@ -251,5 +279,17 @@ int main(void)
         cmocka_unit_test_setup(false_carries_leave_samples_in_range, seed_random),
     };
     return cmocka_run_group_tests(tests, open_device, close_device);
+}
+#else
+static void needs_the_stand_in_driver(void **state)
+{
+    (void)state;
+    skip();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(needs_the_stand_in_driver)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
 #endif

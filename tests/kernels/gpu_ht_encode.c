@@ -1,12 +1,17 @@
-/* The kernels that code and try HT blocks, on the stand-in CUDA driver, against the CPU's coder. */
-#include "standin_device.h"
+/* The kernels that code and try HT blocks, on each back end, against the CPU's coder. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#ifdef STANDIN_PATH
+#include <cmocka.h>
+
 #include "analysis/plain.h"
 #include "block/ht_encoder/ht_encoder.h"
 #include "gpu/encode/steps.h"
 #include "gpu/kernels/ht_encode_jobs.h"
 #include "ht_textures.h"
+#include "support/backends.h"
 
 #include <math.h>
 
@@ -106,7 +111,25 @@ static void expect_coding(uint32_t index, float factor, int shift)
 
 /* ---- The device's side ---- */
 
+static const Driver *driver;
+static Gpu gpu;
+static Queue *queue;
 static Bindings bindings;
+static jet2k_report refusal;
+
+static int open_device(void **state)
+{
+    (void)state;
+    return jk_open_gpu(&gpu, driver, 0, NULL, &refusal) || driver->open_queue(gpu.device, &queue, &refusal);
+}
+
+static int close_device(void **state)
+{
+    (void)state;
+    driver->close_queue(queue);
+    jk_close_gpu(&gpu);
+    return 0;
+}
 
 static void copy(void (*transfer)(Queue *, const Copy *), void *memory, void *host, size_t size)
 {
@@ -319,6 +342,5 @@ int main(void)
         cmocka_unit_test_setup(trials_give_the_sums_and_the_bytes_of_the_cpu, seed_random),
         cmocka_unit_test_setup(walks_coarsen_the_blocks_that_a_serial_one_does, seed_random),
     };
-    return cmocka_run_group_tests(tests, open_device, close_device);
+    return run_on_each_backend(tests, COUNT_OF(tests), &driver, open_device, close_device);
 }
-#endif

@@ -78,6 +78,7 @@ INLINE void put_mel_events(Warp w, LOCAL HtStreams *streams, PRIVATE MelCoder *m
     if (ones & 1) streams->mel_ones[one % WAITING_ONES] = (uint16_t)event;
     if (ones & 2) streams->mel_ones[(one + (ones & 1)) % WAITING_ONES] = (uint16_t)(event + (present & 1));
     mel->events += totals & 0xFFFF, mel->ones += totals >> 16;
+    warp_sync();
 }
 
 INLINE uint32_t start_of_mel_run(LOCAL const HtStreams *streams, uint32_t one)
@@ -89,7 +90,6 @@ INLINE uint32_t start_of_mel_run(LOCAL const HtStreams *streams, uint32_t one)
  * lane before; wrong guesses soon lead to the same states as right ones. */
 INLINE void code_mel_runs(Warp w, LOCAL HtStreams *streams, PRIVATE MelCoder *mel)
 {
-    warp_sync();
     const uint32_t one = mel->coded_ones + w.lane,
                    count = MIN(mel->ones - mel->coded_ones, (uint32_t)WARP_LANES);
     const bool has_run = w.lane < count;
@@ -173,6 +173,7 @@ INLINE void stuff_window(Warp w, LOCAL HtStreams *streams, HtStream stream, PRIV
     if (stream != STREAM_MAGSGN) return;
     warp_sync();
     if (index < s->at / 32) *raw_word(streams, stream, index) = 0;
+    warp_sync();
 }
 
 /* Those of the window's bytes that come before `end`. VLC runs backward, and its first is left to Scup. */
@@ -198,8 +199,8 @@ typedef struct HtSink {
 INLINE void stuff_up_to(Warp w, LOCAL HtStreams *streams, HtStream stream, PRIVATE Stuffer *s, uint32_t end,
                         HtSink sink)
 {
+    warp_sync();
     while (s->at < end) {
-        warp_sync();
         if (sink.writes && s->size) store_window(w, stream, *s, sink.bytes, s->size);
         stuff_window(w, streams, stream, s);
     }

@@ -27,6 +27,8 @@
  * Rules:
  * - Warps never talk to each other. All 32 lanes reach each warp_* call together, and may diverge between.
  * - Only warp_sync orders shared memory, and only warp_sync_global a warp's own writes to buffers.
+ * - Lanes that have diverged meet in a warp_* call before a branch decides which such call is next. Otherwise
+ *   PoCL sends them all the first lane's way.
  * - Every pointer is GLOBAL, LOCAL or PRIVATE. Buffers hold offsets, never pointers. Loads are aligned.
  * - It must be C, C++ and OpenCL C at once: no double, goto, recursion, bit-fields, unions, variables at
  *   file scope, compound literals, implicit conversions to an enum, or shifts by the whole width; no enum or
