@@ -2,6 +2,8 @@
 #include "base/sort.h"
 #include "encode/encoder.h"
 
+_Static_assert(COUNT_CODED_SAMPLES + CLASSIC_COUNTERS == FIGURE_COUNT, "each counter has a figure");
+
 typedef struct Coding {
     const uint64_t *order; /* the cost above the block's index, falling */
     size_t count, group_size;
@@ -36,7 +38,7 @@ static jet2k_status store_result(Encoder *encoder, EncodeWorker *worker, DraftBl
     for (unsigned p = 0; p < block->passes; p++)
         if (job->measured)
             truncations[p] = (Truncation){job->coded_passes[p].end, 0, (float)job->coded_passes[p].gain};
-        else if (p + 1 == block->passes || classic_pass_ends_segment(job->style, p))
+        else if (pass_is_flushed(job->style, block->passes, p))
             truncations[p].end = job->coded_passes[p].end;
     if (job->measured)
         rate_block(NULL, block, jk_gain_weight(&draft->codestream, &draft->bands[block->band]));

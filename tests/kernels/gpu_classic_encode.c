@@ -87,7 +87,7 @@ static void code_picture(void *argument)
     jk_code_classic_on_device(&p->device, p->coding, &p->bytes, &p->report);
 }
 
-/* Returns a copy of the work buffer. The scratch is new, so that a sanitizer sees excess. */
+/* Returns a copy of the work buffer. */
 static uint8_t *run_cohort(TestPicture *pictures, int count)
 {
     Cohort cohort = {&engine, &gpu, .threads = 1, .arena.memory = &engine.memory};

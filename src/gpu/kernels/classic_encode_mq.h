@@ -40,7 +40,7 @@ INLINE void append_to_code(PRIVATE CodeValue *code, uint32_t bits, uint32_t coun
     code->rest &= (1U << (held - 32)) - 1;
 }
 
-/* Three words of zeros push all out, and leave something for every read near the end. */
+/* 96 zeros push all out, and leave something for every read near the end. */
 INLINE void finish_code_value(PRIVATE CodeValue *code)
 {
     for (int i = 0; i < 4; i++) append_to_code(code, 0, 24);
