@@ -12,5 +12,9 @@ install(FILES cmake/jet2k-config.cmake ${PROJECT_BINARY_DIR}/jet2k-config-versio
 
 # Paths are relative to the installed files, so `cmake --install --prefix` and moved trees both work.
 file(RELATIVE_PATH headers_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set(frameworks "")
+if(JET2K_METAL)
+  set(frameworks " -framework Foundation") # Metal itself is loaded at run time
+endif()
 configure_file(cmake/jet2k.pc.in jet2k.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/jet2k.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
