@@ -1,10 +1,11 @@
-"""Decoding on a GPU, and the list of devices."""
+"""Decoding and encoding on a GPU, and the list of devices."""
 
 import json
 import re
 
 import pytest
 
+from .encoding import noise, png_of, pnm_of, scene
 from .pictures import stream_of
 
 
@@ -16,12 +17,34 @@ def test_decode_and_verify(jet2k, gpu_name, gpu_environment):
     assert jet2k("verify", "in.jph", "--backend", gpu_name, "--device", 0, **options) == b"in.jph: ok\n"
 
 
-def test_a_folder(jet2k, gpu_name, gpu_environment):
-    for index in range(5):
-        jet2k.put(f"in/{index}.jph", stream_of())
-    jet2k("decode", "in", "cpu", "--to", "raw", "-q")
-    jet2k("decode", "in", "gpu", "--to", "raw", "-q", "--backend", gpu_name, env=gpu_environment)
-    assert len(jet2k.files("gpu")) == 5
+@pytest.mark.parametrize(
+    "arguments",
+    ["--to jph", "--to jp2 --verify", "--to jhc --size 2k --verify", "--to j2k --ratio 20,8 --tile 64x32"],
+)
+def test_encode(jet2k, gpu_name, gpu_environment, arguments):
+    picture, verifies = pnm_of(scene((90, 70))), "--verify" in arguments
+    expected = jet2k.encode(picture, "cpu", *arguments.split(), says="verified" if verifies else None)
+    verdict = jet2k.messages.removeprefix("cpu")
+    options = {"env": {**gpu_environment, "J2K_PROFILE_STAGES": "1"}, "says": f"op=encode path={gpu_name} "}
+    found = jet2k.encode(picture, "gpu", *arguments.split(), "--backend", gpu_name, **options)
+    assert found.read_bytes() == expected.read_bytes()
+    assert verdict in jet2k.messages
+
+
+@pytest.mark.parametrize(
+    "arguments", ["decode --to raw", "encode --to jph --verify", "encode --to jp2 --quality 70"]
+)
+def test_a_folder(jet2k, gpu_name, gpu_environment, arguments):
+    command, *options = arguments.split()
+    for channels in range(1, 5):
+        if command == "decode":
+            jet2k.put(f"in/{channels}.jph", stream_of(channels))
+        else:
+            jet2k.put(f"in/{channels}.png", png_of(noise(channels)))
+    jet2k(command, "in", "cpu", "-q", *options)
+    environment = {**gpu_environment, "J2K_GPU_ROUTE_PROFILE": "1"}
+    jet2k(command, "in", "gpu", "-q", *options, "--backend", gpu_name, env=environment, says="gpu_route")
+    assert jet2k.messages.count(f"op=gpu_route path={gpu_name} ") >= len(jet2k.files("gpu")) == 4
     for name in jet2k.files("gpu"):
         assert (jet2k.folder / "gpu" / name).read_bytes() == (jet2k.folder / "cpu" / name).read_bytes()
 
