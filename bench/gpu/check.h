@@ -22,7 +22,10 @@ static inline bool is_wanted(const Check *check, const char *name)
 }
 static inline bool has_time_left(const Check *check) { return read_clock(CLOCK_MONOTONIC) < check->deadline; }
 
-void compare_decoding(Check *check);
-void time_decoding(Check *check);
+typedef struct Direction Direction;
+extern const Direction decoding, encoding;
+
+void compare_routes(Check *check, const Direction *direction);
+void time_routes(Check *check, const Direction *direction);
 
 #endif

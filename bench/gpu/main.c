@@ -6,21 +6,27 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char USAGE[] = "Usage: jet2k_gpu_check [OPTION]... SUITE...\n"
-                            "Checks and times CUDA device 0. The suites are compare-decoding and "
-                            "time-decoding; `compare` and `time`\n"
-                            "run those whose names they begin.\n"
-                            "  --folder DIR    use its JPEG 2000 files in place of generated pictures\n"
-                            "  --filter TEXT   only the cases whose names contain TEXT\n"
-                            "  --quick         tiny pictures and batches\n"
-                            "  --together      compare one batch, and no picture alone\n"
-                            "  --seconds S     the time for racing one case (default 3)\n"
-                            "  --limit S       start timing no case after this long\n";
+static const char USAGE[] =
+    "Usage: jet2k_gpu_check [OPTION]... SUITE...\n"
+    "Checks and times CUDA device 0. The suites are compare-decoding, compare-encoding,\n"
+    "time-decoding and time-encoding; `compare` and `time` run those whose names they begin.\n"
+    "  --folder DIR    use its JPEG 2000 files in place of generated pictures\n"
+    "  --filter TEXT   only the cases whose names contain TEXT\n"
+    "  --quick         tiny pictures and batches\n"
+    "  --together      compare one batch, and no picture alone\n"
+    "  --seconds S     the time for racing one case (default 2)\n"
+    "  --limit S       start timing no case after this long\n";
 
 static const struct {
     const char *name;
-    void (*run)(Check *check);
-} suites[] = {{"compare-decoding", compare_decoding}, {"time-decoding", time_decoding}};
+    void (*run)(Check *check, const Direction *direction);
+    const Direction *direction;
+} suites[] = {
+    {"compare-decoding", compare_routes, &decoding},
+    {"compare-encoding", compare_routes, &encoding},
+    {"time-decoding", time_routes, &decoding},
+    {"time-encoding", time_routes, &encoding},
+};
 
 static void find_files(Check *check, const char *folder)
 {
@@ -65,17 +71,17 @@ static void print_setting(void)
 int main(int count, char **arguments)
 {
     setlinebuf(stdout);
-    Check check = {.seconds = 3, .deadline = INFINITY, .filter = ""};
+    Check check = {.seconds = 2, .deadline = INFINITY, .filter = ""};
     parse_options(&check, count, arguments);
     print_setting();
     for (int i = optind; i < count; i++) {
         bool is_known = false;
         for (size_t suite = 0; suite < COUNT_OF(suites); suite++)
             if (!strncmp(suites[suite].name, arguments[i], strlen(arguments[i])))
-                suites[suite].run(&check), is_known = true;
+                suites[suite].run(&check, suites[suite].direction), is_known = true;
         if (!is_known) die("no suite is named %s", arguments[i]);
     }
     globfree(&check.files);
-    if (check.wrong) die("the device failed, or gave other samples than the CPU");
+    if (check.wrong) die("the device failed, or gave other samples or bytes than the CPU");
     return EXIT_SUCCESS;
 }

@@ -1,32 +1,11 @@
-#include "peer_nvjpeg2k.h"
+#include "peer_lanes.h"
 
-#include "gpu/cuda/api.h"
-
-#include <nvjpeg2k.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "bench.h"
+enum { LANES_PER_THREAD = 2 };
 
-enum { LANES_PER_THREAD = 2, MOST_COMPONENTS = 4 };
-
-/* clang-format off */
-#define PEER_CALLS(X)                                                                                           \
-    X(nvjpeg2kCreateSimple) X(nvjpeg2kDestroy) X(nvjpeg2kDecodeStateCreate) X(nvjpeg2kDecodeStateDestroy)       \
-    X(nvjpeg2kStreamCreate) X(nvjpeg2kStreamDestroy) X(nvjpeg2kStreamParse) X(nvjpeg2kDecodeParamsCreate)       \
-    X(nvjpeg2kDecodeParamsDestroy) X(nvjpeg2kDecodeParamsSetOutputFormat) X(nvjpeg2kDecodeImage)
-/* clang-format on */
-
-static struct {
-    PEER_CALLS(DECLARE_SYMBOL)
-} calls;
-
-typedef struct {
-    CUstream stream;
-    nvjpeg2kDecodeState_t state;
-    nvjpeg2kStream_t parsed;
-    nvjpeg2kDecodeParams_t params;
-} Lane;
+PeerCalls calls;
 
 typedef struct {
     Nvjpeg2k *peer;
@@ -38,19 +17,14 @@ typedef struct {
 struct Nvjpeg2k {
     CUcontext context;
     nvjpeg2kHandle_t handle;
-    const Batch *batch;
+    const PeerTask *task;
+    Batch *batch;
     _Atomic int failure; /* an nvjpeg2kStatus_t */
     size_t worker_count;
     Worker workers[];
 };
 
-static void require(int status, const char *name)
-{
-    if (status) die("%s failed with status %d", name, status);
-}
-#define MUST(table, name, ...) require((table).name(__VA_ARGS__), #name)
-
-Nvjpeg2k *nvjpeg2k_create(size_t threads)
+Nvjpeg2k *nvjpeg2k_create(const Direction *direction, Batch *batch, size_t threads)
 {
     static const char *const names[] = {PEER_CALLS(NAME_SYMBOL)};
     jet2k_report report;
@@ -60,16 +34,15 @@ Nvjpeg2k *nvjpeg2k_create(size_t threads)
     MUST(jk_cuda, cuDevicePrimaryCtxRetain, &peer->context, 0);
     MUST(jk_cuda, cuCtxPushCurrent, peer->context);
     MUST(calls, nvjpeg2kCreateSimple, &peer->handle);
-    peer->worker_count = threads;
+    peer->task = direction->encodes ? &peer_encoding : &peer_decoding;
+    peer->batch = batch, peer->worker_count = threads;
     for (size_t i = 0; i < threads; i++) {
         Worker *worker = &peer->workers[i];
         *worker = (Worker){peer, i};
         for (Lane *lane = worker->lanes; lane < worker->lanes + LANES_PER_THREAD; lane++) {
+            *lane = (Lane){batch, peer->handle};
             MUST(jk_cuda, cuStreamCreate, &lane->stream, CU_STREAM_NON_BLOCKING);
-            MUST(calls, nvjpeg2kDecodeStateCreate, peer->handle, &lane->state);
-            MUST(calls, nvjpeg2kStreamCreate, &lane->parsed);
-            MUST(calls, nvjpeg2kDecodeParamsCreate, &lane->params);
-            MUST(calls, nvjpeg2kDecodeParamsSetOutputFormat, lane->params, NVJPEG2K_FORMAT_INTERLEAVED);
+            peer->task->open(lane);
         }
     }
     leave_context();
@@ -81,9 +54,7 @@ void nvjpeg2k_free(Nvjpeg2k *peer)
     MUST(jk_cuda, cuCtxPushCurrent, peer->context);
     for (Worker *worker = peer->workers; worker < peer->workers + peer->worker_count; worker++)
         for (Lane *lane = worker->lanes; lane < worker->lanes + LANES_PER_THREAD; lane++) {
-            calls.nvjpeg2kDecodeParamsDestroy(lane->params);
-            calls.nvjpeg2kStreamDestroy(lane->parsed);
-            calls.nvjpeg2kDecodeStateDestroy(lane->state);
+            peer->task->close(lane);
             jk_cuda.cuStreamDestroy(lane->stream);
         }
     calls.nvjpeg2kDestroy(peer->handle);
@@ -92,25 +63,25 @@ void nvjpeg2k_free(Nvjpeg2k *peer)
     free(peer);
 }
 
-static nvjpeg2kStatus_t queue_item(const Nvjpeg2k *peer, const Lane *lane, size_t item)
+nvjpeg2kStatus_t queue_item(const PeerTask *task, const Lane *lane, size_t item)
 {
-    const Coded *coded = coded_of(peer->batch, item);
-    const jet2k_shape *shape = &coded->expected.shape;
+    const jet2k_shape *shape = &coded_of(lane->batch, item)->expected.shape;
     if (shape->subsampled || shape->channel_count > MOST_COMPONENTS || shape->type == JET2K_SAMPLE_I8 ||
         shape->type == JET2K_SAMPLE_I32)
         return NVJPEG2K_STATUS_JPEG_NOT_SUPPORTED;
-    void *data[MOST_COMPONENTS] = {(uint8_t *)jet2k_buffer_data(peer->batch->device) +
-                                   peer->batch->offsets[item]};
+    void *data[MOST_COMPONENTS] = {mirror_at(&lane->batch->samples, ON_CARD, item)};
     size_t pitches[MOST_COMPONENTS] = {shape->size / shape->height};
     nvjpeg2kImageType_t type = shape->type == JET2K_SAMPLE_U8 ? NVJPEG2K_UINT8
                                : shape->is_signed             ? NVJPEG2K_INT16
                                                               : NVJPEG2K_UINT16;
-    nvjpeg2kImage_t output = {data, pitches, type, shape->channel_count};
-    nvjpeg2kStatus_t status =
-        calls.nvjpeg2kStreamParse(peer->handle, coded->file.data, coded->file.size, 0, 0, lane->parsed);
-    return status ? status
-                  : calls.nvjpeg2kDecodeImage(peer->handle, lane->state, lane->parsed, lane->params, &output,
-                                              lane->stream);
+    return task->queue(lane, &(nvjpeg2kImage_t){data, pitches, type, shape->channel_count}, item);
+}
+
+static nvjpeg2kStatus_t finish_item(const PeerTask *task, const Lane *lane, size_t item)
+{
+    nvjpeg2kStatus_t status = task->collect ? task->collect(lane, item) : NVJPEG2K_STATUS_SUCCESS;
+    MUST(jk_cuda, cuStreamSynchronize, lane->stream);
+    return status;
 }
 
 /* A lane gets the same items in every run, so that its buffers stop growing after the first. */
@@ -118,27 +89,42 @@ static void *work(void *argument)
 {
     Worker *worker = argument;
     Nvjpeg2k *peer = worker->peer;
+    size_t count = peer->batch->count, lag = LANES_PER_THREAD * peer->worker_count;
     MUST(jk_cuda, cuCtxPushCurrent, peer->context);
-    for (size_t item = worker->index, turn = 0; item < peer->batch->count && !peer->failure;
+    for (size_t item = worker->index, turn = 0; item < count + lag && !peer->failure;
          item += peer->worker_count, turn++) {
         const Lane *lane = &worker->lanes[turn % LANES_PER_THREAD];
-        MUST(jk_cuda, cuStreamSynchronize, lane->stream);
-        nvjpeg2kStatus_t status = queue_item(peer, lane, item);
+        nvjpeg2kStatus_t status = NVJPEG2K_STATUS_SUCCESS;
+        if (item >= lag) status = finish_item(peer->task, lane, item - lag);
+        if (!status && item < count) status = queue_item(peer->task, lane, item);
         if (status) peer->failure = status;
     }
-    for (int i = 0; i < LANES_PER_THREAD; i++) MUST(jk_cuda, cuStreamSynchronize, worker->lanes[i].stream);
+    for (int i = 0; i < LANES_PER_THREAD && peer->failure; i++)
+        MUST(jk_cuda, cuStreamSynchronize, worker->lanes[i].stream);
     leave_context();
     return NULL;
 }
 
-bool nvjpeg2k_decode(Nvjpeg2k *peer, const Batch *batch)
+bool nvjpeg2k_run(Nvjpeg2k *peer)
 {
-    peer->batch = batch, peer->failure = 0;
-    size_t threads = MIN(peer->worker_count, batch->count);
-    for (size_t i = 1; i < threads; i++)
+    for (size_t i = 1; i < peer->worker_count; i++)
         require(pthread_create(&peer->workers[i].thread, NULL, work, &peer->workers[i]), "pthread_create");
     work(peer->workers);
-    for (size_t i = 1; i < threads; i++) pthread_join(peer->workers[i].thread, NULL);
-    if (peer->failure) printf("nvJPEG2000 refuses %s with status %d\n", batch->files->name, peer->failure);
+    for (size_t i = 1; i < peer->worker_count; i++) pthread_join(peer->workers[i].thread, NULL);
+    if (peer->failure)
+        printf("nvJPEG2000 refuses %s with status %d\n", peer->batch->files->name, peer->failure);
     return !peer->failure;
+}
+
+bool nvjpeg2k_try(Nvjpeg2k *peer, jet2k_context *cpu)
+{
+    MUST(jk_cuda, cuCtxPushCurrent, peer->context);
+    for (size_t i = 0; i < peer->worker_count * LANES_PER_THREAD && peer->task->tune && !peer->failure; i++)
+        peer->failure = peer->task->tune(&peer->workers[i / LANES_PER_THREAD].lanes[i % LANES_PER_THREAD],
+                                         peer->workers->lanes, cpu);
+    leave_context();
+    mirror_clear(peer->task == &peer_encoding ? &peer->batch->outputs : &peer->batch->samples);
+    if (!nvjpeg2k_run(peer)) return false;
+    peer->task->judge(peer->batch, cpu);
+    return true;
 }

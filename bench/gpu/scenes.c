@@ -1,8 +1,10 @@
 #include "scenes.h"
 
 #include "check.h"
+#include "coded.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* From -1 to 1. */
 static float random_at(uint32_t x, uint32_t y, uint32_t seed)
@@ -39,7 +41,7 @@ static Pixel pixel_at(uint32_t x, uint32_t y, uint32_t seed)
                    0.08F * (broad - shade) + 0.15F * roughness * texture, 0.004F + 0.012F * roughness};
 }
 
-jet2k_surface draw_scene(const jet2k_picture *picture, uint32_t seed)
+static jet2k_surface draw_planes(const jet2k_picture *picture, uint32_t seed)
 {
     size_t area = (size_t)picture->width * picture->height,
            size = area * picture->channel_count * sizeof(int32_t);
@@ -64,11 +66,16 @@ jet2k_surface draw_scene(const jet2k_picture *picture, uint32_t seed)
                            area * sizeof(int32_t)};
 }
 
-Bytes encode_scene(jet2k_context *context, const jet2k_picture *picture, const jet2k_surface *scene,
-                   const jet2k_encode_options *options)
+/* A lossless round trip packs the planes as a user would have them. */
+Picture draw_scene(jet2k_context *context, const jet2k_picture *picture, uint32_t seed)
 {
+    jet2k_surface planes = draw_planes(picture, seed);
     jet2k_output output = {0};
     jet2k_report report;
-    if (jet2k_encode(context, picture, scene, options, &output, &report)) die("%s", report.message);
-    return (Bytes){output.data, output.size};
+    if (jet2k_encode(context, picture, &planes, NULL, &output, &report)) die("%s", report.message);
+    Coded coded = {"a scene", {output.data, output.size}, {.view = JET2K_VIEW_COMPONENTS}};
+    if (!coded_prepare(&coded, context)) die("the CPU refuses a generated picture");
+    free(planes.data);
+    free(output.data);
+    return coded.expected;
 }

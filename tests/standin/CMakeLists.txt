@@ -14,7 +14,7 @@ target_link_libraries(standin_cuda PRIVATE jet2k_static jet2k_internal standin P
 add_test(NAME standin_cuda COMMAND standin_cuda)
 
 if(JET2K_NVJPEG2K)
-  add_library(standin_nvjpeg2k SHARED nvjpeg2k.c)
+  add_library(standin_nvjpeg2k SHARED nvjpeg2k.c nvjpeg2k_encoder.c)
   set_target_properties(standin_nvjpeg2k PROPERTIES OUTPUT_NAME nvjpeg2k SOVERSION 0)
   target_include_directories(standin_nvjpeg2k SYSTEM PRIVATE ${JET2K_NVJPEG2K}/include)
   target_link_libraries(standin_nvjpeg2k PRIVATE jet2k standin)

@@ -1,11 +1,5 @@
-/* The calls of nvJPEG2000 that bench/gpu makes, on our CPU decoder, for rehearsing it without a card. */
-#include <jet2k.h>
-#include <stdlib.h>
-
-#include "standin.h"
-#pragma GCC visibility push(default)
-#include <nvjpeg2k.h>
-#pragma GCC visibility pop
+/* The decoding calls of nvJPEG2000 that bench/gpu makes, on our CPU decoder, to rehearse it with no card. */
+#include "nvjpeg2k_support.h"
 
 struct nvjpeg2kHandle {
     jet2k_context *context;
@@ -24,20 +18,9 @@ struct nvjpeg2kDecodeParams {
     nvjpeg2kImageFormat_t format;
 };
 
-#define CREATE(handle) \
-    ((*(handle) = calloc(1, sizeof **(handle))) ? NVJPEG2K_STATUS_SUCCESS : NVJPEG2K_STATUS_ALLOCATOR_FAILURE)
-
-static nvjpeg2kStatus_t destroy(void *handle)
-{
-    free(handle);
-    return NVJPEG2K_STATUS_SUCCESS;
-}
-
 nvjpeg2kStatus_t nvjpeg2kCreateSimple(nvjpeg2kHandle_t *handle)
 {
-    bool failed = CREATE(handle) ||
-                  jet2k_context_create(&(jet2k_context_options){.threads = 1}, &(*handle)->context, NULL);
-    return failed ? NVJPEG2K_STATUS_ALLOCATOR_FAILURE : NVJPEG2K_STATUS_SUCCESS;
+    return CREATE(handle) ? NVJPEG2K_STATUS_ALLOCATOR_FAILURE : create_context(&(*handle)->context);
 }
 
 nvjpeg2kStatus_t nvjpeg2kDestroy(nvjpeg2kHandle_t handle)
@@ -89,9 +72,6 @@ nvjpeg2kStatus_t nvjpeg2kDecodeImage(nvjpeg2kHandle_t handle, nvjpeg2kDecodeStat
                                      nvjpeg2kStream_t parsed, nvjpeg2kDecodeParams_t params,
                                      nvjpeg2kImage_t *output, cudaStream_t stream)
 {
-    static const jet2k_sample_type types[] = {[NVJPEG2K_UINT8] = JET2K_SAMPLE_U8,
-                                              [NVJPEG2K_UINT16] = JET2K_SAMPLE_U16,
-                                              [NVJPEG2K_INT16] = JET2K_SAMPLE_I16};
     const jet2k_info *info = jet2k_get_info(parsed->image);
     if (!handle || params->format != NVJPEG2K_FORMAT_INTERLEAVED ||
         output->num_components != info->component_count)
@@ -100,8 +80,7 @@ nvjpeg2kStatus_t nvjpeg2kDecodeImage(nvjpeg2kHandle_t handle, nvjpeg2kDecodeStat
     void *samples = realloc(state->samples, size);
     if (!samples) return NVJPEG2K_STATUS_ALLOCATOR_FAILURE;
     state->samples = samples;
-    jet2k_surface surface = {samples, size, types[output->pixel_type],
-                             .row_pitch = output->pitch_in_bytes[0]};
+    jet2k_surface surface = interleaved(output, samples, info->components[0].height);
     bool failed =
         jet2k_decode(parsed->image, &(jet2k_decode_options){.view = JET2K_VIEW_COMPONENTS}, &surface, NULL) ||
         cuMemcpyHtoDAsync((uintptr_t)output->pixel_data[0], samples, size, stream);
