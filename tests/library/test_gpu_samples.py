@@ -231,3 +231,18 @@ def test_damaged_bytes_give_the_status_of_the_cpu(gpu, name):
         assert status == attempt(gpu, data, **options), trial
         statuses.add(status)
     assert Status.PARTIAL in statuses
+
+
+@pytest.mark.parametrize(("top", "refined"), [(0, True), (1, False)])
+def test_damage_that_shows_only_below_a_window(gpu, top, refined):
+    """The window is the first rows of an HT block of a kind that the plan does not shorten."""
+    picture = generate.picture((16, 16), content="noise", origin=(0, top))
+    whole = bytes(Stream(picture, Style(Coding(0, (32, 32), refined=refined))))
+    statuses = set()
+    for place in range(len(whole) - 120, len(whole) - 2, 3):
+        data = bytearray(whole)
+        data[place] = 0xFF * (place % 2)
+        status = attempt(gpu, data, region=(0, 0, 16, 2))
+        assert attempt(gpu, data, region=(0, 0, 16, 2), backend=gpu.backend) == status, place
+        statuses.add(status)
+    assert Status.PARTIAL in statuses

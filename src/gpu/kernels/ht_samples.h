@@ -126,7 +126,8 @@ INLINE void ht_samples(Warp w, LOCAL SamplesShared *shared)
     uint32_t quads = (block.width + 1U) / 2, pitch = ht_record_pitch(block.width) / 2;
     if (w.lane == 0) shared->ring[0] = 0;
 
-    for (uint32_t y = 0; y < block.y1; y += 2, records += pitch)
+    /* Damage often shows only at the end. The plan has shortened the blocks that may stop early. */
+    for (uint32_t y = 0; y < block.height; y += 2, records += pitch)
         for (uint32_t quad = w.lane, before = 0; quad - w.lane < quads; quad += WARP_LANES) {
             uint32_t record = quad < quads ? records[quad] : 0, states = record & 0xFF, refined = 0;
             if (block.passes > 1 && quad < quads) refined = refinements[y / 4 * pitch + quad] >> y % 4;
