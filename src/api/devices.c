@@ -14,6 +14,7 @@ typedef struct OpenedDevice {
     uint32_t index;
     void *owner;
     DeviceState state;
+    WrongAnswers wrong;
     Gpu gpu;
 } OpenedDevice;
 
@@ -82,9 +83,8 @@ static OpenedDevice *list_device(Devices *devices, const Driver *driver, uint32_
 static DeviceState open_device(jet2k_context *context, OpenedDevice *opened, jet2k_report *report)
 {
     if (jk_open_gpu(&opened->gpu, opened->driver, opened->index, opened->owner, report)) return DEVICE_CLOSED;
-    bool right = false;
-    jet2k_status status = jk_test_known_answers(context, &opened->gpu, &right, report);
-    if (!status && right) return DEVICE_READY;
+    jet2k_status status = jk_test_known_answers(context, &opened->gpu, &opened->wrong, report);
+    if (!status && !*opened->wrong.names) return DEVICE_READY;
     jk_close_gpu(&opened->gpu);
     return status ? DEVICE_CLOSED : DEVICE_WRONG;
 }
@@ -110,7 +110,8 @@ jet2k_status jk_get_gpu(jet2k_context *context, const Driver *driver, uint32_t i
     }
     if (state == DEVICE_CLOSED) return failure_of(report);
     REQUIRE(state == DEVICE_READY, report, JET2K_ERROR_DEVICE,
-            "device %u failed the known-answer test: its samples differ from the CPU's", index);
+            "device %u failed the known-answer test: its samples differ from the CPU's (%s)", index,
+            opened->wrong.names);
     *gpu = &opened->gpu;
     return JET2K_OK;
 }

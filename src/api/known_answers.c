@@ -4,6 +4,7 @@
 #include "api/objects.h"
 #include "encode/encoder.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { WIDTH = 43, HEIGHT = 22, CHANNELS = 3, SAMPLES = WIDTH * HEIGHT * CHANNELS };
@@ -12,15 +13,16 @@ static const jet2k_channel ycbcr_420[CHANNELS] = {
     {0, 0, 8, false, 1, 1}, {0, 0, 8, false, 2, 2}, {0, 0, 8, false, 2, 2}};
 
 static const struct {
+    const char *name;
     jet2k_format format;
     double qstep, ratio;
     const jet2k_channel *channels;
 } recipes[] = {
-    {JET2K_FORMAT_JHC},
-    {JET2K_FORMAT_JHC, .qstep = 0.01},
-    {JET2K_FORMAT_J2K},
-    {JET2K_FORMAT_J2K, .ratio = 3},
-    {JET2K_FORMAT_JPH, .channels = ycbcr_420},
+    {"HT", JET2K_FORMAT_JHC},
+    {"lossy HT", JET2K_FORMAT_JHC, .qstep = 0.01},
+    {"classic", JET2K_FORMAT_J2K},
+    {"lossy classic", JET2K_FORMAT_J2K, .ratio = 3},
+    {"HT 4:2:0", JET2K_FORMAT_JPH, .channels = ycbcr_420},
 };
 
 enum { FILES = COUNT_OF(recipes) };
@@ -29,6 +31,7 @@ typedef struct Test {
     jet2k_output files[FILES];
     jet2k_image *images[FILES];
     uint8_t picture[SAMPLES], expected[FILES][SAMPLES], found[FILES][SAMPLES];
+    bool is_wrong[FILES];
 } Test;
 
 static jet2k_encode_item item_for(Test *test, size_t index)
@@ -70,39 +73,40 @@ static void decode_files(Engine *engine, Gpu *gpu, Test *test, jet2k_report *rep
     else
         jk_run_requests(engine, requests, FILES, 1, NULL);
     for (size_t i = 0; i < FILES; i++) {
-        jk_merge_report(report, &requests[i].report);
+        jet2k_status status = requests[i].report.status;
+        if (is_error(status) && status != JET2K_ERROR_DAMAGED) jk_merge_report(report, &requests[i].report);
+        test->is_wrong[i] |= status != JET2K_OK; /* to find damage in these files is a wrong answer */
         jk_finish_request(&requests[i], NULL);
     }
 }
 
-static bool decodes_right(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report)
+static void check_decoding(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report)
 {
     decode_files(engine, NULL, test, report);
     if (!report->status) decode_files(engine, gpu, test, report);
-    return !report->status && !memcmp(test->expected, test->found, sizeof test->found);
+    for (size_t i = 0; i < FILES; i++)
+        test->is_wrong[i] |= memcmp(test->expected[i], test->found[i], SAMPLES) != 0;
 }
 
-static bool encodes_right(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report)
+static void check_encoding(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report)
 {
     jet2k_encode_item items[FILES], *all[FILES];
     for (size_t i = 0; i < FILES; i++) items[i] = item_for(test, i), all[i] = &items[i];
     jk_encode_on_gpu(engine, gpu, all, FILES, 1, NULL);
-    bool right = true;
     for (size_t i = 0; i < FILES; i++) {
         const jet2k_output *made = &items[i].output, *expected = &test->files[i];
         jet2k_status status = items[i].report.status;
         if (status == JET2K_ERROR_MEMORY || status == JET2K_ERROR_DEVICE || status == JET2K_ERROR_LIMIT)
             jk_merge_report(report, &items[i].report);
-        right = right && !status && made->size == expected->size &&
-                !memcmp(made->data, expected->data, made->size);
+        test->is_wrong[i] =
+            status || made->size != expected->size || memcmp(made->data, expected->data, made->size) != 0;
         free(made->data);
     }
-    return right;
 }
 
-typedef bool Check(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report);
+typedef void Check(Engine *engine, Gpu *gpu, Test *test, jet2k_report *report);
 
-static jet2k_status run_test(jet2k_context *context, Gpu *gpu, Check *check, bool *right,
+static jet2k_status run_test(jet2k_context *context, Gpu *gpu, Check *check, WrongAnswers *wrong,
                              jet2k_report *report)
 {
     Test *test = calloc(1, sizeof *test);
@@ -111,32 +115,36 @@ static jet2k_status run_test(jet2k_context *context, Gpu *gpu, Check *check, boo
         test->picture[i] = (uint8_t)(i / 7 + (i > SAMPLES / 2 ? i * i * 2654435761u >> 24 : 0));
     jet2k_report own = {0};
     for (size_t i = 0; i < FILES && !own.status; i++) make_file(context, test, i, &own);
-    *right = !own.status && check(&context->engine, gpu, test, &own);
-    for (size_t i = 0; i < FILES; i++) {
+    if (!own.status) check(&context->engine, gpu, test, &own);
+    *wrong = (WrongAnswers){0};
+    for (size_t i = 0, used = 0; i < FILES; i++) {
+        if (test->is_wrong[i])
+            used += (size_t)snprintf(wrong->names + used, sizeof wrong->names - used, "%s%s",
+                                     used ? ", " : "", recipes[i].name);
         jet2k_close(test->images[i]);
         free(test->files[i].data);
     }
     free(test);
-    /* To find damage in these files is a wrong answer. */
-    REQUIRE(!is_error(own.status) || own.status == JET2K_ERROR_DAMAGED, report, own.status,
-            "%.200s (in the device's known-answer test)", own.message);
+    REQUIRE(!own.status, report, own.status, "%.200s (in the device's known-answer test)", own.message);
     return JET2K_OK;
 }
 
-jet2k_status jk_test_known_answers(jet2k_context *context, Gpu *gpu, bool *right, jet2k_report *report)
+jet2k_status jk_test_known_answers(jet2k_context *context, Gpu *gpu, WrongAnswers *wrong,
+                                   jet2k_report *report)
 {
-    return run_test(context, gpu, decodes_right, right, report);
+    return run_test(context, gpu, check_decoding, wrong, report);
 }
 
 /* Threads that come here together each run the test, which does no harm. */
 jet2k_status jk_test_encoder(jet2k_context *context, Gpu *gpu, jet2k_report *report)
 {
+    WrongAnswers wrong = {"as found before"};
     if (!gpu->encoder_is_right && !gpu->encoder_is_wrong) {
-        bool right = false;
-        TRY(run_test(context, gpu, encodes_right, &right, report));
-        *(right ? &gpu->encoder_is_right : &gpu->encoder_is_wrong) = true;
+        TRY(run_test(context, gpu, check_encoding, &wrong, report));
+        *(*wrong.names ? &gpu->encoder_is_wrong : &gpu->encoder_is_right) = true;
     }
     REQUIRE(!gpu->encoder_is_wrong, report, JET2K_ERROR_DEVICE,
-            "device %u failed the known-answer test: its files differ from the CPU's", gpu->device->index);
+            "device %u failed the known-answer test: its files differ from the CPU's (%s)",
+            gpu->device->index, wrong.names);
     return JET2K_OK;
 }

@@ -133,7 +133,9 @@ def test_a_warm_context_allocates_nothing(standin, new_cuda):
 def test_wrong_answers_are_remembered(standin, new_cuda):
     with new_cuda() as gpu:
         standin["spoil_kernels"] = 1
-        with refused(Status.ERROR_DEVICE, "known-answer"):
+        with refused(
+            Status.ERROR_DEVICE, r"known-answer.*\(HT, lossy HT, classic, lossy classic, HT 4:2:0\)"
+        ):
             gpu.check()
         standin["spoil_kernels"] = standin["launches"] = 0
         for use in gpu.check, lambda: gpu.buffer(1), lambda: gpu.decode(thumbnail(0), backend=Backend.CUDA):
