@@ -38,6 +38,16 @@ static int32_t *load_channel(const Renderer *r, const Channel *channel, Values *
     return to->of;
 }
 
+INLINE void convert_pixels(Renderer *r, const ColourRule *rule, uint32_t steps)
+{
+    for (int x = 0; x < r->width; x++) {
+        int32_t pixel[4];
+        unrolled_for (int c = 0; c < 4; c++) pixel[c] = r->colours[c].of[x];
+        convert_colour(rule, steps, pixel);
+        unrolled_for (int c = 0; c < 3; c++) r->colours[c].of[x] = pixel[c];
+    }
+}
+
 static void convert_colours(Renderer *r)
 {
     const View *view = &r->request->view;
@@ -47,11 +57,11 @@ static void convert_colours(Renderer *r)
     if (view->conversions & CONVERT_YCBCR) r->kernels->ycbcr_to_rgb(rows, r->width);
     if (view->conversions == CONVERT_YCBCR) return;
     const ColourRule rule = jk_colour_rule(view);
-    for (int x = 0; x < r->width; x++) {
-        int32_t pixel[4];
-        unrolled_for (int c = 0; c < 4; c++) pixel[c] = r->colours[c].of[x];
-        convert_colour(&rule, pixel);
-        unrolled_for (int c = 0; c < 3; c++) r->colours[c].of[x] = pixel[c];
+    switch (rule.steps) {
+    case CONVERT_TO_GRAY: convert_pixels(r, &rule, CONVERT_TO_GRAY); break;
+    case CONVERT_CMYK: convert_pixels(r, &rule, CONVERT_CMYK); break;
+    case CONVERT_CMYK | CONVERT_TO_GRAY: convert_pixels(r, &rule, CONVERT_CMYK | CONVERT_TO_GRAY); break;
+    default: convert_pixels(r, &rule, rule.steps);
     }
 }
 

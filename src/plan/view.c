@@ -124,9 +124,16 @@ jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file
     return JET2K_OK;
 }
 
+static Weight weight_of(double factor, int result_bits)
+{
+    double scaled = factor * (double)(full_scale(result_bits) << (64 - result_bits));
+    uint64_t whole = (uint64_t)scaled, fraction = (uint64_t)((scaled - (double)whole) * 0x1p64);
+    return (Weight){whole, {(uint32_t)(fraction >> 32), (uint32_t)fraction}};
+}
+
 ColourRule jk_colour_rule(const View *view)
 {
-    static const double lab_divisors[3] = {116, 500, -200};
+    static const double lab_divisors[3] = {116, 500, -200}, bt601_luma[3] = {0.299, 0.587, 0.114};
     const Picture *picture = view->picture;
     ColourRule rule = {view->conversions, .result_bits = view->converted_bits};
     for (uint32_t c = 0; c < view->converted_count; c++) rule.bits[c] = picture->channels[c].bits;
@@ -136,6 +143,12 @@ ColourRule jk_colour_rule(const View *view)
         rule.lab_scale[c] = (float)(step / lab_divisors[c]);
         rule.lab_bias[c] = (float)((middle + (c ? 0 : 16)) / lab_divisors[c]);
     }
+    for (int c = 0; c < 3 && (rule.steps & CONVERT_CMYK); c++)
+        rule.ink_weights[c] =
+            weight_of(1 / (double)(full_scale(rule.bits[c]) * full_scale(rule.bits[3])), rule.result_bits);
+    for (int c = 0; c < 3 && (rule.steps & CONVERT_TO_GRAY); c++)
+        rule.luma_weights[c] = weight_of(
+            bt601_luma[c] / (double)full_scale(bits_before_gray(&rule, rule.steps, c)), rule.result_bits);
     return rule;
 }
 

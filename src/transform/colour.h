@@ -18,10 +18,18 @@ INLINE int32_t palette_value(GLOBAL const int32_t *entries, PaletteRule rule, in
 /* Applied in this order. */
 enum { CONVERT_YCBCR = 1, CONVERT_INVERT_CMY = 2, CONVERT_CMYK = 4, CONVERT_LAB = 8, CONVERT_TO_GRAY = 16 };
 
+/* Scales a level to one of the result, in the top bits of 64. It spares a division, and rounding twice. */
+typedef struct Weight {
+    uint64_t whole;
+    uint32_t fraction[2]; /* the higher first */
+} Weight;
+
 typedef struct ColourRule {
     uint32_t steps;
     int32_t bits[4], result_bits;
     float lab_scale[3], lab_bias[3]; /* from values to (L* + 16) / 116, a* / 500 and -b* / 200 */
+    Weight ink_weights[3];           /* for the product of what a colour and black leave */
+    Weight luma_weights[3];
 } ColourRule;
 
 INLINE uint64_t full_scale(int bits) { return ((uint64_t)1 << bits) - 1; }
@@ -29,31 +37,32 @@ INLINE uint64_t full_scale(int bits) { return ((uint64_t)1 << bits) - 1; }
 INLINE uint64_t uncentred(int32_t value, int bits)
 {
     int32_t middle = 1 << (bits - 1);
-    return (uint64_t)(CLAMP(value, -middle, middle - 1) + middle);
+    return (uint32_t)(CLAMP(value, -middle, middle - 1) + middle);
 }
 
-INLINE int32_t centred(uint64_t level, int bits) { return (int32_t)level - (1 << (bits - 1)); }
-
-/* level * factor / (2^bits - 1), rounded. Levels of 16 bits and fewer are spared a long division. */
-INLINE uint64_t scaled_level(uint64_t level, uint64_t factor, int bits)
+/* Results of 16 bits and fewer have precision enough without the fraction. */
+INLINE uint64_t weighted(uint64_t level, Weight weight, int result_bits)
 {
-    uint64_t full = full_scale(bits), product = level * factor + full / 2;
-    return product >> 32 ? product / full : (uint32_t)product / (uint32_t)full;
+    uint64_t product = level * weight.whole, high = level >> 32;
+    if (LIKELY(result_bits <= 16)) return product;
+    return product + high * weight.fraction[0] + (high * weight.fraction[1] >> 32) +
+           (low_bits(level, 32) * weight.fraction[0] >> 32);
 }
 
-INLINE uint64_t level_at_depth(int32_t value, int bits, int depth)
+INLINE int32_t nearest_centred(uint64_t weighted_level, int bits)
 {
-    uint64_t level = uncentred(value, bits);
-    return bits == depth ? level : scaled_level(level, full_scale(depth), bits);
+    const uint64_t middle = (uint64_t)1 << 63;
+    return (int32_t)((int64_t)(weighted_level + (middle >> bits) - middle) >> (64 - bits));
 }
 
 /* As if the inks were ideal. */
 INLINE void rgb_from_cmyk(GLOBAL const ColourRule *rule, PRIVATE int32_t *values)
 {
+    const int bits = rule->result_bits;
     uint64_t light = uncentred(~values[3], rule->bits[3]);
     unrolled_for (int c = 0; c < 3; c++) {
-        uint64_t level = level_at_depth(~values[c], rule->bits[c], rule->result_bits);
-        values[c] = centred(scaled_level(level, light, rule->bits[3]), rule->result_bits);
+        uint64_t left = uncentred(~values[c], rule->bits[c]) * light;
+        values[c] = nearest_centred(weighted(left, rule->ink_weights[c], bits), bits);
     }
 }
 
@@ -92,21 +101,25 @@ INLINE void srgb_from_lab(GLOBAL const ColourRule *rule, PRIVATE int32_t *values
         values[c] = nearest_integer(srgb_from_linear(light[c]) * (2 * middle - 1) - middle);
 }
 
-/* All steps but CONVERT_YCBCR. Gray is BT.601 luma. */
-INLINE void convert_colour(GLOBAL const ColourRule *rule, PRIVATE int32_t *values)
+/* Of a colour on its way to gray. */
+INLINE int bits_before_gray(GLOBAL const ColourRule *rule, uint32_t steps, int c)
 {
-    if (rule->steps & CONVERT_INVERT_CMY)
+    return steps & (CONVERT_CMYK | CONVERT_LAB) ? rule->result_bits : rule->bits[c];
+}
+
+/* All steps but CONVERT_YCBCR. `steps` are the rule's, which a caller may know as a constant. */
+INLINE void convert_colour(GLOBAL const ColourRule *rule, uint32_t steps, PRIVATE int32_t *values)
+{
+    if (steps & CONVERT_INVERT_CMY)
         unrolled_for (int c = 0; c < 3; c++) values[c] = ~values[c];
-    if (rule->steps & CONVERT_CMYK) rgb_from_cmyk(rule, values);
-    if (rule->steps & CONVERT_LAB) srgb_from_lab(rule, values);
-    if (!(rule->steps & CONVERT_TO_GRAY)) return;
-    uint64_t levels[3];
-    unrolled_for (int c = 0; c < 3; c++) {
-        int bits = rule->steps & (CONVERT_CMYK | CONVERT_LAB) ? rule->result_bits : rule->bits[c];
-        levels[c] = level_at_depth(values[c], bits, rule->result_bits);
-    }
-    values[0] =
-        centred((299 * levels[0] + 587 * levels[1] + 114 * levels[2] + 500) / 1000, rule->result_bits);
+    if (steps & CONVERT_CMYK) rgb_from_cmyk(rule, values);
+    if (steps & CONVERT_LAB) srgb_from_lab(rule, values);
+    if (!(steps & CONVERT_TO_GRAY)) return;
+    uint64_t luma = 0;
+    unrolled_for (int c = 0; c < 3; c++)
+        luma += weighted(uncentred(values[c], bits_before_gray(rule, steps, c)), rule->luma_weights[c],
+                         rule->result_bits);
+    values[0] = nearest_centred(luma, rule->result_bits);
 }
 
 #endif

@@ -152,6 +152,51 @@ def test_cmyk(decode, bits):
     assert_rounded(decode(data, View.RGBA), [*rgb, np.full_like(planes[0], top)])
 
 
+DEPTHS = [(bits,) * 4 for bits in (1, 8, 16, 17, 31)] + [
+    (5, 6, 5, 8),
+    (1, 8, 16, 5),
+    (31, 3, 12, 17),
+    (1, 1, 30, 1),
+]
+
+
+def assert_nearest(decoded, fractions):
+    """The slack lets a tie go either way."""
+    top = 2**decoded.shape.bits - 1
+    assert_near(decoded.planes, [top * fraction for fraction in fractions], 0.5001)
+
+
+@pytest.mark.parametrize("depths", DEPTHS, ids=str)
+def test_cmyk_and_gray_are_rounded_once_at_any_depths(decode, depths):
+    def fractions_in(count, space):
+        stream, planes = noise([Channel(bits) for bits in depths[:count]])
+        fractions = [plane / (2**bits - 1) for plane, bits in zip(planes, depths, strict=False)]
+        return wrap(stream, colour(space), brand=b"jpx "), fractions
+
+    data, (*inks, black) = fractions_in(4, CMYK)
+    assert_nearest(decode(data, View.RGB), [(1 - ink) * (1 - black) for ink in inks])
+    data, rgb = fractions_in(3, SRGB)
+    assert_nearest(decode(data, View.GRAY), [np.tensordot(LUMA, rgb, 1)])
+
+
+def srgb_from_lab(lightness, a, b):
+    roots = (lightness + 16) / 116 + np.array([a / 500, 0 * a, -b / 200])
+    xyz = np.where(roots > 6 / 29, roots**3, (roots - 4 / 29) * 108 / 841) * np.reshape(D50, (3, 1, 1))
+    linear = np.clip(np.tensordot(SRGB_FROM_XYZ_D50, xyz, 1), 0, 1)
+    return np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
+
+
+@pytest.mark.parametrize("depths", [depths[:3] for depths in DEPTHS], ids=str)
+def test_lab_is_right_to_16_bits_at_any_depths(decode, depths):
+    stream, planes = noise([Channel(bits) for bits in depths])
+    ranges, offsets = (100, 255, 255), (0, 1 << depths[1] - 1, 1 << depths[2] - 1)
+    encoding = pack(">6I4s", *np.transpose([ranges, offsets]).flat, b"\0D50")
+    decoded = decode(wrap(stream, colour(LAB, encoding), brand=b"jpx "), View.RGB)
+    srgb = srgb_from_lab(*((planes[i] - offsets[i]) * ranges[i] / (2 ** depths[i] - 1) for i in range(3)))
+    top = 2 ** max(depths) - 1
+    assert_near(decoded.planes, list(top * srgb), 0.5 + top / 2**16)
+
+
 @pytest.mark.parametrize("encoding", [None, (100, 0, 255, 128, 255, 128)], ids=str)
 def test_lab(decode, context, encoding):
     stream, planes = noise(3)
@@ -162,10 +207,7 @@ def test_lab(decode, context, encoding):
         assert image.shape().colour == Colour.LAB
         assert_exact(image.decode(), planes)
     lightness, a, b = ((planes[i] - encoding[2 * i + 1]) * encoding[2 * i] / 255 for i in range(3))
-    roots = (lightness + 16) / 116 + np.array([a / 500, 0 * a, -b / 200])
-    xyz = np.where(roots > 6 / 29, roots**3, (roots - 4 / 29) * 108 / 841) * np.reshape(D50, (3, 1, 1))
-    linear = np.clip(np.tensordot(SRGB_FROM_XYZ_D50, xyz, 1), 0, 1)
-    srgb = np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
+    srgb = srgb_from_lab(lightness, a, b)
     # Published matrices differ in the fourth digit, which the steep start of the curve magnifies.
     assert_near(decode(data, View.RGB).planes, list(np.rint(255 * srgb)), 1)
 

@@ -26,7 +26,7 @@ INLINE void render_pixel(Warp w, GLOBAL const RenderJob *job, uint32_t x, uint32
         colours[c] =
             c < job->colour_count ? load_source(w, &job->colours[c], x, y, job->plane_sample_size) : 0;
     if (job->conversion.steps & CONVERT_YCBCR) rgb_from_ycbcr(colours);
-    convert_colour(&job->conversion, colours);
+    convert_colour(&job->conversion, job->conversion.steps, colours);
     for (uint32_t c = 0; c < job->channel_count; c++) {
         Destination to = job->channels[c];
         store_sample(w, to, x, y, job->stride, job->sample_size,
