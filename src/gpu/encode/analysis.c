@@ -157,8 +157,7 @@ static jet2k_status add_channels(Analyser *a, const Pyramid *pyramid, int channe
         uint32_t component = pyramid->first_component + (uint32_t)(channel + c);
         const jet2k_channel *samples = &a->e->encoder.draft.codestream.components[component];
         const DeviceSource *source = &a->sources[component];
-        REQUIRE_ARGUMENT(source->surface == source[-c].surface, a->report,
-                         "on this back end, the planes of a colour transform must lie in one buffer");
+
         inputs[c] = (SourceRows){source->first + rect.y0 * (int64_t)source->pitch +
                                      rect.x0 * (int64_t)a->e->encoder.input.packing.stride,
                                  source->pitch, sample_range(samples->bits, samples->is_signed), component};
@@ -167,6 +166,25 @@ static jet2k_status add_channels(Analyser *a, const Pyramid *pyramid, int channe
     for (int level = 1; level < pyramid->tier_count; level++)
         for (int c = 0; c < count; c++) TRY(add_level(a, pyramid, level, channel + c, 1, &inputs[c]));
     return JET2K_OK;
+}
+
+/* A launch has one surface, so the planes of a colour transform are brought together if they lie in several.
+ */
+static const DeviceSource *reach_together(DeviceEncoder *e)
+{
+    const Input *input = &e->encoder.input;
+    DeviceSource *sources = jk_reach_source(e);
+    if (!sources || !e->encoder.draft.codestream.parameters.component_transform ||
+        (sources[0].surface == sources[1].surface && sources[0].surface == sources[2].surface))
+        return sources;
+    const Rect rect = input->rasters->rect;
+    for (DeviceSource *source = sources; source < sources + 3; source++) {
+        uint64_t size = (uint64_t)(rect_height(rect) - 1) * source->pitch +
+                        (uint64_t)rect_width(rect) * input->packing.stride;
+        source->first = (int64_t)jk_gather(&e->device, source->surface, (uint64_t)source->first, size);
+        source->surface = &jk_work_as_surface;
+    }
+    return sources;
 }
 
 static jet2k_status add_tile(Analyser *a, const DraftTile *tile)
@@ -209,7 +227,7 @@ jet2k_status jk_analyse_on_device(DeviceEncoder *e, jet2k_report *report)
     Encoder *encoder = &e->encoder;
     const Codestream *codestream = &encoder->draft.codestream;
     TRY(place_draft(e, report));
-    Analyser a = {e, jk_reach_source(e), jk_claim_reply(&e->device, sizeof(StraySample)), .report = report};
+    Analyser a = {e, reach_together(e), jk_claim_reply(&e->device, sizeof(StraySample)), .report = report};
     for (uint32_t i = 0; a.sources && i < tile_count(codestream) && !report->status; i++)
         add_tile(&a, &encoder->draft.tiles[i]);
     if (!report->status) queue_levels(&a);

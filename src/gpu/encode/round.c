@@ -7,7 +7,7 @@
 
 enum { ALIGNMENT = 128, PASSES = 64 };
 
-char jk_upload_as_surface, jk_replies_as_surface;
+char jk_upload_as_surface, jk_work_as_surface, jk_replies_as_surface;
 
 /* ---- Gathering */
 
@@ -83,12 +83,17 @@ void jk_queue(DevicePicture *picture, Errand errand, const void *job, uint32_t s
 
 void jk_queue_barrier(DevicePicture *picture) { picture->least_rank++; }
 
+uint64_t jk_gather(DevicePicture *picture, void *surface, uint64_t offset, uint64_t size)
+{
+    CopyJob job = {.from = offset, .to = jk_claim_work(picture, size), .size = size};
+    add_job(picture->cohort, 0, (Errand){KERNEL_copy_words, TIME_UPLOAD, .surface = surface}, &job,
+            sizeof job, ceil_div(size, COPY_WARP_WORDS * sizeof(uint32_t)));
+    return job.to;
+}
+
 uint64_t jk_store(DevicePicture *picture, const void *data, uint64_t size)
 {
-    CopyJob job = {0, (uint32_t)(size / 4), jk_send(picture, data, size), jk_claim_work(picture, size)};
-    add_job(picture->cohort, 0, (Errand){KERNEL_copy_words, TIME_UPLOAD}, &job, sizeof job,
-            ceil_div(job.words, COPY_WARP_WORDS));
-    return job.to;
+    return jk_gather(picture, &jk_upload_as_surface, jk_send(picture, data, size), size);
 }
 
 static jet2k_status add_stream(Cohort *cohort, void *stream)
@@ -184,6 +189,7 @@ static void launch_list(const Launcher *launcher, RoundList *list)
 {
     for (JobRun *run = list->jobs.runs.items; run < list->jobs.runs.items + list->jobs.runs.count; run++) {
         if (run->surface == &jk_upload_as_surface) run->surface = launcher->workspace->upload.memory;
+        if (run->surface == &jk_work_as_surface) run->surface = launcher->workspace->work.memory;
         if (run->surface == &jk_replies_as_surface) run->surface = NULL;
     }
     jk_launch_jobs(launcher,

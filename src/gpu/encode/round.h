@@ -39,11 +39,12 @@ uint64_t jk_send_rows(DevicePicture *picture, const void *data, uint64_t row_siz
 /* Zeroed host memory that lasts until the round is sent, or NULL. */
 void *jk_round_memory(DevicePicture *picture, uint64_t size);
 
-/* Claims work, and has whole words sent there before any other job of the round runs. */
+/* These two claim work, and fill it before any other job of the round runs. */
+uint64_t jk_gather(DevicePicture *picture, void *surface, uint64_t offset, uint64_t size);
 uint64_t jk_store(DevicePicture *picture, const void *data, uint64_t size);
 
 /* Stand for the cohort's own buffers, as a job's surface. */
-extern char jk_upload_as_surface, jk_replies_as_surface;
+extern char jk_upload_as_surface, jk_work_as_surface, jk_replies_as_surface;
 
 /* A kernel's launch in a round. Launches go in the order of KERNELS, and within a kernel by `pass`. */
 typedef struct Errand {

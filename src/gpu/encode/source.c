@@ -1,6 +1,6 @@
 #include "gpu/encode/steps.h"
 
-const DeviceSource *jk_reach_source(DeviceEncoder *e)
+DeviceSource *jk_reach_source(DeviceEncoder *e)
 {
     const Input *input = &e->encoder.input;
     const jet2k_surface *surface = &e->item->surface;

@@ -33,7 +33,7 @@ typedef struct DeviceSource {
 } DeviceSource;
 
 /* By channel, or NULL. Host samples are uploaded. */
-const DeviceSource *jk_reach_source(DeviceEncoder *encoder);
+DeviceSource *jk_reach_source(DeviceEncoder *encoder);
 SourceFormat jk_source_format(const DeviceEncoder *encoder);
 
 /* analysis.c: from the samples to kept blocks, with their planes. */

@@ -6,10 +6,10 @@
 
 enum { COPY_WARP_WORDS = 1024 };
 
-/* From the upload to the work buffer. */
+/* From the surface to the work buffer, both at a multiple of four. */
 typedef struct CopyJob {
-    uint32_t first_warp, words;
-    uint64_t from, to;
+    uint32_t first_warp, unused;
+    uint64_t from, to, size;
 } CopyJob;
 
 #endif

@@ -9,9 +9,12 @@ INLINE void copy_words(Warp w, LOCAL NoShared *shared)
 {
     (void)shared;
     CopyJob job = JOBS_OF(w, CopyJob)[find_job(w, sizeof(CopyJob))];
-    uint32_t first = (w.index - job.first_warp) * COPY_WARP_WORDS;
-    for (uint32_t i = first + w.lane; i < MIN(first + COPY_WARP_WORDS, job.words); i += WARP_LANES)
-        ((GLOBAL uint32_t *)(w.work + job.to))[i] = ((GLOBAL const uint32_t *)(w.upload + job.from))[i];
+    GLOBAL const uint8_t *from = w.surface + job.from;
+    GLOBAL uint8_t *to = w.work + job.to;
+    uint64_t first = (uint64_t)(w.index - job.first_warp) * COPY_WARP_WORDS;
+    for (uint64_t i = first + w.lane; i < MIN(first + COPY_WARP_WORDS, job.size / 4); i += WARP_LANES)
+        ((GLOBAL uint32_t *)to)[i] = ((GLOBAL const uint32_t *)from)[i];
+    if (!first && w.lane < job.size % 4) to[job.size - 1 - w.lane] = from[job.size - 1 - w.lane];
 }
 
 typedef struct CountShared {
