@@ -19,4 +19,5 @@ foreach(source ${programs})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
-set_tests_properties(kernels_drivers kernels_gpu_ht_encode kernels_gpu_packets kernels_gpu_rate PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(kernels_drivers kernels_gpu_classic_encode kernels_gpu_ht_encode kernels_gpu_packets
+                     kernels_gpu_rate PROPERTIES SKIP_RETURN_CODE 77)

@@ -142,8 +142,8 @@ static ClassicJob thin_line_job(int width)
 /* The coder nears a code value with a stretch of zeros from below, so a carry must cross as many ones. */
 static ClassicJob long_carry_job(void)
 {
-    enum { SIDE = 24, PLANES = 8 };
-    ClassicJob job = plain_job(SIDE, SIDE, PLANES, 0);
+    enum { SIDE = 24 };
+    ClassicJob job = plain_job(SIDE, SIDE, 8, 0);
     uint8_t code[SIDE * SIDE * 2] = {0};
     for (size_t i = 0; i < sizeof code; i += random_between(1, 12)) code[i] = (uint8_t)random_between(1, 254);
 

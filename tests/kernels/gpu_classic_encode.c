@@ -1,4 +1,4 @@
-/* The classic encoder's kernels, on the stand-in CUDA driver, against the CPU's encoder. */
+/* The classic encoder's kernels, on each back end, against the CPU's encoder. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -6,31 +6,10 @@
 
 #include <cmocka.h>
 
-#ifdef STANDIN_PATH
-#include <dlfcn.h>
-
-#include "base/fiber.h"
 #include "classic_jobs.h"
-#include "gpu/encode/steps.h"
 #include "gpu/kernels/classic_encode_jobs.h"
-
-static Gpu gpu;
-static Engine engine;
-
-static int open_device(void **state)
-{
-    (void)state;
-    jk_memory_init(&engine.memory, UINT64_MAX);
-    jk_pool_init(&engine.pool, 0);
-    return !dlopen(STANDIN_PATH, RTLD_NOW) || jk_open_gpu(&gpu, &jk_cuda_driver, 0, NULL, &(jet2k_report){0});
-}
-
-static int close_device(void **state)
-{
-    (void)state;
-    jk_close_gpu(&gpu);
-    return 0;
-}
+#include "support/backends.h"
+#include "support/device_draft.h"
 
 /* ---- A cohort of made-up pictures, in which each block has a band of its own ---- */
 
@@ -90,20 +69,21 @@ static void code_picture(void *argument)
 /* Returns a copy of the work buffer. */
 static uint8_t *run_cohort(TestPicture *pictures, int count)
 {
-    Cohort cohort = {&engine, &gpu, .threads = 1, .arena.memory = &engine.memory};
+    Memory *memory = &context->engine.memory;
+    Cohort cohort = {&context->engine, &gpu, .threads = 1, .arena.memory = memory};
     for (TestPicture *p = pictures; p < pictures + count; p++)
-        p->device = (DevicePicture){
-            &cohort, .fiber = jk_new_fiber(code_picture, p, &engine.memory, &p->report), .watch = &p->watch};
+        p->device = (DevicePicture){&cohort, .fiber = jk_new_fiber(code_picture, p, memory, &p->report),
+                                    .watch = &p->watch};
     for (bool waiting = true; waiting; jk_run_round(&cohort))
         for (int i = 0; i < count; i++) waiting = jk_resume_fiber(pictures[i].device.fiber);
-    for (int i = 0; i < count; i++) jk_free_fiber(pictures[i].device.fiber, &engine.memory);
+    for (int i = 0; i < count; i++) jk_free_fiber(pictures[i].device.fiber, memory);
     assert_int_equal(cohort.report.status, JET2K_OK);
 
     uint8_t *work = malloc(cohort.work_size);
     Workspace *workspace = cohort.workspace;
-    jk_cuda_driver.download(workspace->queue, &(Copy){workspace->work.memory, .host = work,
-                                                      .row_size = cohort.work_size, .rows = 1});
-    assert_int_equal(jk_cuda_driver.wait(workspace->queue, &(Figures){0}, &cohort.report), JET2K_OK);
+    driver->download(workspace->queue,
+                     &(Copy){workspace->work.memory, .host = work, .row_size = cohort.work_size, .rows = 1});
+    assert_int_equal(driver->wait(workspace->queue, &(Figures){0}, &cohort.report), JET2K_OK);
     jk_close_cohort(&cohort);
     return work;
 }
@@ -297,18 +277,5 @@ int main(void)
         cmocka_unit_test_setup(significance_runs_along_thin_lines, seed_random),
         cmocka_unit_test_setup(carries_cross_long_runs_of_ones, seed_random),
     };
-    return cmocka_run_group_tests(tests, open_device, close_device);
+    return run_on_each_backend(tests, COUNT_OF(tests), &driver, open_device, close_device);
 }
-#else
-static void needs_the_stand_in_driver(void **state)
-{
-    (void)state;
-    skip();
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {cmocka_unit_test(needs_the_stand_in_driver)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
-#endif
