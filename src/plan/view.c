@@ -1,5 +1,7 @@
 #include "plan/picture.h"
 
+#include <math.h>
+
 typedef struct Choice {
     View *view;
     const Codestream *codestream;
@@ -126,7 +128,7 @@ jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file
 
 static Weight weight_of(double factor, int result_bits)
 {
-    double scaled = factor * (double)(full_scale(result_bits) << (64 - result_bits));
+    double scaled = ldexp(factor * (double)full_scale(result_bits), 64 - result_bits);
     uint64_t whole = (uint64_t)scaled, fraction = (uint64_t)((scaled - (double)whole) * 0x1p64);
     return (Weight){whole, {(uint32_t)(fraction >> 32), (uint32_t)fraction}};
 }
@@ -139,7 +141,7 @@ ColourRule jk_colour_rule(const View *view)
     for (uint32_t c = 0; c < view->converted_count; c++) rule.bits[c] = picture->channels[c].bits;
     for (int c = 0; c < 3 && (view->conversions & CONVERT_LAB); c++) {
         double step = picture->lab.range[c] / (double)full_scale(rule.bits[c]);
-        double middle = ((double)(1 << (rule.bits[c] - 1)) - picture->lab.offset[c]) * step;
+        double middle = (ldexp(1, rule.bits[c] - 1) - picture->lab.offset[c]) * step;
         rule.lab_scale[c] = (float)(step / lab_divisors[c]);
         rule.lab_bias[c] = (float)((middle + (c ? 0 : 16)) / lab_divisors[c]);
     }
