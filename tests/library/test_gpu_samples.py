@@ -246,3 +246,16 @@ def test_damage_that_shows_only_below_a_window(gpu, top, refined):
         assert attempt(gpu, data, region=(0, 0, 16, 2), backend=gpu.backend) == status, place
         statuses.add(status)
     assert Status.PARTIAL in statuses
+
+
+def test_upsampling_to_more_columns_than_a_kernel_counts(gpu):
+    """Its one subsampled plane is small enough for any buffer."""
+    picture = generate.picture((255, 1), [Channel(), Channel(step=(255, 1))])
+    header = boxes.colour(boxes.GRAY), boxes.definitions((0, 0, 1), (1, 1, 0))
+    data = bytearray(boxes.wrap(Stream(picture, Style(Coding(0))), *header))
+    size_at = data.index(b"\xff\x4f\xff\x51") + 8
+    for place in size_at, size_at + 16:  # the widths of the picture and of its tile
+        data[place : place + 4] = pack(">I", 2**31 + 255)
+    with gpu.open(bytes(data)) as image:
+        failure = outcome(image.decode_rows, lambda _: True, backend=gpu.backend, components=[1])
+    assert failure.status == Status.ERROR_LIMIT and "columns" in failure.message

@@ -68,6 +68,9 @@ static jet2k_status add_render_jobs(const Rendering *r, const Place *channels)
 {
     const Request *request = r->request;
     const View *view = &request->view;
+    enum { MOST_COLUMNS = 1 << 30 }; /* so that a column and its phase fit the kernel's int32_t */
+    REQUIRE(rect_width(r->pixels) <= MOST_COLUMNS, r->report, JET2K_ERROR_LIMIT,
+            "a device renders at most 2^30 columns at once; decode narrower regions");
     RenderJob job = {.width = (uint32_t)rect_width(r->pixels),
                      .height = (uint32_t)rect_height(r->pixels),
                      .plane_sample_size = (uint32_t)request->target_packing.sample_size,
