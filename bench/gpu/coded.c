@@ -59,8 +59,14 @@ void coded_free(Coded *coded)
 jet2k_picture describe(const Picture *original)
 {
     const jet2k_shape *shape = &original->shape;
-    return (jet2k_picture){shape->width, shape->height,    shape->channel_count,
-                           shape->bits,  shape->is_signed, original->channels};
+    jet2k_picture picture = {0, 0, shape->channel_count, shape->bits, shape->is_signed, original->channels};
+    /* The shape is too small if every channel is subsampled. */
+    for (const jet2k_channel *c = picture.channels; c < picture.channels + picture.channel_count; c++) {
+        if (!c->width || !c->height) continue;
+        picture.width = MAX(picture.width, (c->width - 1) * c->step_x + 1);
+        picture.height = MAX(picture.height, (c->height - 1) * c->step_y + 1);
+    }
+    return picture;
 }
 
 double psnr_of(const Coded *coded, const Picture *decoded)

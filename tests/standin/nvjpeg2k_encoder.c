@@ -54,8 +54,9 @@ nvjpeg2kStatus_t nvjpeg2kEncodeParamsSetEncodeConfig(nvjpeg2kEncodeParams_t para
         !is_block_side(config->code_block_w) || !is_block_side(config->code_block_h) ||
         config->num_resolutions > config->image_width || config->num_resolutions > config->image_height)
         return NVJPEG2K_STATUS_INVALID_PARAMETER;
-    params->picture = (jet2k_picture){config->image_width, config->image_height, config->num_components,
-                                      config->image_comp_info->precision, config->image_comp_info->sgn};
+    nvjpeg2kImageComponentInfo_t first = *config->image_comp_info;
+    params->picture = (jet2k_picture){first.component_width, first.component_height, config->num_components,
+                                      first.precision, first.sgn};
     params->options = (jet2k_encode_options){is_ht ? JET2K_FORMAT_JPH : JET2K_FORMAT_JP2,
                                              .block = {config->code_block_w, config->code_block_h},
                                              .has_levels = true,
