@@ -12,6 +12,12 @@ if(JET2K_CUDA AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   target_compile_definitions(test_support PUBLIC STANDIN_PATH="$<TARGET_FILE:standin>")
 endif()
 
+if(JET2K_OPENCL AND NOT APPLE)
+  get_target_property(objects jet2k SOURCES)
+  add_library(jet2k_for_oclgrind SHARED gpu_checks/no_known_answers.c "$<FILTER:${objects},EXCLUDE,/known_answers>")
+  target_link_libraries(jet2k_for_oclgrind PRIVATE jet2k_internal pthread m ${CMAKE_DL_LIBS})
+endif()
+
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)
 foreach(source ${programs})
   string(REGEX REPLACE "(.*)/(.*)\\.c" "\\1_\\2" name ${source})

@@ -6,6 +6,7 @@ It manages a few thousand samples a second, so the files are tiny. Its findings 
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +15,22 @@ from library import openjpeg
 from library.generate import picture
 from library.writer import Channel, Coding, Stream, Style, boxes
 
-LAUNCH_HEADER = Path(__file__).resolve().parents[2] / "src" / "gpu" / "kernels" / "launch.h"
+TESTS = Path(__file__).resolve().parents[1]
+LAUNCH_HEADER = TESTS.parent / "src" / "gpu" / "kernels" / "launch.h"
 SIZE = 20, 8
+
+
+def kernels_in(text):
+    return set(re.findall(r"\bX\((\w+), \w+\)", text))
 
 
 def decoding_kernels():
     listed = re.search(r"#define KERNELS\(X\)(.*?)ENCODING_KERNELS", LAUNCH_HEADER.read_text(), re.DOTALL)[1]
-    return set(re.findall(r"X\((\w+),", listed))
+    return kernels_in(listed)
+
+
+def encoding_kernels():
+    return kernels_in(LAUNCH_HEADER.read_text()) - decoding_kernels()
 
 
 def ht(channels=1, size=SIZE, content="noise", transform=False, **coding):
@@ -65,36 +75,46 @@ def oclgrind(tool, tmp_path):
     }
 
 
+@pytest.fixture
+def run_watched(oclgrind, tmp_path):
+    """Runs a command, in which nothing may be found. Gives the kernels that ran."""
+
+    def run(*command, **variables):
+        log = tmp_path / "log"
+        environment = oclgrind | {"OCLGRIND_LOG": str(log), "OCLGRIND_INST_COUNTS": "1", **variables}
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert log.exists(), done.stderr
+        assert (log.read_text(), done.returncode) == ("", 0), done.stderr
+        return set(re.findall(r"for kernel 'k_(\w+)'", done.stdout))
+
+    return run
+
+
 @pytest.mark.parametrize(
     ("blocks", "window", "idle_kernels"),
     [("device", ["--region", "5,1,13,3"], {"place_blocks"}), ("cpu", [], set())],
     ids=["window", "whole"],
 )
-def test_nothing_is_found(build_folder, oclgrind, tmp_path, blocks, window, idle_kernels):
+def test_decoding(build_folder, run_watched, tmp_path, blocks, window, idle_kernels):
     (tmp_path / "in").mkdir()
     for name, contents in tiny_files().items():
         (tmp_path / "in" / name).write_bytes(bytes(contents))
-    log = tmp_path / "log"
-    environment = oclgrind | {
-        "JET2K_GPU_BLOCKS": blocks,
-        "OCLGRIND_LOG": str(log),
-        "OCLGRIND_INST_COUNTS": "1",
-    }
 
-    options = "--threads=1", *window  # Oclgrind runs one kernel at a time
+    def samples_in(folder):
+        return {file.name: file.read_bytes() for file in (tmp_path / folder).iterdir()}
 
-    def decode(backend):
-        command = build_folder / "cli" / "jet2k", "decode", "in", backend, "--to=raw", "--backend", backend
-        done = subprocess.run(
-            [*command, *options], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        return {file.name: file.read_bytes() for file in (tmp_path / backend).iterdir()}, done.stdout
+    options = "--to=raw", "--threads=1", *window  # Oclgrind runs one kernel at a time
+    decode = build_folder / "cli" / "jet2k", "decode", *options, "in"
+    subprocess.run([*decode, "cpu"], cwd=tmp_path, check=True)
+    kernels = run_watched(*decode, "opencl", "--backend=opencl", JET2K_GPU_BLOCKS=blocks)
+    assert samples_in("opencl") == samples_in("cpu")
+    assert decoding_kernels() - kernels == idle_kernels
 
-    samples, counts = decode("opencl")
-    assert log.read_text() == ""
-    assert samples == decode("cpu")[0]
-    assert decoding_kernels() - set(re.findall(r"for kernel 'k_(\w+)'", counts)) == idle_kernels
+
+def test_encoding(build_folder, run_watched):
+    library = build_folder / "tests" / "libjet2k_for_oclgrind.so"
+    command = sys.executable, "-m", "gpu_checks.tiny_encodings", library
+    assert encoding_kernels() - run_watched(*command, PYTHONPATH=str(TESTS)) == set()
 
 
 @pytest.fixture
