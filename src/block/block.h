@@ -28,10 +28,11 @@ typedef struct CodedBlock {
  * the lowest bit-plane that any of the block's passes reaches, so the midpoint is included. A sample that
  * the passes left one plane coarser is twice that. */
 typedef struct DecodedBlock {
-    void *samples;       /* signed integers, row by row */
-    uint32_t pitch;      /* in bytes */
-    uint8_t sample_size; /* 2, 4 or 8 */
-    bool damaged;        /* set by the decoder; the samples are then its best guess, and still in range */
+    void *samples;          /* signed integers, row by row */
+    uint32_t pitch;         /* in bytes */
+    uint8_t sample_size;    /* 2, 4 or 8 */
+    bool damaged;           /* set by the decoder; the samples are then its best guess, and still in range */
+    uint8_t dropped_passes; /* of the doubtful ones; left alone if there are none to drop */
 } DecodedBlock;
 
 /* A decoder may write this far past the last row of a DecodedBlock. */

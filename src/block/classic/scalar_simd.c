@@ -338,6 +338,7 @@ static void decode_block(const CodedBlock *block, DecodedBlock *out, uint8_t *sc
     shorter.passes = (uint8_t)decode_passes(block, out, scratch);
     shorter.doubtful_passes = 0;
     if (shorter.passes == block->passes) return;
+    out->dropped_passes = block->passes - shorter.passes;
     if (shorter.passes) decode_passes(&shorter, out, scratch);
     int64_t scale = (int64_t)1 << (classic_coded_planes(block) - classic_coded_planes(&shorter));
     for (size_t y = 0; y < block->height; y++) {

@@ -15,3 +15,9 @@ size_t jk_ht_encode(const HtEncoderKernels *kernels, const BlockSamples *block, 
 {
     return kernels->encode(block, out, planes, scratch);
 }
+
+size_t jk_ht_encode_refinement(const HtEncoderKernels *kernels, const BlockSamples *halves, int passes,
+                               bool causal, uint8_t *out, void *scratch)
+{
+    return kernels->refine(halves, passes, causal, out, scratch);
+}

@@ -1,4 +1,5 @@
-/* The HT block encoder of T.814: one cleanup pass that carries every plane of the samples. */
+/* The HT block encoder of T.814: one cleanup pass that carries every plane of the samples, and SigProp and
+ * MagRef for blocks that are recoded. */
 #ifndef JK_HT_ENCODER_H
 #define JK_HT_ENCODER_H
 
@@ -19,5 +20,10 @@ enum { HT_ENCODED_ROOM = 40 << 10, HT_ENCODER_SCRATCH = 128 << 10 };
  * anything. */
 size_t jk_ht_encode(const HtEncoderKernels *kernels, const BlockSamples *block, uint8_t *out, int *planes,
                     void *scratch);
+
+/* Writes the refinement segment of a block of 2 or 3 passes, and returns its size, which is never 0. The
+ * samples are those of a DecodedBlock that these passes, or a classic block's, can give. */
+size_t jk_ht_encode_refinement(const HtEncoderKernels *kernels, const BlockSamples *halves, int passes,
+                               bool causal, uint8_t *out, void *scratch);
 
 #endif

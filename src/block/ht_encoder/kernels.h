@@ -8,6 +8,7 @@
 struct HtEncoderKernels {
     void (*initialise)(void); /* may be NULL */
     size_t (*encode)(const BlockSamples *block, uint8_t *out, int *planes, void *scratch);
+    size_t (*refine)(const BlockSamples *halves, int passes, bool causal, uint8_t *out, void *scratch);
 };
 
 /* Serves every block, so vector kernels leave the deepest to it. */

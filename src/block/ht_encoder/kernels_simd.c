@@ -1,8 +1,8 @@
 /* Each instruction set's encoder. steps.h describes the one that uses vectors. */
-#include "block/ht_encoder/kernels.h"
+#include "block/ht_encoder/refinement.h"
 
 #ifdef JK_ISA_PORTABLE
-const HtEncoderKernels jk_ht_encoder_kernels_portable = {.encode = jk_ht_encode_scalar};
+const HtEncoderKernels jk_ht_encoder_kernels_portable = {NULL, jk_ht_encode_scalar, jk_ht_refinement};
 #else
 #include "block/ht_encoder/quads.h"
 
@@ -71,5 +71,5 @@ static void initialise(void)
     pthread_once(&once, jk_ht_build_step_tables);
 }
 
-const HtEncoderKernels FOR_THIS_ISA(jk_ht_encoder_kernels) = {initialise, encode};
+const HtEncoderKernels FOR_THIS_ISA(jk_ht_encoder_kernels) = {initialise, encode, jk_ht_refinement};
 #endif

@@ -1,8 +1,6 @@
-/* Codes MEL, stuffs the three streams and joins them. */
-#include "block/ht_encoder/segment.h"
-
+/* Codes MEL, and stuffs and joins the streams of a segment. */
+#include "block/ht_encoder/refinement.h"
 #include "block/ht_encoder/rules.h"
-#include "simd/simd.h"
 
 typedef enum { MAGSGN, MEL, VLC } Stream;
 
@@ -103,4 +101,16 @@ size_t FOR_THIS_ISA(jk_ht_write_segment)(Streams *streams, uint8_t *out)
     end[-1] = (uint8_t)(suffix_size >> 4);
     end[-2] = (vlc_bytes[0] & 0xF0) | (suffix_size & 15);
     return (size_t)(end - out);
+}
+
+size_t jk_ht_write_refinement(Streams *streams, uint8_t *out)
+{
+    uint8_t *magref = streams->stuffed + CACHE_LINE;
+    size_t magref_size = stuff(VLC, streams->vlc, streams->vlc_bits, magref).size;
+    size_t size = stuff(MAGSGN, streams->magsgn, streams->magsgn_bits, out).size;
+    for (size_t i = 0; i < magref_size; i += WINDOW_BYTES)
+        copy_reversed(magref + magref_size - i, out + size + i);
+    size += magref_size;
+    if (!size) out[size++] = 0; /* without a byte, the passes would not count */
+    return size;
 }
