@@ -610,17 +610,20 @@ JET2K_API jet2k_status jet2k_encode_batch(jet2k_context *context, jet2k_encode_i
  * packets are rewritten. Its geometry and boxes are kept. A JPEG's own planes are encoded as they are. */
 typedef struct jet2k_recode_options {
     /* For JPEG, as for any picture. For JPEG 2000, only `format`, `threads`, and these where they are set:
-     * the progression, the length markers, `tile_parts`, the packet markers and `comment`. */
+     * the progression, the length markers, `tile_parts`, the packet markers, and `comment`, which is added.
+     * Length markers are kept by default, and added to a picture of over 4096x4096 pixels. Tile-parts are
+     * kept unless the coder, the progression or `tile_parts` changes them. */
     jet2k_encode_options file;
     /* A change of coder leaves one layer unless this is set. HT then keeps the boundaries as placeholder
      * passes, which few decoders read, and the way back restores them. */
     bool keep_layers;
-    uint32_t layers, reduce; /* as for decoding: they drop layers and resolutions */
+    bool drop_packet_markers; /* the source's SOP and EPH; those that `file` asks for are still written */
+    uint32_t layers, reduce;  /* as for decoding: they drop layers and resolutions */
     uint64_t reserved[8];
 } jet2k_recode_options;
 
-/* A damaged file gives JET2K_PARTIAL, and a sound file of what its bytes allow. Beyond a few megabytes, what
- * is coded waits in an unlinked file in $TMPDIR. */
+/* A damaged file gives JET2K_PARTIAL, and a sound file of what its bytes allow. For an output with a
+ * callback, all but a few megabytes of what is coded wait in an unlinked file in $TMPDIR. */
 JET2K_API jet2k_status jet2k_recode(jet2k_image *image, const jet2k_recode_options *options,
                                     jet2k_output *output, jet2k_report *report);
 

@@ -9,8 +9,7 @@ static jet2k_status open_route(Router *router, jet2k_context *context, jet2k_enc
     const jet2k_output *output = &item->output;
     const jet2k_surface file = {output->data, output->capacity, .residency = output->residency};
     jet2k_report *report = &item->report;
-    REQUIRE_ARGUMENT(!is_on_device(&file) || (output->data && !output->write), report,
-                     "an output on a device needs `data` and `capacity`, and no callback");
+    TRY(check_device_output(output, report));
     TRY(jk_open_route(router, context, route, is_on_device(&item->surface) ? &item->surface : &file,
                       item->picture.channel_count, report));
     if (is_on_device(&item->surface) && is_on_device(&file)) {
@@ -76,19 +75,26 @@ jet2k_status jk_encode_any_surface(Encoder *encoder, Gpu *gpu, const jet2k_surfa
     return jk_transform_input(encoder, report);
 }
 
+jet2k_status jk_upload_file(Gpu *gpu, jet2k_output *file, jet2k_output *output, Stopwatch *watch,
+                            jet2k_report *report)
+{
+    output->size = file->size;
+    Figure stage = enter_stage(watch, TIME_UPLOAD);
+    jet2k_status status = jk_check_room(output, report);
+    if (!status)
+        status = jk_gpu_upload(
+            gpu, output->stream,
+            &(Copy){output->data, output->offset, .host = file->data, .row_size = file->size, .rows = 1}, 1,
+            report);
+    enter_stage(watch, stage);
+    free(file->data);
+    return status;
+}
+
 jet2k_status jk_finish_to_any_output(Encoder *encoder, Gpu *gpu, jet2k_output *output, jet2k_report *report)
 {
     if (!names_a_gpu(output->residency)) return jk_finish_encoding(encoder, output, report);
     jet2k_output file = {0};
     TRY(jk_finish_encoding(encoder, &file, report));
-    output->size = file.size;
-    Figure stage = enter_stage(&encoder->workers->watch, TIME_UPLOAD);
-    if (!jk_check_room(output, report))
-        jk_gpu_upload(
-            gpu, output->stream,
-            &(Copy){output->data, output->offset, .host = file.data, .row_size = file.size, .rows = 1}, 1,
-            report);
-    enter_stage(&encoder->workers->watch, stage);
-    free(file.data);
-    return report->status;
+    return jk_upload_file(gpu, &file, output, &encoder->workers->watch, report);
 }

@@ -25,6 +25,13 @@ static inline void end_visit(jet2k_context *context, Visit visit, Figures *figur
     if (visit.start) figures->of[TIME_WALL] += jk_now() - visit.start;
 }
 
+static inline jet2k_status check_device_output(const jet2k_output *output, jet2k_report *report)
+{
+    REQUIRE_ARGUMENT(!names_a_gpu(output->residency) || (output->data && !output->write), report,
+                     "an output on a device needs `data` and `capacity`, and no callback");
+    return JET2K_OK;
+}
+
 /* Decides where the item is encoded, and finds and tests that device. A failure is in the item's report. */
 jet2k_status jk_route_encoding(Router *router, jet2k_context *context, jet2k_encode_item *item,
                                Routing *route);
@@ -34,5 +41,8 @@ void jk_record_encoding(jet2k_context *context, const Routing *route, Outcome ou
 jet2k_status jk_encode_any_surface(Encoder *encoder, Gpu *gpu, const jet2k_surface *surface,
                                    jet2k_report *report);
 jet2k_status jk_finish_to_any_output(Encoder *encoder, Gpu *gpu, jet2k_output *output, jet2k_report *report);
+/* Moves a file that the library has allocated to an output on `gpu`. */
+jet2k_status jk_upload_file(Gpu *gpu, jet2k_output *file, jet2k_output *output, Stopwatch *watch,
+                            jet2k_report *report);
 
 #endif

@@ -9,6 +9,7 @@ enum {
     BATCH = 1 << OPERATION_BATCH,
     DECODING = 1 << OPERATION_DECODE | BATCH,
     ENCODING = 1 << OPERATION_ENCODE,
+    RECODING = 1 << OPERATION_RECODE,
     /* The same for rows of work on a device, and for those that only upload to one. */
     ON_DEVICE = OPERATION_COUNT,
     UPLOADING = 2 * OPERATION_COUNT,
@@ -21,9 +22,9 @@ static const struct {
     const char *name;
     unsigned rows; /* the operations that print it */
 } figure_table[FIGURE_COUNT] = {
-    [TIME_PARSE] = {"parse_us", DECODING},
-    [TIME_PLAN] = {"plan_us", DECODING | ENCODING},
-    [TIME_READ] = {"read_us", DECODING},
+    [TIME_PARSE] = {"parse_us", DECODING | RECODING},
+    [TIME_PLAN] = {"plan_us", DECODING | ENCODING | RECODING},
+    [TIME_READ] = {"read_us", DECODING | RECODING},
     [TIME_HT_CLEANUP] = {"ht_cleanup_us", DECODING},
     [TIME_HT_REFINE] = {"ht_refine_us", DECODING},
     [TIME_CLASSIC] = {"classic_tier1_us", DECODING | ENCODING},
@@ -32,7 +33,7 @@ static const struct {
     [TIME_STORE] = {"store_us", DECODING},
     [TIME_RENDER] = {"render_us", DECODING},
     [TIME_FLATTEN] = {"flatten_us", DEVICE_DECODING},
-    [TIME_UPLOAD] = {"h2d_us", DEVICE_OUTPUT | DEVICE_ENCODING},
+    [TIME_UPLOAD] = {"h2d_us", DEVICE_OUTPUT | DEVICE_ENCODING | RECODING << UPLOADING},
     [TIME_STATUS_DOWNLOAD] = {"status_d2h_us", DEVICE_DECODING},
     [TIME_OUTPUT_DOWNLOAD] = {"output_d2h_us", DEVICE_DECODING | DEVICE_ENCODING},
     [TIME_COPY_ROWS] = {"copy_rows_us", ENCODING},
@@ -40,19 +41,20 @@ static const struct {
     [TIME_QUANTISE] = {"quantize_us", ENCODING},
     [TIME_HT_ENCODE] = {"ht_encode_us", ENCODING},
     [TIME_RATE] = {"rate_us", ENCODING},
-    [TIME_PACKETISE] = {"packetize_us", ENCODING},
-    [TIME_STAGE_SUM] = {"stage_sum_us", DECODING | ENCODING},
+    [TIME_RECODE] = {"recode_us", RECODING},
+    [TIME_PACKETISE] = {"packetize_us", ENCODING | RECODING},
+    [TIME_STAGE_SUM] = {"stage_sum_us", DECODING | ENCODING | RECODING},
     [TIME_CALLBACK] = {"callback_us", DECODING},
-    [TIME_IDLE] = {"idle_us", DECODING},
-    [TIME_WALL] = {"wall_total_us", DECODING | ENCODING},
-    [TIME_TOTAL] = {"total_us", DECODING | ENCODING},
-    [COUNT_BLOCKS] = {"block_count", DECODING | ENCODING},
-    [COUNT_CLASSIC_BLOCKS] = {"classic_block_count", DECODING},
-    [COUNT_HT_BLOCKS] = {"ht_block_count", DECODING},
-    [COUNT_PAYLOAD_BYTES] = {"payload_bytes", DECODING},
+    [TIME_IDLE] = {"idle_us", DECODING | RECODING},
+    [TIME_WALL] = {"wall_total_us", DECODING | ENCODING | RECODING},
+    [TIME_TOTAL] = {"total_us", DECODING | ENCODING | RECODING},
+    [COUNT_BLOCKS] = {"block_count", DECODING | ENCODING | RECODING},
+    [COUNT_CLASSIC_BLOCKS] = {"classic_block_count", DECODING | RECODING},
+    [COUNT_HT_BLOCKS] = {"ht_block_count", DECODING | RECODING},
+    [COUNT_PAYLOAD_BYTES] = {"payload_bytes", DECODING | RECODING},
     [COUNT_INPUT_BYTES] = {"input_bytes", ENCODING},
-    [COUNT_CODESTREAM_BYTES] = {"codestream_bytes", ENCODING},
-    [COUNT_DISPATCHES] = {"dispatch_count", DECODING | ENCODING},
+    [COUNT_CODESTREAM_BYTES] = {"codestream_bytes", ENCODING | RECODING},
+    [COUNT_DISPATCHES] = {"dispatch_count", DECODING | ENCODING | RECODING},
     [COUNT_HT_CLEANUP_DISPATCHES] = {"ht_cleanup_dispatch_count", DEVICE_DECODING},
     [COUNT_HT_REFINE_DISPATCHES] = {"ht_refine_dispatch_count", DEVICE_DECODING},
     [COUNT_CLASSIC_DISPATCHES] = {"classic_tier1_dispatch_count", DEVICE_DECODING},
@@ -61,7 +63,7 @@ static const struct {
     [COUNT_STORE_DISPATCHES] = {"store_dispatch_count", DEVICE_DECODING},
     [COUNT_RENDER_DISPATCHES] = {"render_dispatch_count", DEVICE_DECODING},
     [COUNT_UPLOADED_BYTES] = {"h2d_bytes", DEVICE_OUTPUT | ENCODING << ON_DEVICE},
-    [COUNT_REQUESTS] = {"request_count", BATCH},
+    [COUNT_REQUESTS] = {"request_count", BATCH | RECODING},
     [COUNT_OUTPUTS] = {"output_count", BATCH},
     [COUNT_CODED_SAMPLES] = {"classic_sample_count", ENCODING},
     [COUNT_SIGNIFICANT_SAMPLES] = {"classic_significant_count", ENCODING},
@@ -152,7 +154,7 @@ static const char *place_name(jet2k_backend backend, const char *without_gpu)
 
 static void add_labels(Row *row, Labels labels)
 {
-    static const char *const operations[OPERATION_COUNT] = {"decode", "batch", "encode"};
+    static const char *const operations[OPERATION_COUNT] = {"decode", "batch", "encode", "recode"};
     static const char *const outcomes[OUTCOME_COUNT] = {"ok", "partial", "error", "mixed"};
     static const char *const processors[PROCESSING_COUNT] = {"cpu", "cpu", "gpu", "hybrid"};
     static const char *const batch[][2] = {{"slice", "all"},

@@ -27,6 +27,7 @@ typedef enum {
     TIME_QUANTISE,
     TIME_HT_ENCODE,
     TIME_RATE,
+    TIME_RECODE,
     TIME_PACKETISE,
     TIME_STAGE_SUM,
     TIME_CALLBACK,
@@ -94,7 +95,13 @@ static inline void start_stopwatch(Stopwatch *watch, bool running, Figure stage)
 
 void jk_add_figures(Figures *to, const Figures *from);
 
-typedef enum { OPERATION_DECODE, OPERATION_BATCH, OPERATION_ENCODE, OPERATION_COUNT } Operation;
+typedef enum {
+    OPERATION_DECODE,
+    OPERATION_BATCH,
+    OPERATION_ENCODE,
+    OPERATION_RECODE,
+    OPERATION_COUNT
+} Operation;
 typedef enum { OUTCOME_OK, OUTCOME_PARTIAL, OUTCOME_ERROR, OUTCOME_MIXED, OUTCOME_COUNT } Outcome;
 
 /* A batch's samples. The first six go by channels and sample size. */

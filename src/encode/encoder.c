@@ -1,10 +1,9 @@
 #include "encode/encoder.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* What an encoder of pushed rows holds in memory before it turns to a file. */
-enum { CODED_BUDGET = 8 << 20, KEPT_BUDGET = 256 << 20, CALLBACK_BUFFER = 256 << 10 };
+enum { KEPT_BUDGET = 256 << 20 };
 
 /* When the step or the cut is still to be found, coefficients are kept so finely that rounding them twice is
  * harmless. Cinema needs no such rates, and its decoders expect few planes. */
@@ -39,10 +38,10 @@ jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads,
     Draft *draft = &encoder->draft;
     Stopwatch watch;
     start_stopwatch(&watch, profiling, TIME_PLAN);
-    *encoder = (Encoder){&cpu_sample_ops, &jk_cpu_ht_ops, engine, .draft.codestream.arena.memory = memory};
+    *encoder = (Encoder){&cpu_sample_ops, &jk_cpu_ht_ops, engine, .threads = 0};
     encoder->draft.rate_ops = &jk_cpu_rate_ops;
     encoder->classic_ops = &jk_cpu_classic_ops;
-    jk_spool_init(&draft->coded, memory, MIN(streams ? CODED_BUDGET : UINT64_MAX, memory->limit / 8));
+    jk_open_draft(draft, memory, streams);
     jk_spool_init(&encoder->kept, memory, MIN(streams ? KEPT_BUDGET : UINT64_MAX, memory->limit / 4));
     jk_spool_init(&encoder->source, memory, MIN(KEPT_BUDGET, memory->limit / 8));
     TRY(jk_apply_settings(draft, &encoder->goal, &encoder->needs, picture, options, report));
@@ -113,39 +112,9 @@ jet2k_status jk_check_all_rows(const Encoder *encoder, jet2k_report *report)
     return JET2K_OK;
 }
 
-jet2k_status jk_check_room(const jet2k_output *output, jet2k_report *report)
+static void write_any_file(void *encoder, Writer *writer)
 {
-    size_t room = output->capacity - MIN(output->offset, output->capacity);
-    REQUIRE_ARGUMENT(output->size <= room, report,
-                     "the output is too small: it has %zu bytes and needs %" PRIu64, room, output->size);
-    return JET2K_OK;
-}
-
-static jet2k_status write_output(Encoder *encoder, jet2k_output *output, jet2k_report *report)
-{
-    const Draft *draft = &encoder->draft;
-    size_t offset = output->data ? MIN(output->offset, output->capacity) : 0;
-    Writer writer = {offset ? (uint8_t *)output->data + offset : output->data, output->capacity - offset,
-                     .write = output->write, .user = output->user, .report = report};
-    output->size = draft->file_size;
-    if (output->write) {
-        writer.capacity = CALLBACK_BUFFER;
-        writer.buffer = jk_scratch(&encoder->workers->cell, draft_memory(draft), writer.capacity, report);
-        if (!writer.buffer) return failure_of(report);
-    } else if (!output->data) {
-        writer.capacity = draft->file_size;
-        writer.buffer = malloc(writer.capacity);
-        REQUIRE(writer.buffer, report, JET2K_ERROR_MEMORY, "cannot allocate %zu bytes", writer.capacity);
-    } else {
-        TRY(jk_check_room(output, report));
-    }
-    encoder->sample_ops->write_file(encoder, &writer);
-    if (output->write || output->data) return writer.status;
-    if (writer.status)
-        free(writer.buffer);
-    else
-        output->data = writer.buffer;
-    return writer.status;
+    ((Encoder *)encoder)->sample_ops->write_file(encoder, writer);
 }
 
 jet2k_status jk_finish_encoding(Encoder *encoder, jet2k_output *output, jet2k_report *report)
@@ -158,7 +127,7 @@ jet2k_status jk_finish_encoding(Encoder *encoder, jet2k_output *output, jet2k_re
     if (!rect_is_empty(encoder->goal.interest)) TRY(jk_scale_interest(encoder, report));
     TRY(ht ? jk_finish_ht_blocks(encoder, report) : jk_finish_classic_blocks(encoder, report));
     enter_stage(watch, TIME_PACKETISE);
-    TRY(write_output(encoder, output, report));
+    TRY(jk_fill_output(&encoder->draft, write_any_file, encoder, output, report));
     enter_stage(watch, TIME_IDLE);
     watch->figures.of[ht ? COUNT_HT_BLOCKS : COUNT_CLASSIC_BLOCKS] = draft->block_count;
     watch->figures.of[COUNT_CODESTREAM_BYTES] = draft->codestream_size;

@@ -2,10 +2,6 @@
 
 #include <inttypes.h>
 
-enum { LARGE_PICTURE = 4096 * 4096, HT_CAPABILITY = 0x4000 };
-
-static bool is_large(const Codestream *codestream) { return rect_area(codestream->canvas) > LARGE_PICTURE; }
-
 static bool is_power_of_two(uint32_t x, uint32_t least, uint32_t most)
 {
     return x >= least && x <= most && !(x & (x - 1));
@@ -101,14 +97,9 @@ static jet2k_status choose_transform(Codestream *codestream, jet2k_colour colour
     return JET2K_OK;
 }
 
-static jet2k_status choose_parameters(Draft *draft, const jet2k_encode_options *o, jet2k_report *report)
+jet2k_status jk_check_file_options(const jet2k_encode_options *o, jet2k_report *report)
 {
-    Codestream *codestream = &draft->codestream;
-    Parameters *parameters = &codestream->parameters;
-    REQUIRE_ARGUMENT(o->layers <= UINT16_MAX, report, "%u layers are too many; at most 65535 are allowed",
-                     o->layers);
-    REQUIRE_ARGUMENT(o->layers <= 1 || !format_is_ht(o->format), report,
-                     "quality layers need classic blocks");
+    REQUIRE_ARGUMENT((unsigned)o->format <= JET2K_FORMAT_J2K, report, "unknown format %d", (int)o->format);
     REQUIRE_ARGUMENT(!o->has_progression || (unsigned)o->progression <= JET2K_CPRL, report,
                      "unknown progression %d", (int)o->progression);
     REQUIRE_ARGUMENT(o->tile_parts < 2 * JET2K_BY_LAYER, report, "unknown division into tile-parts %#x",
@@ -117,14 +108,25 @@ static jet2k_status choose_parameters(Draft *draft, const jet2k_encode_options *
                          (unsigned)o->packet_lengths <= JET2K_OFF &&
                          (unsigned)o->component_transform <= JET2K_OFF,
                      report, "a switch is not auto, on or off");
+    return JET2K_OK;
+}
+
+static jet2k_status choose_parameters(Draft *draft, const jet2k_encode_options *o, jet2k_report *report)
+{
+    Codestream *codestream = &draft->codestream;
+    Parameters *parameters = &codestream->parameters;
+    REQUIRE_ARGUMENT(o->layers <= UINT16_MAX, report, "%u layers are too many; at most 65535 are allowed",
+                     o->layers);
+    REQUIRE_ARGUMENT(o->layers <= 1 || !format_is_ht(o->format), report,
+                     "quality layers need classic blocks");
     parameters->layers = MAX(o->layers, 1);
     parameters->order = o->has_progression ? o->progression : o->layers > 1 ? JET2K_LRCP : JET2K_RPCL;
     parameters->start_of_packet_markers = o->start_of_packet_markers;
     parameters->end_of_header_markers = o->end_of_header_markers;
-    draft->tile_part_lengths = o->tile_part_lengths ? o->tile_part_lengths == JET2K_ON : is_large(codestream);
-    draft->packet_lengths = o->packet_lengths ? o->packet_lengths == JET2K_ON : is_large(codestream);
+    draft->tile_part_lengths = is_on(o->tile_part_lengths, is_large(codestream));
+    draft->packet_lengths = is_on(o->packet_lengths, is_large(codestream));
     draft->divisions = o->tile_parts;
-    if (format_is_ht(o->format)) codestream->capabilities = HT_CAPABILITY;
+    if (format_is_ht(o->format)) codestream->capabilities = HAS_CAP;
 
     CodingStyle *style;
     Quantisation *quantisations;
@@ -136,7 +138,7 @@ static jet2k_status choose_parameters(Draft *draft, const jet2k_encode_options *
     return choose_style(style, codestream, o, report);
 }
 
-static jet2k_status add_comment(Codestream *codestream, const char *text, jet2k_report *report)
+jet2k_status jk_add_text_comment(Codestream *codestream, const char *text, jet2k_report *report)
 {
     size_t size = text ? strlen(text) : 0;
     REQUIRE_ARGUMENT(size <= UINT16_MAX - 4, report, "the comment has %zu bytes; at most 65531 are allowed",
@@ -235,8 +237,7 @@ jet2k_status jk_apply_settings(Draft *draft, Goal *goal, SampleNeeds *needs,
     Codestream *codestream = &draft->codestream;
     jet2k_picture picture = *given_picture;
     jet2k_encode_options options = *given_options;
-    REQUIRE_ARGUMENT((unsigned)options.format <= JET2K_FORMAT_J2K, report, "unknown format %d",
-                     (int)options.format);
+    TRY(jk_check_file_options(&options, report));
     goal->guard_bits = format_is_ht(options.format) ? 1 : 2;
     TRY(jk_describe_picture(codestream, needs, &picture, report));
     TRY(jk_apply_preset(codestream, goal, &options, report));
@@ -244,7 +245,7 @@ jet2k_status jk_apply_settings(Draft *draft, Goal *goal, SampleNeeds *needs,
     TRY(choose_parameters(draft, &options, report));
     TRY(choose_transform(codestream, picture.colour, options.component_transform, report));
     TRY(choose_goal(codestream, goal, &options, report));
-    TRY(add_comment(codestream, options.comment, report));
+    TRY(jk_add_text_comment(codestream, options.comment, report));
     if (options.format != JET2K_FORMAT_JPH && options.format != JET2K_FORMAT_JP2) return JET2K_OK;
     return add_boxes(draft, &picture, !given_picture->colour && !picture.icc_profile, report);
 }

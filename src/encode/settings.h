@@ -24,6 +24,10 @@ jet2k_status jk_apply_settings(Draft *draft, Goal *goal, SampleNeeds *needs, con
 
 /* ---- Its steps */
 
+/* That the format, the progression, the division and the switches are known ones. */
+jet2k_status jk_check_file_options(const jet2k_encode_options *options, jet2k_report *report);
+jet2k_status jk_add_text_comment(Codestream *codestream, const char *text, jet2k_report *report);
+
 /* describe_picture.c. `picture` is a copy, whose colour is guessed if it is unknown. */
 jet2k_status jk_describe_picture(Codestream *codestream, SampleNeeds *needs, jet2k_picture *picture,
                                  jet2k_report *report);
@@ -35,6 +39,18 @@ jet2k_status jk_apply_preset(Codestream *codestream, Goal *goal, jet2k_encode_op
 static inline bool format_is_ht(jet2k_format format)
 {
     return format == JET2K_FORMAT_JPH || format == JET2K_FORMAT_JHC;
+}
+
+static inline bool is_on(jet2k_switch option, bool by_default)
+{
+    return option ? option == JET2K_ON : by_default;
+}
+
+/* So large that it is mostly read in windows. */
+static inline bool is_large(const Codestream *codestream)
+{
+    enum { LARGE_PICTURE = 4096 * 4096 };
+    return rect_area(codestream->canvas) > LARGE_PICTURE;
 }
 
 static inline int loss_option_count(const jet2k_encode_options *o)

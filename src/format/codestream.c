@@ -63,7 +63,9 @@ static jet2k_status read_capabilities(Codestream *codestream, Segment *cap, jet2
         /* Part 2 tools are refused where they are used, by name. */
         REQUIRE(part <= 2 || part == 15, report, JET2K_ERROR_UNSUPPORTED,
                 "the file needs JPEG 2000 Part %u, which is not supported", part);
-        if (part == 15) codestream->declares_mixed_coders = needs >> 15;
+        if (part != 15) continue;
+        codestream->declares_mixed_coders = needs & CAP_MIXED;
+        codestream->declares_several_sets = needs & CAP_SEVERAL_SETS;
     }
     return JET2K_OK;
 }
@@ -114,6 +116,7 @@ jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, uint64_
         switch (segment.marker) {
         case MARKER_CAP: TRY(read_capabilities(codestream, &segment, report)); break;
         case MARKER_COM: TRY(read_comment(codestream, &segment, report)); break;
+        case MARKER_CRG: TRY(jk_add_note(&codestream->notes, &segment, arena, report)); break;
         case MARKER_TLM: TRY(jk_series_add(&codestream->tile_part_lengths, &segment, arena, report)); break;
         case MARKER_PPM: TRY(jk_series_add(&packed_headers, &segment, arena, report)); break;
         default: TRY(jk_apply_marker(&codestream->parameters, &segment, arena, report));

@@ -17,7 +17,8 @@ typedef struct Codestream {
     uint32_t tiles_across, tiles_down;
     jet2k_channel *components;
     Parameters parameters;
-    bool declares_mixed_coders;
+    bool declares_mixed_coders, declares_several_sets;
+    Notes notes; /* CRG */
     ARRAY_OF(jet2k_comment) comments;
     Series tile_part_lengths; /* TLM */
     Bytes packed_headers;     /* PPM */

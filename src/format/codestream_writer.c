@@ -1,6 +1,8 @@
 /* Puts packets into tile-parts, and tile-parts into a file. */
 #include "format/draft.h"
 
+#include <stdlib.h>
+
 enum {
     MOST_TILE_PARTS = 255,
     SOD_SIZE = 2,
@@ -12,8 +14,12 @@ enum {
 /* A length is written in groups of seven bits, and never straddles two PLT segments. */
 static unsigned length_size(uint64_t length) { return ((unsigned)bit_length(length) + 6) / 7; }
 
-static bool starts_new_part(const Draft *draft, const Packet *packet)
+static bool starts_new_part(const Draft *draft, const DraftPart *part)
 {
+    const DraftTile *tile = part->tile;
+    const Packet *packet = &tile->order[part->end];
+    if (draft->keeps_parts)
+        return packet_of(tile, packet)->part > packet_of(tile, &tile->order[part->first])->part;
     const Packet *before = packet - 1;
     uint32_t changes =
         (packet->resolution->index != before->resolution->index ? JET2K_BY_RESOLUTION : 0) |
@@ -25,11 +31,13 @@ static bool starts_new_part(const Draft *draft, const Packet *packet)
 /* Takes packets until the next division, or until the tile-part's length or its PLT markers are full. */
 static DraftPart next_part(Draft *draft, const DraftTile *tile, size_t first)
 {
-    DraftPart part = {tile, first, first, .size = SOT_SIZE + SOD_SIZE};
+    Writer header = {0};
+    if (!first) jk_write_tile_header(tile->tile, &header);
+    DraftPart part = {tile, first, first, .size = (uint32_t)(SOT_SIZE + header.size + SOD_SIZE)};
     unsigned segments = 0, room = 0;
     for (; part.end < tile->packet_count; part.end++) {
-        if (part.end > first && starts_new_part(draft, &tile->order[part.end])) break;
-        const uint64_t packet = packet_size(draft, tile, part.end);
+        if (part.end > first && starts_new_part(draft, &part)) break;
+        const uint64_t packet = packet_size(tile, part.end);
         uint64_t size = packet;
         unsigned listed = draft->packet_lengths ? length_size(size) : 0;
         if (listed > room) segments++, room = PLT_CONTENTS, size += PLT_HEADER_SIZE;
@@ -61,6 +69,24 @@ static jet2k_status form_tile(Draft *draft, const DraftTile *tile, jet2k_report 
     return JET2K_OK;
 }
 
+static int compare_ranks(const void *first, const void *second)
+{
+    const DraftPart *a = first, *b = second;
+    if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
+    return a->tile != b->tile ? (a->tile < b->tile ? -1 : 1) : a->index - b->index;
+}
+
+/* A tile-part that has nothing from the source stays behind the one before it. */
+static void restore_order(DraftPart *parts, size_t count)
+{
+    for (DraftPart *part = parts; part < parts + count; part++) {
+        const DraftTile *tile = part->tile;
+        part->rank = tile->packet_count ? packet_of(tile, &tile->order[part->first])->body : 0;
+        if (part > parts && (part->index || !part->rank)) part->rank = MAX(part->rank, part[-1].rank);
+    }
+    qsort(parts, count, sizeof *parts, compare_ranks);
+}
+
 static void write_boxes(const Draft *draft, Writer *writer)
 {
     if (!draft->boxes.count) return;
@@ -75,28 +101,29 @@ jet2k_status jk_form_packets(Draft *draft, jet2k_report *report)
     draft->codestream_size = 2; /* EOC */
     for (uint32_t i = 0; i < tile_count(&draft->codestream); i++)
         TRY(form_tile(draft, &draft->tiles[i], report));
+    if (draft->keeps_parts) restore_order(draft->parts.items, draft->parts.count);
     REQUIRE_ARGUMENT(!draft->tile_part_lengths || draft->parts.count <= MOST_LISTED_TILE_PARTS, report,
                      "there are more tile-parts than TLM markers can list");
     Writer header = {0}, boxes = {0};
     jk_write_main_header(draft, &header);
     draft->codestream_size += header.size;
     write_boxes(draft, &boxes);
-    draft->file_size = boxes.size + draft->codestream_size;
+    draft->file_size = boxes.size + draft->codestream_size + draft->trailing_boxes.count;
     return JET2K_OK;
 }
 
-static void write_packet_lengths(const Draft *draft, const DraftPart *part, Writer *writer)
+static void write_packet_lengths(const DraftPart *part, Writer *writer)
 {
     for (size_t first = part->first, end, index = 0; first < part->end; first = end) {
         unsigned size = 0;
         for (end = first; end < part->end; end++) {
-            unsigned more = length_size(packet_size(draft, part->tile, end));
+            unsigned more = length_size(packet_size(part->tile, end));
             if (size + more > PLT_CONTENTS) break;
             size += more;
         }
         put(writer, 2, MARKER_PLT), put(writer, 2, size + 3), put(writer, 1, index++);
         for (size_t i = first; i < end; i++) {
-            uint64_t length = packet_size(draft, part->tile, i);
+            uint64_t length = packet_size(part->tile, i);
             for (unsigned group = length_size(length); group--;)
                 put(writer, 1, (length >> 7 * group & 0x7F) | (group ? 0x80 : 0));
         }
@@ -107,7 +134,8 @@ static void write_part_header(const Draft *draft, const DraftPart *part, Writer 
 {
     put(writer, 2, MARKER_SOT), put(writer, 2, SOT_SIZE - 2), put(writer, 2, part->tile->tile->index);
     put(writer, 4, part->size), put(writer, 1, part->index), put(writer, 1, part->count);
-    if (draft->packet_lengths) write_packet_lengths(draft, part, writer);
+    if (!part->first) jk_write_tile_header(part->tile->tile, writer);
+    if (draft->packet_lengths) write_packet_lengths(part, writer);
     put(writer, 2, MARKER_SOD);
 }
 
@@ -120,5 +148,6 @@ void jk_write_file(const Draft *draft, Writer *writer, PacketsWriter *write_pack
         write_packets(draft, &draft->parts.items[i], writer);
     }
     put(writer, 2, MARKER_EOC);
+    jk_put_bytes(writer, draft->trailing_boxes.items, draft->trailing_boxes.count);
     jk_flush(writer);
 }

@@ -27,31 +27,31 @@ static inline Rect block_rect(const DraftBand *band, int64_t x, int64_t y)
                              band->rect);
 }
 
-typedef struct DraftPacket {
-    uint64_t header, body_size; /* the first is a place in the draft's packet headers */
-    uint32_t header_size;
-} DraftPacket;
-
+/* A tile without bands has packets that are copied. Their places are then in the codestream's source, or for
+ * headers in the tile's packed ones if it has any; a packet without a header is empty. Otherwise a header's
+ * place is in the draft's packet headers. */
 typedef struct DraftTile {
     Tile *tile;
-    DraftBand **bands;    /* by the tile's resolutions, in a row */
-    DraftPacket *packets; /* by precinct and layer */
+    DraftBand **bands;   /* by the tile's resolutions, in a row */
+    PacketSpan *packets; /* by precinct and layer */
     Packet *order;
-    size_t packet_count;
+    size_t packet_count; /* in that order, which progression changes may cut short */
 } DraftTile;
 
 typedef struct DraftPart {
     const DraftTile *tile;
     size_t first, end; /* in the tile's order */
+    uint64_t rank;     /* where it lay in the source */
     uint32_t size;
     uint8_t index, count;
 } DraftPart;
 
 typedef struct Draft {
     Codestream codestream;
-    Bytes boxes; /* those before the codestream's; none if it is bare */
+    Bytes boxes, trailing_boxes; /* those before the codestream's and after it; none if it is bare */
     bool tile_part_lengths, packet_lengths;
     uint32_t divisions;
+    bool keeps_parts; /* copied packets stay in their tile-parts, and those in their order */
 
     DraftTile *tiles;
     DraftBand *bands;
@@ -78,10 +78,10 @@ static inline DraftBand *bands_of(const DraftTile *tile, const Resolution *resol
     return tile->bands[resolution - tile->tile->resolutions[0]];
 }
 
-static inline DraftPacket *packet_of(const DraftTile *tile, const Packet *packet)
+static inline PacketSpan *packet_of(const DraftTile *tile, const Packet *packet)
 {
-    size_t precinct = (size_t)(precinct_at(packet->resolution, packet->x, packet->y) -
-                               tile->tile->resolutions[0]->precincts);
+    size_t precinct =
+        packet->resolution->first_precinct + precinct_index(packet->resolution, packet->x, packet->y);
     return &tile->packets[precinct * tile->tile->parameters.layers + packet->layer];
 }
 
@@ -92,11 +92,11 @@ static inline uint64_t sop_segment(size_t index)
 }
 
 /* Of the packet at a place in the tile's order. */
-static inline uint64_t packet_size(const Draft *draft, const DraftTile *tile, size_t index)
+static inline uint64_t packet_size(const DraftTile *tile, size_t index)
 {
-    const Parameters *parameters = &draft->codestream.parameters;
-    const DraftPacket *packet = packet_of(tile, &tile->order[index]);
-    return (parameters->start_of_packet_markers ? SOP_SIZE : 0) + packet->header_size +
+    const Parameters *parameters = &tile->tile->parameters;
+    const PacketSpan *packet = packet_of(tile, &tile->order[index]);
+    return (parameters->start_of_packet_markers ? SOP_SIZE : 0) + MAX(packet->header_size, 1) +
            (parameters->end_of_header_markers ? EPH_SIZE : 0) + packet->body_size;
 }
 
@@ -106,13 +106,18 @@ static inline int finer_levels(const Draft *draft, const DraftBlock *block)
            draft->bands[block->band].resolution->index;
 }
 
-/* Mb, as the main header gives it. */
-static inline int declared_planes(const Draft *draft, const DraftBand *band)
+/* Mb. */
+static inline int planes_by(const Parameters *parameters, const DraftBand *band)
 {
     const Resolution *resolution = band->resolution;
-    return band_quantiser(&draft->codestream.parameters.components[resolution->component], resolution->index,
+    return band_quantiser(&parameters->components[resolution->component], resolution->index,
                           band->orientation)
         .planes;
+}
+
+static inline int declared_planes(const Draft *draft, const DraftBand *band)
+{
+    return planes_by(&draft->codestream.parameters, band);
 }
 
 static inline Layers layers_of(const Draft *draft)
@@ -120,8 +125,13 @@ static inline Layers layers_of(const Draft *draft)
     return (Layers){draft->layer_slopes, draft->codestream.parameters.layers};
 }
 
-/* draft.c: makes the tiles, bands and empty blocks that the codestream's parameters call for. */
+/* draft.c: for a zeroed draft. If it `streams`, all but a few megabytes of what is coded go to a file. */
+void jk_open_draft(Draft *draft, Memory *memory, bool streams);
+/* Makes the tiles, bands and empty blocks that the codestream's parameters call for. */
 jet2k_status jk_lay_out_draft(Draft *draft, jet2k_report *report);
+/* The same for one tile that is laid out, with parameters of its own: its packets, and its blocks. */
+jet2k_status jk_order_packets(DraftTile *tile, jet2k_report *report);
+jet2k_status jk_add_own_blocks(DraftTile *tile, jet2k_report *report);
 void jk_free_draft(Draft *draft);
 double jk_sample_count(const Draft *draft);
 
@@ -135,9 +145,17 @@ PacketsWriter jk_write_packets;
 jet2k_status jk_form_packets(Draft *draft, jet2k_report *report);
 void jk_write_file(const Draft *draft, Writer *writer, PacketsWriter *write_packets);
 
+/* output.c: has `write_file` fill any kind of output in the host's memory. */
+typedef void FileWriter(void *argument, Writer *writer);
+jet2k_status jk_fill_output(Draft *draft, FileWriter *write_file, void *argument, jet2k_output *output,
+                            jet2k_report *report);
+jet2k_status jk_check_room(const jet2k_output *output, jet2k_report *report);
+
 /* marker_writer.c */
 enum { PARTS_IN_A_TLM = (UINT16_MAX - 4) / 6, MOST_LISTED_TILE_PARTS = 256 * PARTS_IN_A_TLM };
 void jk_write_main_header(const Draft *draft, Writer *writer);
+/* For its first tile-part: how it differs from the main header, and its comments. */
+void jk_write_tile_header(const Tile *tile, Writer *writer);
 
 /* box_writer.c: the boxes before the codestream's. `picture->colour` is set, if only by a guess. */
 void jk_write_boxes(const Codestream *codestream, const jet2k_picture *picture, bool guessed_colour,

@@ -4,7 +4,7 @@
 
 #include "base/coding.h"
 
-/* A place where a classic block can be cut. */
+/* A place where a block can be cut. */
 typedef struct Truncation {
     uint32_t end;
     uint32_t slope;   /* how much distortion a byte buys up to here; it never rises along a block */
@@ -23,7 +23,7 @@ typedef struct DraftBlock {
     uint16_t width, height;
     uint8_t sample_size, kept_planes; /* of its kept coefficients */
     uint8_t planes;                   /* the bit length of its largest magnitude */
-    uint8_t shift;                    /* HT: how many of them the cleanup pass leaves out */
+    uint8_t shift;                    /* HT: how many of them its first cleanup pass leaves out */
     uint8_t passes, included_passes;
 } DraftBlock;
 

@@ -81,21 +81,14 @@ static jet2k_status open_tile(File *file, TileSlot *slot, uint32_t index, Reader
         TRY(jk_confirm_tile_parts(&directory->tiles[index], index, reader, &confirmed, report));
     if (!confirmed) TRY(get_directory(file, true, reader, &directory, report));
     TRY(jk_new_tile(&slot->tile, &file->codestream, index, report));
-    return jk_read_tile_headers(slot->tile, directory, !slot->distrust_lengths, reader, report);
-}
-
-/* Ordering a component for a progression takes about as long as clearing this many bytes. */
-static uint64_t bookkeeping_of(const Tile *tile)
-{
-    enum { BYTES_FOR_A_COMPONENT = 64 };
-    const Parameters *parameters = &tile->parameters;
-    return tile->arena.size + parameters->volume_count * parameters->component_count * BYTES_FOR_A_COMPONENT;
+    TRY(jk_read_tile_headers(slot->tile, directory, !slot->distrust_lengths, reader, report));
+    return jk_add_precincts(slot->tile, report);
 }
 
 /* Each tile counts once, however often it is read. */
 static jet2k_status count_bookkeeping(File *file, TileSlot *slot, jet2k_report *report)
 {
-    uint64_t bytes = bookkeeping_of(slot->tile);
+    uint64_t bytes = slot->tile->arena.size + ordering_bookkeeping(&slot->tile->parameters);
     if (bytes <= slot->most_bookkeeping) return JET2K_OK;
     uint64_t more = bytes - slot->most_bookkeeping;
     jet2k_status status =

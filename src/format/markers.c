@@ -49,6 +49,17 @@ jet2k_status jk_read_segment(Reader *reader, uint64_t *offset, uint64_t end, uin
     return JET2K_OK;
 }
 
+jet2k_status jk_add_note(Notes *notes, const Segment *segment, Arena *arena, jet2k_report *report)
+{
+    Note *note = arena_take(arena, sizeof *note + segment->left, report);
+    if (!note) return failure_of(report);
+    *note = (Note){NULL, segment->marker, (uint32_t)segment->left};
+    memcpy(note->bytes, segment->next, segment->left);
+    *(notes->last ? &notes->last->next : &notes->first) = note;
+    notes->last = note;
+    return JET2K_OK;
+}
+
 typedef struct SeriesPart {
     struct SeriesPart *next;
     uint32_t index, size;

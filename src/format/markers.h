@@ -18,12 +18,23 @@ enum {
     MARKER_POC = 0xFF5F,
     MARKER_PPM = 0xFF60,
     MARKER_PPT = 0xFF61,
+    MARKER_CRG = 0xFF63,
     MARKER_COM = 0xFF64,
     MARKER_SOT = 0xFF90,
     MARKER_SOP = 0xFF91,
     MARKER_EPH = 0xFF92,
     MARKER_SOD = 0xFF93,
     MARKER_EOC = 0xFFD9,
+};
+
+/* Rsiz's sign of a CAP marker; Part 15 in that marker, and the flags of its field. */
+enum { HAS_CAP = 0x4000, CAP_PART_15 = 1 << 17 };
+enum {
+    CAP_MIXED = 1 << 15,
+    CAP_SEVERAL_SETS = 1 << 13,
+    CAP_REGION = 1 << 12,
+    CAP_HETEROGENEOUS = 1 << 11,
+    CAP_IRREVERSIBLE = 1 << 5,
 };
 
 enum { SOT_SIZE = 12, SOP_SIZE = 6, EPH_SIZE = 2 };
@@ -50,6 +61,24 @@ static inline uint32_t take(Segment *segment, size_t bytes)
  * contents are valid until the reader's next use. Part 2 markers are refused by name. */
 jet2k_status jk_read_segment(Reader *reader, uint64_t *offset, uint64_t end, uint32_t last, Segment *segment,
                              jet2k_report *report);
+
+/* Segments that decoding has no use for, and recoding hands on. Zeroed, there are none. */
+typedef struct Notes {
+    struct Note *first, *last;
+} Notes;
+
+typedef struct Note {
+    struct Note *next;
+    uint32_t marker, size;
+    uint8_t bytes[];
+} Note;
+
+jet2k_status jk_add_note(Notes *notes, const Segment *segment, Arena *arena, jet2k_report *report);
+
+static inline Segment note_segment(const Note *note)
+{
+    return (Segment){note->marker, note->bytes, .left = note->size};
+}
 
 /* The PPM, PPT, TLM or PLT segments of one header, each of which starts with its index. */
 typedef struct Series {

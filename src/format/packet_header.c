@@ -75,6 +75,7 @@ typedef struct Parser {
     Contribution **last;
     const char *fault;
     uint32_t layer, style;
+    bool lists_placeholders;
 } Parser;
 
 INLINE unsigned read_pass_count(HeaderBits *bits)
@@ -130,6 +131,7 @@ INLINE jet2k_status read_first_length(Parser *parser, Block *block, unsigned *pa
         return contribute(parser, block, all, (uint32_t)length);
     }
     if (length) parser->fault = "an HT block has bytes but no cleanup pass";
+    if (parser->lists_placeholders) return contribute(parser, block, all, 0);
     block->passes += all;
     return JET2K_OK;
 }
@@ -189,8 +191,14 @@ jet2k_status jk_read_packet_header(Tile *tile, const Packet *packet, Reader *rea
 {
     const Resolution *resolution = packet->resolution;
     HeaderBytes bytes = {reader, report, position, .end = limit};
-    Parser parser = {{.bytes = &bytes}, &tile->arena,           report, &header->first, NULL,
-                     packet->layer,     resolution->block_style};
+    Parser parser = {{.bytes = &bytes},
+                     &tile->arena,
+                     report,
+                     &header->first,
+                     NULL,
+                     packet->layer,
+                     resolution->block_style,
+                     tile->lists_placeholders};
     header->first = NULL;
     if (read_bits(&parser.bits, 1)) {
         Precinct *precinct = precinct_at(resolution, packet->x, packet->y);
@@ -199,7 +207,7 @@ jet2k_status jk_read_packet_header(Tile *tile, const Packet *packet, Reader *rea
             TRY(read_grid(&parser, &precinct->grids[band]));
     }
     finish_header(&parser.bits);
-    header->end = bytes.position;
+    header->start = position, header->end = bytes.position;
     header->fault = parser.fault;
     return bytes.failed ? failure_of(report) : JET2K_OK;
 }

@@ -6,7 +6,7 @@
 
 typedef struct PacketHeader {
     Contribution *first; /* in the order of their bytes, chained by `older`, and not yet in their blocks */
-    uint64_t end;        /* where the header ended; past the limit if it did not */
+    uint64_t start, end; /* the second is past the limit if the header did not end */
     const char *fault;   /* NULL unless it says something impossible */
 } PacketHeader;
 

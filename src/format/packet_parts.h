@@ -34,11 +34,25 @@ typedef struct LengthField {
     uint32_t length;
 } LengthField;
 
+/* Placeholder passes share a length with the cleanup pass that follows them. */
+INLINE unsigned end_of_ht_field(BlockView view, unsigned pass, unsigned end)
+{
+    if (size_of_passes(view.work, view.block, pass)) return pass % 3 == 1 ? MIN(pass + 2, end) : pass + 1;
+    return size_of_passes(view.work, view.block, end) ? end - (end - 1) % 3 : end;
+}
+
+INLINE unsigned end_of_classic_field(unsigned style, unsigned pass, unsigned end)
+{
+    unsigned next = style & (STYLE_BYPASS | STYLE_TERMINATE_ALL) ? pass + 1 : end;
+    while (next < end && !classic_pass_ends_segment(style, next - 1)) next++;
+    return next;
+}
+
 /* The one that starts at `pass`, in an addition that stops at `end`. */
 INLINE LengthField length_field(BlockView view, unsigned pass, unsigned end)
 {
-    unsigned next = view.style & (STYLE_BYPASS | STYLE_TERMINATE_ALL) ? pass + 1 : end;
-    while (next < end && !classic_pass_ends_segment(view.style, next - 1)) next++;
+    const unsigned next = view.style & STYLE_HT ? end_of_ht_field(view, pass, end)
+                                                : end_of_classic_field(view.style, pass, end);
     LengthField field = {next, (unsigned)bit_length32(next - pass) - 1,
                          size_of_passes(view.work, view.block, next) -
                              size_of_passes(view.work, view.block, pass)};
@@ -103,10 +117,10 @@ typedef struct TagTrees {
     uint32_t columns, rows;
 } TagTrees;
 
-/* `band_planes` is what the main header declares. */
+/* `band_planes` is what the headers declare. */
 INLINE void plant_leaf(TagTrees trees, uint32_t leaf, BlockView view, uint16_t first_layer, int band_planes)
 {
-    /* An HT block skips to the plane of its cleanup pass, a classic one to its first. */
+    /* An HT block skips to the plane of its first cleanup pass, a classic one to its first. */
     int skipped = band_planes - (view.style & STYLE_HT ? view.block->shift + 1 : view.block->planes);
     TreeNode node = {leaf, first_layer, (uint16_t)(first_layer == NO_LAYER ? 0xFFFF : skipped)};
     trees.nodes[leaf] = node;

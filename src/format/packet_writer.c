@@ -34,6 +34,11 @@ typedef struct PrecinctWriter {
     Addition *additions, *end; /* the next of each block */
 } PrecinctWriter;
 
+static Layers layers_of_tile(const Draft *draft, const DraftTile *tile)
+{
+    return (Layers){draft->layer_slopes, tile->tile->parameters.layers};
+}
+
 static BlockView view_of_row(const Grid *grid, uint32_t y)
 {
     return (BlockView){NULL, block_at(grid->band, grid->cells.x0, grid->cells.y0 + y),
@@ -60,7 +65,7 @@ static jet2k_status open_precinct(PrecinctWriter *precinct, Draft *draft, const 
 {
     uint32_t node_counts[3];
     size_t nodes = 0;
-    precinct->layers = layers_of(draft);
+    precinct->layers = layers_of_tile(draft, tile);
     precinct->grid_count = band_count(packet->resolution);
     for (int b = 0; b < precinct->grid_count; b++) {
         Grid *grid = &precinct->grids[b];
@@ -77,7 +82,7 @@ static jet2k_status open_precinct(PrecinctWriter *precinct, Draft *draft, const 
     for (int b = 0; b < precinct->grid_count; node += node_counts[b++]) {
         Grid *grid = &precinct->grids[b];
         grid->trees.nodes = node;
-        plant_trees(precinct, grid, declared_planes(draft, grid->band));
+        plant_trees(precinct, grid, planes_by(&tile->tile->parameters, grid->band));
     }
     return JET2K_OK;
 }
@@ -120,12 +125,12 @@ static jet2k_status write_headers(Draft *draft, const DraftTile *tile, const Pac
     PrecinctWriter precinct;
     TRY(open_precinct(&precinct, draft, tile, packet, report));
     Bytes *headers = &draft->packet_headers;
-    DraftPacket *out = packet_of(tile, packet);
+    PacketSpan *out = packet_of(tile, packet);
     for (LayerSpan span = {0}; span.last < precinct.layers.count; span.last++, out++) {
         size_t bound = header_bound(&precinct, span.last);
         ARRAY_RESERVE(*headers, bound + 2, draft_memory(draft), report);
         HeaderWriter writer = {headers->items + headers->count, .room = 8};
-        *out = (DraftPacket){.header = headers->count};
+        *out = (PacketSpan){.header = headers->count};
         put_header_bits(&writer, 1, bound > 0);
         if (bound) out->body_size = put_blocks(&writer, &precinct, span), span.first = span.last + 1;
         if (writer.count || writer.room == 7) put_header_bits(&writer, writer.room - writer.count, 0);
@@ -139,14 +144,14 @@ jet2k_status jk_size_packets(Draft *draft, jet2k_report *report)
 {
     draft->packet_headers.count = 0;
     for (const DraftTile *tile = draft->tiles; tile < draft->tiles + tile_count(&draft->codestream); tile++)
-        for (size_t i = 0; i < tile->packet_count; i++)
+        for (size_t i = 0; tile->bands && i < tile->packet_count; i++)
             if (tile->order[i].layer == 0) TRY(write_headers(draft, tile, &tile->order[i], report));
     return JET2K_OK;
 }
 
 static void write_body(const Draft *draft, const DraftTile *tile, const Packet *packet, Writer *writer)
 {
-    const Layers layers = layers_of(draft);
+    const Layers layers = layers_of_tile(draft, tile);
     for (int b = 0; b < band_count(packet->resolution); b++) {
         const DraftBand *band = &bands_of(tile, packet->resolution)[b];
         Rect cells = precinct_blocks(packet->resolution, b, packet->x, packet->y);
@@ -162,15 +167,29 @@ static void write_body(const Draft *draft, const DraftTile *tile, const Packet *
     }
 }
 
+static void write_header(const Draft *draft, const DraftTile *tile, const PacketSpan *packet, Writer *writer)
+{
+    const uint8_t *headers = tile->bands ? draft->packet_headers.items : tile->tile->packed_headers.items;
+    if (!packet->header_size)
+        put(writer, 1, 0);
+    else if (headers)
+        jk_put_bytes(writer, headers + packet->header, packet->header_size);
+    else
+        jk_put_copied(writer, packet->header, packet->header_size);
+}
+
 void jk_write_packets(const Draft *draft, const DraftPart *part, Writer *writer)
 {
-    const Parameters *parameters = &draft->codestream.parameters;
     const DraftTile *tile = part->tile;
+    const Parameters *parameters = &tile->tile->parameters;
     for (size_t i = part->first; i < part->end && !writer->status; i++) {
-        const DraftPacket *packet = packet_of(tile, &tile->order[i]);
+        const PacketSpan *packet = packet_of(tile, &tile->order[i]);
         if (parameters->start_of_packet_markers) put(writer, SOP_SIZE, sop_segment(i));
-        jk_put_bytes(writer, draft->packet_headers.items + packet->header, packet->header_size);
+        write_header(draft, tile, packet, writer);
         if (parameters->end_of_header_markers) put(writer, EPH_SIZE, MARKER_EPH);
-        if (packet->body_size) write_body(draft, tile, &tile->order[i], writer);
+        if (!tile->bands)
+            jk_put_copied(writer, packet->body, packet->body_size);
+        else if (packet->body_size)
+            write_body(draft, tile, &tile->order[i], writer);
     }
 }

@@ -61,6 +61,14 @@ static jet2k_status read_packed_header(Tile *tile, const Packet *packet, PacketH
     return JET2K_OK;
 }
 
+static void note_place(const Tile *tile, const Packet *packet, const PacketHeader *header, uint64_t body,
+                       uint64_t end)
+{
+    size_t precinct = precinct_index(packet->resolution, packet->x, packet->y);
+    packet->resolution->places[precinct * tile->placed_layers + packet->layer] = (PacketSpan){
+        header->start, body, end - body, (uint32_t)(header->end - header->start), tile->body->index};
+}
+
 static jet2k_status read_packet(Tile *tile, const Packet *packet, Reader *reader, Body *body,
                                 jet2k_report *report)
 {
@@ -73,6 +81,7 @@ static jet2k_status read_packet(Tile *tile, const Packet *packet, Reader *reader
     else
         TRY(read_header(tile, packet, reader, body, &header, report));
 
+    const uint64_t body_start = body->position;
     for (Contribution *added = header.first, *next; added && !header.fault; added = next) {
         Block *block = added->block;
         next = added->older;
@@ -89,6 +98,8 @@ static jet2k_status read_packet(Tile *tile, const Packet *packet, Reader *reader
         body->position += added->length;
     }
     if (header.fault) note_damage(tile, packet, start, header.fault);
+    if (packet->layer < tile->placed_layers && packet->resolution->places)
+        note_place(tile, packet, &header, body_start, body->position);
     return JET2K_OK;
 }
 

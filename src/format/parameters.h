@@ -6,7 +6,7 @@
 #include "base/common.h"
 #include "format/markers.h"
 
-enum { MAX_LEVELS = 32, MAX_BANDS = 3 * MAX_LEVELS + 1, MAX_COMPONENTS = 16384 };
+enum { MAX_LEVELS = 32, MAX_BANDS = 3 * MAX_LEVELS + 1, MAX_COMPONENTS = 16384, MOST_GUARD_BITS = 7 };
 
 /* The flags of COD and COC, and the kinds of QCD and QCC. */
 enum { HAS_PRECINCTS = 1, HAS_SOP = 2, HAS_EPH = 4, MOVED_PARTITIONS = 8 | 16 };

@@ -56,6 +56,7 @@ static jet2k_status read_part_header(Tile *tile, const TilePart *part, Body *bod
         case MARKER_SOD: offset += 2; break;
         case MARKER_PPT: TRY(jk_series_add(&packed_headers, &segment, &tile->arena, report)); break;
         case MARKER_PLT: TRY(jk_series_add(&lengths, &segment, &tile->arena, report)); break;
+        case MARKER_COM: TRY(jk_add_note(&tile->notes, &segment, &tile->arena, report)); break;
         default: TRY(jk_apply_marker(&tile->parameters, &segment, &tile->arena, report));
         }
     }
@@ -69,6 +70,7 @@ static jet2k_status read_part_headers(Tile *tile, const TileParts *parts, Reader
                                       jet2k_report *report)
 {
     Body **link = &tile->body;
+    unsigned index = 0;
     for (const TilePart *part = parts->first; part; part = part->next) {
         Body *body;
         ARENA_NEW(body, &tile->arena, 1, report);
@@ -83,6 +85,7 @@ static jet2k_status read_part_headers(Tile *tile, const TileParts *parts, Reader
         }
         jk_merge_report(report, &trouble);
         TRY(status);
+        body->index = (uint8_t)MIN(index, UINT8_MAX - 1), index++;
         *link = body, link = &body->next;
     }
     tile->uses_lengths &= tile->packet_lengths.count && !tile->packed_headers.items;
@@ -119,6 +122,7 @@ jet2k_status jk_lay_out_tile(Tile *tile, jet2k_report *report)
         for (int r = 0; r <= style->levels; r++, resolution++) {
             resolution->component = (uint16_t)c, resolution->index = (uint8_t)r;
             lay_out_resolution(resolution, style, rect);
+            resolution->first_precinct = tile->precinct_count;
             tile->precinct_count =
                 saturating_sum(tile->precinct_count, rect_area(resolution->precinct_cells));
         }
@@ -126,13 +130,15 @@ jet2k_status jk_lay_out_tile(Tile *tile, jet2k_report *report)
     REQUIRE(tile->precinct_count <= MOST_PRECINCTS, report, JET2K_ERROR_LIMIT,
             "tile %u has %" PRIu64 " precincts; the limit is %d", tile->index, tile->precinct_count,
             MOST_PRECINCTS);
+    return JET2K_OK;
+}
+
+jet2k_status jk_add_precincts(Tile *tile, jet2k_report *report)
+{
     Precinct *precincts;
     ARENA_NEW(precincts, &tile->arena, tile->precinct_count, report);
-    for (size_t i = 0; i < tile->resolution_count; i++) {
-        resolution = &tile->resolutions[0][i];
-        resolution->precincts = precincts;
-        precincts += rect_area(resolution->precinct_cells);
-    }
+    for (size_t i = 0; i < tile->resolution_count; i++)
+        tile->resolutions[0][i].precincts = precincts + tile->resolutions[0][i].first_precinct;
     return JET2K_OK;
 }
 

@@ -40,11 +40,20 @@ typedef struct Precinct {
     uint32_t layers_found;
 } Precinct;
 
+/* Where a packet's header and body are, without its markers. */
+typedef struct PacketSpan {
+    uint64_t header, body, body_size;
+    uint32_t header_size;
+    uint8_t part; /* the index of the tile-part that it was read from */
+} PacketSpan;
+
 typedef struct Resolution {
     Rect rect;
     Rect precinct_cells;
+    size_t first_precinct; /* among the tile's */
     Precinct *precincts;
-    Rect wanted; /* precinct cells; see want_precincts */
+    PacketSpan *places; /* if not NULL, to be filled by precinct and layer, for the tile's `placed_layers` */
+    Rect wanted;        /* precinct cells; see want_precincts */
     struct Resolution *next_wanted;
     uint32_t layers_ordered; /* by the progressions so far */
     uint16_t component;
@@ -64,6 +73,7 @@ typedef struct PacketOrder {
 typedef struct Body {
     struct Body *next;
     uint64_t position, end;
+    uint8_t index;
 } Body;
 
 typedef struct Tile {
@@ -76,6 +86,9 @@ typedef struct Tile {
     Resolution **resolutions; /* [component][resolution] */
     Resolution *wanted;
     size_t resolution_count, precinct_count;
+    Notes notes; /* COM */
+    uint32_t placed_layers;
+    bool lists_placeholders; /* such passes become contributions without bytes */
 
     PacketOrder order;
     Body *body;
@@ -94,11 +107,21 @@ jet2k_status jk_lay_out_tile(Tile *tile, jet2k_report *report);
 /* Applies a new tile's tile-part headers, and then lays it out. */
 jet2k_status jk_read_tile_headers(Tile *tile, const Directory *directory, bool trust_lengths, Reader *reader,
                                   jet2k_report *report);
+/* Reading packets needs these records too. */
+jet2k_status jk_add_precincts(Tile *tile, jet2k_report *report);
 void jk_close_tile(Tile *tile);
 
 /* A header of a few bytes can declare any number of precincts and blocks, and keeping track of them takes
  * time. This refuses `bytes` of such records if they are out of all proportion to the file. */
 jet2k_status jk_check_bookkeeping(const Codestream *codestream, uint64_t bytes, jet2k_report *report);
+
+/* What ordering a tile's packets counts for there: a component in a progression takes about as long as
+ * clearing this many bytes. */
+static inline uint64_t ordering_bookkeeping(const Parameters *parameters)
+{
+    enum { BYTES_FOR_A_COMPONENT = 64 };
+    return parameters->volume_count * parameters->component_count * BYTES_FOR_A_COMPONENT;
+}
 
 /* Once every packet is read, adds what is left of the tile-parts to the findings. */
 jet2k_status jk_check_leftover(Tile *tile, Reader *reader, jet2k_report *report);
@@ -115,6 +138,15 @@ static inline void want_precincts(Tile *tile, Resolution *resolution, Rect cells
 /* Reads as few packet headers as will give the wanted precincts their first `layers` layers. Damage goes to
  * the tile's findings. After an error, or if `lengths_misled` is set, the tile can only be closed. */
 jet2k_status jk_read_packets(Tile *tile, uint32_t layers, Reader *reader, jet2k_report *report);
+
+static inline jet2k_status check_reduction(const Tile *tile, unsigned levels, uint32_t reduce,
+                                           jet2k_report *report)
+{
+    REQUIRE_ARGUMENT(reduce <= levels, report,
+                     "cannot reduce %u times: tile %u has %u wavelet levels, so the limit is %u", reduce,
+                     tile->index, levels, levels);
+    return JET2K_OK;
+}
 
 static inline int band_count(const Resolution *resolution) { return resolution->index ? 3 : 1; }
 
@@ -156,10 +188,27 @@ static inline Rect precinct_blocks(const Resolution *resolution, int band, int64
                       resolution->block_log2_height);
 }
 
-static inline Precinct *precinct_at(const Resolution *resolution, int64_t x, int64_t y)
+/* Within the resolution. */
+static inline size_t precinct_index(const Resolution *resolution, int64_t x, int64_t y)
 {
     const Rect *cells = &resolution->precinct_cells;
-    return resolution->precincts + (y - cells->y0) * rect_width(*cells) + (x - cells->x0);
+    return (size_t)((y - cells->y0) * rect_width(*cells) + (x - cells->x0));
+}
+
+static inline Precinct *precinct_at(const Resolution *resolution, int64_t x, int64_t y)
+{
+    return resolution->precincts + precinct_index(resolution, x, y);
+}
+
+/* By its cell. NULL if every packet of its precinct has been empty. */
+static inline const Block *find_block(const Resolution *resolution, int band, int64_t x, int64_t y)
+{
+    const Precinct *precinct =
+        precinct_at(resolution, x >> (band_precinct_log2_width(resolution) - resolution->block_log2_width),
+                    y >> (band_precinct_log2_height(resolution) - resolution->block_log2_height));
+    if (!precinct->grids) return NULL;
+    const BlockGrid *grid = &precinct->grids[band];
+    return grid->blocks + (y - grid->y0) * grid->columns + (x - grid->x0);
 }
 
 #endif

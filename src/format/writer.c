@@ -32,3 +32,16 @@ void jk_put_spooled(Writer *writer, const Spool *spool, uint64_t address, size_t
     uint8_t *to = size ? claim(writer, size) : NULL;
     if (to) writer->status = jk_spool_read(spool, address, to, size, writer->report);
 }
+
+void jk_put_copied(Writer *writer, uint64_t offset, uint64_t size)
+{
+    enum { LARGEST_PIECE = 128 << 10 };
+    for (size_t piece; size && !writer->status; offset += piece, size -= piece) {
+        piece = MIN(size, LARGEST_PIECE);
+        const uint8_t *bytes = peek(writer->source, offset, piece, writer->report);
+        if (bytes)
+            jk_put_bytes(writer, bytes, piece);
+        else
+            writer->status = failure_of(writer->report);
+    }
+}

@@ -13,12 +13,14 @@ typedef struct Writer {
     void *user;
     jet2k_report *report;
     jet2k_status status;
+    Reader *source; /* for jk_put_copied */
 } Writer;
 
 void jk_flush(Writer *writer);
 void jk_put_bytes(Writer *writer, const void *data, size_t size);
 /* A callback's buffer must be no smaller than `size`. */
 void jk_put_spooled(Writer *writer, const Spool *spool, uint64_t address, size_t size);
+void jk_put_copied(Writer *writer, uint64_t offset, uint64_t size);
 
 /* A big-endian number of up to eight bytes. */
 static inline void put(Writer *writer, size_t bytes, uint64_t value)

@@ -1,6 +1,5 @@
 /* From what the packets say about a set's blocks to jobs that the kernels can trust. */
-#include "format/block_coding.h"
-#include "plan/plan.h"
+#include "plan/jobs.h"
 
 /* The 9/7 scales low-pass samples by this and high-pass samples by its inverse. */
 static const double low_pass_gain = 1.230174104914001;
@@ -22,73 +21,30 @@ typedef struct BlockPlanner {
     jet2k_report *report;
 } BlockPlanner;
 
-/* Fills the ranges from the newest back, and returns their total length. */
-static uint64_t list_ranges(ByteRange *ranges, const BlockCoding *coding, CodedBlock *block, bool is_ht)
-{
-    uint64_t size = 0;
-    const Contribution *c = coding->newest;
-    for (unsigned i = coding->contributions; i--; c = c->older) {
-        bool ends =
-            c == coding->newest || (is_ht ? i == 0 : classic_pass_ends_segment(block->style, last_pass(c)));
-        ranges[i] = (ByteRange){c->offset, c->length, ends};
-        block->segment_count += ends;
-        size += c->length;
-    }
-    return size;
-}
-
 static jet2k_status add_job(BlockPlanner *planner, Band *band, Rect rect, const BlockCoding *coding,
                             bool is_ht)
 {
-    enum { LARGEST_BLOCK = 1 << 20 }; /* many times what 4096 samples of 60 bits can use */
-    Plan *plan = planner->plan;
-    jet2k_report *report = planner->report;
     int depth = is_ht ? band->planes : coding->planes;
-    REQUIRE(depth <= MAX_PLANES, report, JET2K_ERROR_UNSUPPORTED,
-            "a block has %d bit-planes; at most %d are supported", depth, MAX_PLANES);
+    TRY(check_depth(depth, planner->report));
     band->deepest = MAX(band->deepest, depth);
-    ARRAY_RESERVE(plan->ranges, coding->contributions, plan->arena.memory, report);
 
     bool exact = planner->component->style->reversible;
     bool streams = is_ht && coding->passes == 1 && !planner->component->roi_shift && rect.y0 % 2 == 0 &&
                    !(exact && coding->shift);
     if (streams) rect.y1 = MIN(rect.y1, (band->need.y1 + 1) & ~(int64_t)1);
-    CodedBlock *block = &plan->blocks.items[plan->blocks.count];
-    *block = (CodedBlock){.width = (uint16_t)rect_width(rect),
-                          .height = (uint16_t)rect_height(rect),
-                          .planes = (uint8_t)coding->planes,
-                          .passes = (uint8_t)coding->passes,
-                          .style = planner->resolution->block_style,
-                          .orientation = (uint8_t)band->orientation,
-                          .doubtful_passes = (uint8_t)coding->doubtful_passes};
-    uint64_t size = list_ranges(plan->ranges.items + plan->ranges.count, coding, block, is_ht);
-    REQUIRE_VALID(size <= LARGEST_BLOCK, report, "tile %u has a block of impossibly many bytes",
-                  planner->tile->index);
-    block->size = (uint32_t)size;
-    plan->blocks.count++;
-    plan->jobs.items[plan->jobs.count++] = (BlockJob){.request = planner->request,
-                                                      .x = (uint32_t)rect.x0,
-                                                      .y = (uint32_t)rect.y0,
-                                                      .first_range = (uint32_t)plan->ranges.count,
-                                                      .range_count = (uint16_t)coding->contributions,
-                                                      .half_step = band->half_step,
-                                                      .shift = (uint8_t)coding->shift,
-                                                      .roi_shift = planner->component->roi_shift,
-                                                      .route = streams ? ROUTE_HT_CURSORS
-                                                               : is_ht ? ROUTE_HT_BUFFER
-                                                                       : ROUTE_CLASSIC};
-    plan->ranges.count += coding->contributions;
-    return JET2K_OK;
-}
-
-static const Block *find_block(const Resolution *resolution, int band, int64_t x, int64_t y)
-{
-    const Precinct *precinct =
-        precinct_at(resolution, x >> (band_precinct_log2_width(resolution) - resolution->block_log2_width),
-                    y >> (band_precinct_log2_height(resolution) - resolution->block_log2_height));
-    if (!precinct->grids) return NULL;
-    const BlockGrid *grid = &precinct->grids[band];
-    return grid->blocks + (y - grid->y0) * grid->columns + (x - grid->x0);
+    CodedBlock block = {.width = (uint16_t)rect_width(rect),
+                        .height = (uint16_t)rect_height(rect),
+                        .style = planner->resolution->block_style,
+                        .orientation = (uint8_t)band->orientation};
+    BlockJob job = {.request = planner->request,
+                    .x = (uint32_t)rect.x0,
+                    .y = (uint32_t)rect.y0,
+                    .half_step = band->half_step,
+                    .roi_shift = planner->component->roi_shift,
+                    .route = streams ? ROUTE_HT_CURSORS
+                             : is_ht ? ROUTE_HT_BUFFER
+                                     : ROUTE_CLASSIC};
+    return append_job(planner->plan, planner->tile, job, block, coding, planner->report);
 }
 
 static jet2k_status add_band_row(BlockPlanner *planner, Band *bands, int index, int64_t y, BlockRow *row)
@@ -99,10 +55,7 @@ static jet2k_status add_band_row(BlockPlanner *planner, Band *bands, int index, 
         const Block *block = find_block(resolution, index, x, y);
         BlockCoding coding =
             block ? block_coding(block, band->planes, planner->request->layers) : (BlockCoding){0};
-        if (UNLIKELY(coding.impossible) && !planner->report->status)
-            jk_describe(planner->report, JET2K_PARTIAL,
-                        "tile %u has a block that skips more bit-planes than there are",
-                        planner->tile->index);
+        if (UNLIKELY(coding.impossible)) note_impossible_block(planner->tile, planner->report);
         if (!coding.newest) {
             row->gappy_bands |= 1 << band->orientation;
             continue;

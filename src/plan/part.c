@@ -22,9 +22,7 @@ static jet2k_status add_levels(PartPlanner *planner, Tile *tile, SetInput *input
 {
     uint32_t reduce = planner->piece->request->reduce;
     unsigned levels = tile->parameters.components[input->component].style->levels;
-    REQUIRE_ARGUMENT(reduce <= levels, report,
-                     "cannot reduce %u times: tile %u has %u wavelet levels, so the limit is %u", reduce,
-                     tile->index, levels, levels);
+    TRY(check_reduction(tile, levels, reduce, report));
     input->level_count = (int)(levels - reduce) + 1;
     input->levels = arena_take(&planner->plan->arena, (size_t)input->level_count * sizeof(Level), report);
     if (!input->levels) return failure_of(report);

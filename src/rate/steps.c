@@ -3,7 +3,7 @@
 #include "block/classic_encoder/classic_encoder.h"
 #include "rate/portable_math.h"
 
-enum { MOST_GUARD_BITS = 7, MOST_EXPONENT = 31 };
+enum { MOST_EXPONENT = 31 };
 
 /* The norm of one direction's synthesis after `depth` levels, times the band's nominal gain. */
 static double norm_along(bool reversible, bool high, int depth)

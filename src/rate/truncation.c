@@ -103,7 +103,7 @@ static double size_up_to_layer(const Draft *draft, uint32_t layer)
     uint64_t size = draft->file_size;
     for (const DraftTile *tile = draft->tiles; tile < draft->tiles + tile_count(&draft->codestream); tile++)
         for (size_t i = 0; i < tile->packet_count; i++)
-            if (tile->order[i].layer > layer) size -= packet_size(draft, tile, i);
+            if (tile->order[i].layer > layer) size -= packet_size(tile, i);
     return (double)size;
 }
 

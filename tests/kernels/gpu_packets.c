@@ -86,7 +86,7 @@ static HeaderCensus count_headers(const Draft *draft)
 {
     HeaderCensus census = {0};
     for (size_t i = 0; i < draft->tiles->packet_count; i++) {
-        const DraftPacket *packet = &draft->tiles->packets[i];
+        const PacketSpan *packet = &draft->tiles->packets[i];
         const uint8_t *header = draft->packet_headers.items + packet->header;
         for (size_t k = 0; k < packet->header_size; k++) {
             census.stuffed += header[k] == 0xFF;

@@ -8,7 +8,7 @@ from .openjpeg import START
 
 NAMES = {
     0x50: "CAP", 0x51: "SIZ", 0x52: "COD", 0x53: "COC", 0x55: "TLM", 0x58: "PLT", 0x5C: "QCD", 0x5D: "QCC",
-    0x5E: "RGN", 0x5F: "POC", 0x64: "COM",
+    0x5E: "RGN", 0x5F: "POC", 0x63: "CRG", 0x64: "COM",
 }  # fmt: skip
 SOT, SOD, EOC = b"\xff\x90", b"\xff\x93", b"\xff\xd9"
 

@@ -87,7 +87,7 @@ jet2k_status jk_size_packets_on_device(Draft *draft, jet2k_report *report)
     const PacketSizes *sizes = jk_reply(device, job.sizes);
     for (const DraftTile *tile = draft->tiles; tile < draft->tiles + tile_count(&draft->codestream); tile++)
         for (size_t i = 0; i < tile->packet_count; i++, sizes++)
-            tile->packets[i] = (DraftPacket){.body_size = sizes->body, .header_size = sizes->header};
+            tile->packets[i] = (PacketSpan){.body_size = sizes->body, .header_size = sizes->header};
     return JET2K_OK;
 }
 
@@ -114,12 +114,13 @@ static void queue_markers(Assembler *a)
 
 static void place_packets(const Draft *draft, const DraftPart *part, Writer *writer)
 {
+    (void)draft;
     Assembler *a = (Assembler *)writer;
     const DraftTile *tile = part->tile;
     queue_markers(a);
     for (size_t i = part->first; i < part->end; i++) {
-        const DraftPacket *packet = packet_of(tile, &tile->order[i]);
-        a->packet_bytes += packet_size(draft, tile, i);
+        const PacketSpan *packet = packet_of(tile, &tile->order[i]);
+        a->packet_bytes += packet_size(tile, i);
         a->places[packet - tile->packets] = (PacketPlace){writer->size + a->packet_bytes - packet->body_size,
                                                           packet->header_size, (uint32_t)i};
     }

@@ -1,0 +1,65 @@
+#include "plan/jobs.h"
+#include "recode/blocks.h"
+
+enum { MOST_PASSES_IN_A_PACKET = 164 };
+
+/* Passes that come before all of the source's go with its first. */
+static void choose_layers(Truncation *cuts, int passes, int first_pass, const Contribution *from)
+{
+    for (int pass = passes; pass--;) {
+        while (from->older && first_pass + pass < from->first_pass) from = from->older;
+        cuts[pass].slope = slope_of_layer(from->layer);
+    }
+}
+
+static jet2k_status add_truncations(const Destination *to, Arena *arena, FinishedBlock block,
+                                    int placeholders, jet2k_report *report)
+{
+    const int passes = placeholders + block.passes;
+    Truncation *cuts;
+    ARENA_NEW(cuts, arena, passes, report);
+    for (int pass = 0; pass < passes; pass++)
+        cuts[pass] = (Truncation){pass < placeholders ? 0 : block.ends[pass - placeholders],
+                                  .slope = slope_of_layer(0)};
+    if (to->layered) choose_layers(cuts, passes, block.first_pass - placeholders, to->newest);
+    to->block->truncations = (uintptr_t)cuts;
+    return JET2K_OK;
+}
+
+static bool fits_packets(const DraftBlock *block)
+{
+    const Truncation *cuts = truncations_of(NULL, block);
+    for (int pass = MOST_PASSES_IN_A_PACKET; pass < block->passes; pass++)
+        if (!cuts || cuts[pass].slope == cuts[pass - MOST_PASSES_IN_A_PACKET].slope) return false;
+    return true;
+}
+
+jet2k_status jk_keep_block(const Destination *to, unsigned slot, FinishedBlock block, jet2k_report *report)
+{
+    if (!block.passes) return JET2K_OK;
+    Recoding *recoding = to->recoding;
+    Outlet *outlet = &recoding->outlets[slot];
+    DraftBlock *result = to->block;
+    const bool is_ht = to->style & STYLE_HT;
+    const int placeholders = is_ht && to->layered ? block.first_pass : 0;
+    const int planes = to->band_planes - to->zero_planes - (block.first_pass - placeholders) / 3;
+    if (!is_ht) TRY(check_depth(planes, report));
+    if (planes > to->band_planes) recoding->needs_guard_bit = true;
+    result->planes = (uint8_t)planes, result->shift = (uint8_t)(planes - 1);
+    result->passes = result->included_passes = (uint8_t)(placeholders + block.passes);
+    result->size = block.ends[block.passes - 1];
+    const bool has_segments = is_ht ? block.passes > 1 : to->style & (STYLE_BYPASS | STYLE_TERMINATE_ALL);
+    if (to->layered || has_segments)
+        TRY(add_truncations(to, &outlet->truncations, block, placeholders, report));
+    REQUIRE(fits_packets(result), report, JET2K_ERROR_UNSUPPORTED,
+            "a block would have more passes in one layer than the %d that a packet can hold",
+            MOST_PASSES_IN_A_PACKET);
+    REQUIRE(result->size <= SPOOL_CHUNK, report, JET2K_ERROR_LIMIT,
+            "a block has more bytes than the limit of %d", SPOOL_CHUNK);
+
+    uint8_t *room = spool_room(&recoding->draft.coded, &outlet->coded, result->size, report);
+    if (!room) return failure_of(report);
+    memcpy(room, block.data, result->size);
+    result->coded = spool_commit(&outlet->coded, result->size);
+    return JET2K_OK;
+}
