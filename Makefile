@@ -14,9 +14,9 @@ JET2K_DATA ?= $(abspath ../shared/data)
 export JET2K_DATA
 
 BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libtiff-dev liblcms2-dev \
-                  libjansson-dev libcmocka-dev opencl-c-headers
-TEST_PACKAGES := libopenjp2-tools libopenjp2-7-dev openjph-tools pocl-opencl-icd oclgrind clang \
-                 libgnustep-base-dev
+                  libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers
+TEST_PACKAGES := libopenjp2-tools libopenjp2-7-dev openjph-tools libjpeg-turbo-progs pocl-opencl-icd oclgrind \
+                 clang libgnustep-base-dev
 LINT_PACKAGES := clang-format clang-tidy libopenjp2-7-dev libopenjph-dev
 NEED := scripts/install-packages
 

@@ -1,4 +1,4 @@
-/* jet2k: a JPEG 2000 (Part 1) and HTJ2K (Part 15) codec.
+/* jet2k: a JPEG 2000 (Part 1) and HTJ2K (Part 15) codec, which also reads JPEG.
  *
  * Decoding a file into your own buffer:
  *
@@ -43,7 +43,7 @@ typedef enum jet2k_status {
     JET2K_OK = 0,
     JET2K_PARTIAL = 1,           /* the file is damaged or cut short; the output holds what it allows */
     JET2K_ERROR_ARGUMENT = 2,    /* the call asks for something that the image or the buffer cannot give */
-    JET2K_ERROR_FORMAT = 3,      /* the input is not JPEG 2000 */
+    JET2K_ERROR_FORMAT = 3,      /* the input is neither JPEG 2000 nor JPEG */
     JET2K_ERROR_DAMAGED = 4,     /* too damaged for any picture, or refused under `strict` */
     JET2K_ERROR_UNSUPPORTED = 5, /* valid, but needs a tool that the message names */
     JET2K_ERROR_LIMIT = 6,       /* over a limit that the message names */
@@ -65,6 +65,7 @@ typedef enum jet2k_warning {
     JET2K_WARNING_COLOUR_SPACE = 1 << 7,
     JET2K_WARNING_BOXES = 1 << 8,
     JET2K_WARNING_PACKET_MARKERS = 1 << 9,
+    JET2K_WARNING_JPEG_MARKERS = 1 << 10,
 } jet2k_warning;
 
 /* What a call has to say. Every `report` parameter may be NULL. */
@@ -156,11 +157,15 @@ typedef struct jet2k_source {
     const char *path;
     jet2k_read_callback read;
     void *user;
-    uint64_t reserved[3];
+    /* For a JPEG tile or strip of a TIFF file, its JPEGTables tag. They too must stay valid. */
+    const void *tables;
+    size_t tables_size;
+    uint64_t reserved[1];
 } jet2k_source;
 
 /* An opened JP2, JPH or JPX file or bare codestream. Opening reads the boxes and the main header; the rest
- * is parsed when a call first needs it, and remembered up to an eighth of the context's memory limit. */
+ * is parsed when a call first needs it, and remembered up to an eighth of the context's memory limit.
+ * Or a JPEG file, which is one tile and one layer, with three levels unless it is lossless. */
 typedef struct jet2k_image jet2k_image;
 
 JET2K_API jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2k_image **image,
@@ -174,9 +179,16 @@ typedef enum jet2k_container {
     JET2K_CONTAINER_JP2,
     JET2K_CONTAINER_JPH,
     JET2K_CONTAINER_JPX,
+    JET2K_CONTAINER_JPEG, /* not JPEG 2000 */
 } jet2k_container;
 
-typedef enum jet2k_coder { JET2K_CODER_CLASSIC, JET2K_CODER_HT, JET2K_CODER_MIXED } jet2k_coder;
+typedef enum jet2k_coder {
+    JET2K_CODER_CLASSIC,
+    JET2K_CODER_HT,
+    JET2K_CODER_MIXED,
+    JET2K_CODER_HUFFMAN, /* these two are JPEG's */
+    JET2K_CODER_ARITHMETIC,
+} jet2k_coder;
 
 typedef enum jet2k_progression {
     JET2K_LRCP,
@@ -186,7 +198,7 @@ typedef enum jet2k_progression {
     JET2K_CPRL,
 } jet2k_progression;
 
-/* With an ICC profile, this is the profile's kind of device. */
+/* With an ICC profile, this is the profile's kind of device; but a YCbCr JPEG has the profile of its RGB. */
 typedef enum jet2k_colour {
     JET2K_COLOUR_UNKNOWN,
     JET2K_COLOUR_GRAY,
@@ -204,6 +216,8 @@ typedef struct jet2k_channel {
     uint8_t step_x, step_y; /* subsampling: 2 and 1 for the chroma of 4:2:2 */
 } jet2k_channel;
 
+/* JPEG's application segments are listed as boxes. "JFIF", "Exif", "XMP ", "XMP+" (extended), "ICC ", "MPF ",
+ * "8BIM" and "Adob" start after their signatures; the others are "APP0" to "APPF". */
 typedef struct jet2k_box {
     char type[5];          /* the four bytes as stored, which may be anything, and a zero */
     uint8_t depth;         /* 0 at the top level, 1 inside the JP2 header box, ... */
@@ -238,7 +252,7 @@ typedef struct jet2k_info {
     const jet2k_comment *comments;
 
     jet2k_coder coder;
-    bool reversible; /* the 5/3 wavelet; jet2k_inspect tells whether all of it was kept */
+    bool reversible; /* the 5/3 wavelet, or lossless JPEG; jet2k_inspect tells whether all of it was kept */
     bool component_transform;
     bool precincts, start_of_packet_markers, end_of_header_markers, tile_part_lengths;
     uint16_t capabilities; /* Rsiz: the profile */
@@ -249,6 +263,9 @@ typedef struct jet2k_info {
     jet2k_progression progression;
     uint32_t tile_width, tile_height, tiles_across, tiles_down;
     uint64_t file_size;
+
+    bool progressive;          /* these two are JPEG's */
+    uint32_t restart_interval; /* in MCUs; 0 without restart markers */
 } jet2k_info;
 
 /* Valid until the image is closed. */
@@ -263,11 +280,13 @@ typedef struct jet2k_structure {
     uint64_t tile_parts, packets, classic_blocks, ht_blocks;
     bool packet_lengths; /* PLT markers are present */
     bool lossless;       /* reversible, and every coded block has all its bit-planes */
-    uint64_t reserved[8];
+    uint64_t scans;      /* of a JPEG file */
+    uint64_t reserved[7];
 } jet2k_structure;
 
 /* Parses the whole file and decodes nothing, so later calls need not parse. The report has every warning,
- * and JET2K_PARTIAL if data is missing. `structure` may be NULL. */
+ * and JET2K_PARTIAL if data is missing. `structure` may be NULL. For JPEG it takes most of a decode's time.
+ */
 JET2K_API jet2k_status jet2k_inspect(jet2k_image *image, jet2k_structure *structure, jet2k_report *report);
 
 /* ---- Choosing what to decode ------------------------------------------------------------------------ */
@@ -302,7 +321,8 @@ typedef struct jet2k_decode_options {
     bool ycbcr;                 /* the components are YCbCr though no box says so, as in slide tiles */
     bool strict;                /* damage and irregular syntax are JET2K_ERROR_DAMAGED */
     uint32_t threads;           /* at most this many of the context's; 0: all */
-    /* A named back end does the work or fails with the reason. The CPU uploads to a surface on a device. */
+    /* A named back end does the work or fails with the reason. The CPU uploads to a surface on a device,
+     * as it does for JPEG whatever is named. */
     jet2k_backend backend;
     uint32_t device; /* which of its devices, unless the surface is on one */
     uint64_t reserved[9];

@@ -1,7 +1,7 @@
 # A file's name says how it is compiled: *_simd.c once for each instruction set, *_avx2.c and *_avx512.c for
 # that set alone, and the rest for the baseline.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/gpu/(cuda|opencl|metal)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(gpu/(cuda|opencl|metal)|jpeg/turbo)/[^/]*$")
 find_package(Threads REQUIRED)
 
 add_library(jet2k_internal INTERFACE)
@@ -36,6 +36,9 @@ foreach(isa baseline ${instruction_sets})
   endif()
 endforeach()
 
+# At -O2, GCC leaves loops of unknown length scalar.
+set_source_files_properties(jpeg/channels_simd.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+
 add_library(jet2k SHARED ${objects})
 add_library(jet2k_static STATIC ${objects})
 set_target_properties(jet2k PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -53,3 +56,10 @@ foreach(backend cuda opencl metal)
     add_subdirectory(gpu/${backend})
   endif()
 endforeach()
+
+find_package(JPEG QUIET)
+option(JET2K_JPEG "Read JPEG (needs libjpeg-turbo)" ${JPEG_FOUND})
+if(JET2K_JPEG)
+  find_package(JPEG REQUIRED)
+  add_subdirectory(jpeg/turbo)
+endif()

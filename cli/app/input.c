@@ -19,8 +19,9 @@ static bool may_be_jpeg2000(jet2k_context *context, const jet2k_source *source)
 }
 
 const InputKind jpeg2000_input = {
-    "JPEG 2000",
-    (const char *const[]){".jp2", ".j2k", ".j2c", ".jpc", ".jpx", ".jpf", ".jph", ".jhc", NULL},
+    "JPEG 2000 or JPEG",
+    (const char *const[]){".jp2", ".j2k", ".j2c", ".jpc", ".jpx", ".jpf", ".jph", ".jhc", ".jpg", ".jpeg",
+                          ".jpe", ".jfif", NULL},
     may_be_jpeg2000,
 };
 

@@ -31,7 +31,7 @@ void input_use_file(Input *input, FILE *file, off_t start, off_t end);
 /* For readers that want stdio. The caller closes it, before the input. */
 FILE *input_stream(const Input *input);
 
-/* Opens the job's input as JPEG 2000 for as long as `use` runs. */
+/* Opens the job's input as JPEG 2000 or JPEG for as long as `use` runs. */
 void with_image(Job *job, void (*use)(Job *job, jet2k_image *image));
 
 #endif

@@ -236,7 +236,7 @@ static ExitCode run_decode(const Options *options, jet2k_context *context)
 const Command decode_command = {
     .name = "decode",
     .operands = "IN OUT",
-    .summary = "Decode JPEG 2000 or HTJ2K to a picture file",
+    .summary = "Decode JPEG 2000, HTJ2K or JPEG to a picture file",
     .details = "Formats, chosen by the name of OUT or by --to:\n"
                "  png          1 to 4 channels of up to 16 bits; odd depths are scaled, with sBIT\n"
                "  tif, tiff    any picture: the stored values, uncompressed\n"
@@ -244,9 +244,9 @@ const Command decode_command = {
                "  pam          any number of channels of up to 16 bits\n"
                "  pgx          the codestream's own components, as OUT_0.pgx, OUT_1.pgx, ...\n"
                "  raw          no header; interleaved, little-endian, 1, 2 or 4 bytes a sample\n\n"
-               "IN or OUT may be - for a standard stream. If IN is a folder, all JPEG 2000 files below\n"
-               "it are decoded into the folder OUT. Outputs that exist there are skipped, so a run that\n"
-               "was interrupted resumes.\n\n"
+               "IN or OUT may be - for a standard stream. If IN is a folder, all JPEG 2000 and JPEG\n"
+               "files below it are decoded into the folder OUT. Outputs that exist there are skipped,\n"
+               "so a run that was interrupted resumes.\n\n"
                "Examples:\n"
                "  jet2k decode photo.jph photo.png\n"
                "  jet2k decode map.jp2 detail.tif --region 4096,2048,1024,1024 --reduce 1\n"

@@ -5,8 +5,8 @@
 
 #include <limits.h>
 
-static const char *const containers[] = {"codestream", "JP2", "JPH", "JPX"};
-static const char *const coders[] = {"classic", "HT", "mixed"};
+static const char *const containers[] = {"codestream", "JP2", "JPH", "JPX", "JPEG"};
+static const char *const coders[] = {"classic", "HT", "mixed", "Huffman", "arithmetic"};
 static const char *const colours[] = {"unknown", "gray", "RGB", "YCbCr", "CMYK", "Lab"};
 static const char *const progressions[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
 /* By their bits in the COD marker. */

@@ -23,6 +23,11 @@ typedef struct Facts {
     const char *damage; /* or NULL */
 } Facts;
 
+static inline const char *jpeg_process(const jet2k_info *info)
+{
+    return info->reversible ? "lossless" : info->progressive ? "progressive" : "sequential";
+}
+
 void print_facts_as_text(const Facts *facts);
 void print_facts_as_json(const Facts *facts);
 void print_failure_as_json(const Job *job);

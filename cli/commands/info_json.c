@@ -93,6 +93,32 @@ static json_t *structure_object(const Facts *facts)
                      "ht_blocks", count(structure->ht_blocks));
 }
 
+static void put_coding(json_t *object, const Facts *facts)
+{
+    const jet2k_info *info = facts->info;
+    put(object, "wavelet", json_string(facts->wavelet));
+    put(object, "levels", count(info->levels));
+    put(object, "component_transform", json_boolean(info->component_transform));
+    put(object, "tiles", pair(info->tiles_across, info->tiles_down));
+    put(object, "tile_size", pair(info->tile_width, info->tile_height));
+    put(object, "layers", count(info->layers));
+    put(object, "progression", json_string(facts->progression));
+    put(object, "precincts", json_boolean(info->precincts));
+    put(object, "markers", list_of_names(&facts->markers));
+    put(object, "block_size", pair(info->block_width, info->block_height));
+    put(object, "block_styles", list_of_names(&facts->block_styles));
+    put(object, "capabilities", count(info->capabilities));
+    put(object, "structure", structure_object(facts));
+}
+
+static void put_jpeg_coding(json_t *object, const Facts *facts)
+{
+    put(object, "process", json_string(jpeg_process(facts->info)));
+    put(object, "levels", count(facts->info->levels));
+    put(object, "scans", facts->has_structure ? count(facts->structure.scans) : json_null());
+    put(object, "restart_interval", count(facts->info->restart_interval));
+}
+
 /* Consumes the object. */
 static void print_object(json_t *object)
 {
@@ -121,19 +147,7 @@ void print_facts_as_json(const Facts *facts)
                                      : json_null());
     put(object, "coder", json_string(facts->coder));
     put(object, "lossless", json_boolean(!facts->damage && facts->structure.lossless));
-    put(object, "wavelet", json_string(facts->wavelet));
-    put(object, "levels", count(info->levels));
-    put(object, "component_transform", json_boolean(info->component_transform));
-    put(object, "tiles", pair(info->tiles_across, info->tiles_down));
-    put(object, "tile_size", pair(info->tile_width, info->tile_height));
-    put(object, "layers", count(info->layers));
-    put(object, "progression", json_string(facts->progression));
-    put(object, "precincts", json_boolean(info->precincts));
-    put(object, "markers", list_of_names(&facts->markers));
-    put(object, "block_size", pair(info->block_width, info->block_height));
-    put(object, "block_styles", list_of_names(&facts->block_styles));
-    put(object, "capabilities", count(info->capabilities));
-    put(object, "structure", structure_object(facts));
+    (info->container == JET2K_CONTAINER_JPEG ? put_jpeg_coding : put_coding)(object, facts);
     put(object, "boxes", list_of_boxes(info));
     put(object, "comments", list_of_comments(info));
     put(object, "warnings", list_of_names(&facts->warnings));

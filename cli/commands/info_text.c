@@ -106,11 +106,22 @@ static void print_coding(const Facts *facts)
     }
 }
 
+static void print_jpeg_coding(const Facts *facts)
+{
+    start_row("Coding");
+    printf("%s, %s", jpeg_process(facts->info), facts->coder);
+    if (facts->info->reversible && !facts->damage && !facts->structure.lossless)
+        fputs(", with low bits left out", stdout);
+    if (facts->structure.scans > 1) printf(", in %" PRIu64 " scans", facts->structure.scans);
+    if (facts->info->restart_interval) printf(", restart interval %u", facts->info->restart_interval);
+    putchar('\n');
+}
+
 /* As a tree on one line: jp2h(ihdr colr) jp2c */
 static void print_boxes(const jet2k_info *info)
 {
     if (!info->box_count) return;
-    start_row("Boxes");
+    start_row(info->container == JET2K_CONTAINER_JPEG ? "Segments" : "Boxes");
     unsigned depth = 0;
     for (uint32_t i = 0; i < info->box_count; i++) {
         const jet2k_box *box = &info->boxes[i];
@@ -155,7 +166,7 @@ void print_facts_as_text(const Facts *facts)
            info->container == JET2K_CONTAINER_NONE ? "bare " : "", facts->container, info->file_size,
            8 * (double)info->file_size / info->width / info->height);
     print_picture(facts);
-    print_coding(facts);
+    (info->container == JET2K_CONTAINER_JPEG ? print_jpeg_coding : print_coding)(facts);
     print_boxes(info);
     print_remarks(facts);
 }

@@ -15,8 +15,9 @@ static const uint8_t geojp2_uuid[UUID_SIZE] = {0xB1, 0x4B, 0xF8, 0xBD, 0x08, 0x3
 static const struct {
     const char *type, *description;
 } user_boxes[] = {
-    {"xml ", "XML"},   {"asoc", "association (such as GML)"}, {"uuid", "UUID"}, {"uinf", "UUID info"},
-    {"lbl ", "label"}, {"jp2i", "intellectual property"},
+    {"xml ", "XML"},          {"asoc", "association (such as GML)"}, {"uuid", "UUID"}, {"uinf", "UUID info"},
+    {"lbl ", "label"},        {"jp2i", "intellectual property"},     {"Exif", "Exif"}, {"XMP ", "second XMP"},
+    {"XMP+", "extended XMP"}, {"8BIM", "Photoshop (such as IPTC)"},
 };
 
 static void warn_unless_held(const Picture *picture, const Format *format, Trait trait, const char *what)
@@ -40,24 +41,31 @@ static Placement placement_of(const Picture *picture, const jet2k_info *info,
                        first_sample(info->origin_y, request->region.y, step_y), step_x, step_y};
 }
 
-/* Returns whether the box is of a known kind, and the first such. */
-static bool gather_uuid_box(Metadata *metadata, const jet2k_image *image, const jet2k_box *box)
+static bool gather_bytes(Bytes *place, const jet2k_image *image, uint64_t offset, size_t size)
 {
-    uint8_t uuid[UUID_SIZE];
-    if (box->size <= UUID_SIZE || box->size > MAX_METADATA_SIZE ||
-        jet2k_read_bytes(image, box->offset, uuid, UUID_SIZE, NULL))
-        return false;
-    Bytes *place = memcmp(uuid, xmp_uuid, UUID_SIZE) == 0      ? &metadata->xmp
-                   : memcmp(uuid, geojp2_uuid, UUID_SIZE) == 0 ? &metadata->geotiff
-                                                               : NULL;
-    if (!place || place->data) return false;
-    Bytes contents = {allocated(calloc(box->size - UUID_SIZE + 1, 1)), box->size - UUID_SIZE};
-    if (jet2k_read_bytes(image, box->offset + UUID_SIZE, contents.data, contents.size, NULL)) {
+    if (place->data) return false;
+    Bytes contents = {allocated(calloc(size + 1, 1)), size};
+    if (jet2k_read_bytes(image, offset, contents.data, size, NULL)) {
         free(contents.data);
         return false;
     }
     *place = contents;
     return true;
+}
+
+/* Returns whether the box is of a known kind, and the first such. */
+static bool gather_box(Metadata *metadata, const jet2k_image *image, const jet2k_box *box)
+{
+    if (!strcmp(box->type, "XMP ") && box->size <= MAX_METADATA_SIZE)
+        return gather_bytes(&metadata->xmp, image, box->offset, box->size);
+    uint8_t uuid[UUID_SIZE];
+    if (strcmp(box->type, "uuid") != 0 || box->size <= UUID_SIZE || box->size > MAX_METADATA_SIZE ||
+        jet2k_read_bytes(image, box->offset, uuid, UUID_SIZE, NULL))
+        return false;
+    Bytes *place = memcmp(uuid, xmp_uuid, UUID_SIZE) == 0      ? &metadata->xmp
+                   : memcmp(uuid, geojp2_uuid, UUID_SIZE) == 0 ? &metadata->geotiff
+                                                               : NULL;
+    return place && gather_bytes(place, image, box->offset + UUID_SIZE, box->size - UUID_SIZE);
 }
 
 void metadata_gather(Picture *picture, const Format *format, const jet2k_image *image,
@@ -78,16 +86,18 @@ void metadata_gather(Picture *picture, const Format *format, const jet2k_image *
         job_warn(picture->job, "the ICC profile does not describe the channels written, and is left out");
     }
 
+    static const char *const nouns[2][2] = {{"box", "boxes"}, {"segment", "segments"}};
     for (size_t kind = 0; kind < COUNT_OF(user_boxes); kind++) {
         uint32_t left_out = 0;
         for (uint32_t i = 0; i < info->box_count; i++) {
             const jet2k_box *box = &info->boxes[i];
             if (box->depth > 0 || strcmp(box->type, user_boxes[kind].type) != 0) continue;
-            left_out += strcmp(box->type, "uuid") != 0 || !gather_uuid_box(metadata, image, box);
+            left_out += !gather_box(metadata, image, box);
         }
         if (left_out)
-            job_warn(picture->job, "%s has no place for %u %s box%s", format->name, left_out,
-                     user_boxes[kind].description, left_out == 1 ? "" : "es");
+            job_warn(picture->job, "%s has no place for %u %s %s", format->name, left_out,
+                     user_boxes[kind].description,
+                     nouns[info->container == JET2K_CONTAINER_JPEG][left_out > 1]);
     }
 
     if (info->pixels_per_metre_x > 0) warn_unless_held(picture, format, HOLDS_METADATA, "resolution");

@@ -84,8 +84,8 @@ const Command verify_command = {
                "each with its cause; --quiet lists only those.\n\n"
                "  DAMAGED      samples are lost\n"
                "  IRREGULAR    the file breaks the standard, but every sample is there\n"
-               "  FAILED       it could not be checked: unreadable, or not JPEG 2000\n\n"
-               "JPEG 2000 has no checksum, so changed bytes that still decode cannot be found.\n\n"
+               "  FAILED       it could not be checked: unreadable, or not JPEG 2000 or JPEG\n\n"
+               "Neither format has a checksum, so changed bytes that still decode cannot be found.\n\n"
                "Exit status: 0 if every file is sound, 1 if not, 2 for wrong usage.\n",
     .min_operands = 1,
     .max_operands = INT_MAX,

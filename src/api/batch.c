@@ -42,9 +42,10 @@ typedef struct Batch {
     Router router;
 
     size_t first, capacity; /* of the items that are open, each of which has one of these: */
+    jet2k_image **images;
+    size_t *order; /* in which they have the other two */
     Request *requests;
     Routing *routes;
-    jet2k_image **opened;
 } Batch;
 
 static Routing route_of_item(const Batch *batch, const jet2k_batch_item *item)
@@ -53,34 +54,52 @@ static Routing route_of_item(const Batch *batch, const jet2k_batch_item *item)
                            batch->tensor ? batch->tensor->residency : item->surface.residency);
 }
 
-static jet2k_status bind_item(Batch *batch, size_t index, Request *request, jet2k_image **opened)
-{
-    jet2k_batch_item *item = &batch->items[index];
-    if (item->image)
-        REQUIRE_ARGUMENT(item->image->context == batch->context, &request->report,
-                         "the image was opened with another context");
-    else
-        TRY(jet2k_open(batch->context, &item->source, opened, &request->report));
-    TRY(jk_request_window(request, item->image ? item->image : *opened, &item->options));
-    return batch->tensor ? bind_tensor(request, batch->tensor, index)
-                         : jk_bind_surface(request, &item->surface);
-}
-
-static void start_item(void *argument, unsigned slot, size_t i)
+static void open_item(void *argument, unsigned slot, size_t i)
 {
     (void)slot;
     Batch *batch = argument;
-    jk_start_request(&batch->requests[i], &batch->context->engine.memory);
-    batch->opened[i] = NULL;
-    bind_item(batch, batch->first + i, &batch->requests[i], &batch->opened[i]);
+    jet2k_batch_item *item = &batch->items[batch->first + i];
+    batch->images[i] = item->image;
+    clear_report(&item->report);
+    if (!item->image)
+        jet2k_open(batch->context, &item->source, &batch->images[i], &item->report);
+    else if (item->image->context != batch->context)
+        jk_describe(&item->report, JET2K_ERROR_ARGUMENT, "the image was opened with another context");
 }
 
-static void finish_item(void *argument, unsigned slot, size_t i)
+/* Neighbours of one codec run together, so the JPEG files go last. */
+static void order_items(Batch *batch, size_t count)
+{
+    size_t *next = batch->order;
+    for (int jpeg = false; jpeg <= true; jpeg++)
+        for (size_t i = 0; i < count; i++)
+            if ((batch->images[i] && batch->images[i]->file.jpeg) == jpeg) *next++ = i;
+}
+
+static void start_item(void *argument, unsigned slot, size_t place)
 {
     (void)slot;
     Batch *batch = argument;
-    jk_finish_request(&batch->requests[i], &batch->items[batch->first + i].report);
-    jet2k_close(batch->opened[i]);
+    size_t index = batch->first + batch->order[place];
+    const jet2k_batch_item *item = &batch->items[index];
+    jet2k_image *image = batch->images[batch->order[place]];
+    Request *request = &batch->requests[place];
+    batch->routes[place] = route_of_item(batch, item);
+    if (image) jk_route_file(&batch->routes[place], &image->file);
+    jk_start_request(request, &batch->context->engine.memory);
+    jk_merge_report(&request->report, &item->report);
+    if (item->report.status || jk_request_window(request, image, &item->options)) return;
+    (void)(batch->tensor ? bind_tensor(request, batch->tensor, index)
+                         : jk_bind_surface(request, &item->surface));
+}
+
+static void finish_item(void *argument, unsigned slot, size_t place)
+{
+    (void)slot;
+    Batch *batch = argument;
+    jet2k_batch_item *item = &batch->items[batch->first + batch->order[place]];
+    jk_finish_request(&batch->requests[place], &item->report);
+    if (!item->image) jet2k_close(batch->images[batch->order[place]]);
 }
 
 /* Runs as many of the next items as may be open together. */
@@ -93,8 +112,7 @@ static void run_items(Batch *batch)
     jk_begin_call(&call, context);
     for (size_t scarce = 0; count < most && scarce < ITEMS_AT_ONCE; count++) {
         const jet2k_batch_item *item = &items[count];
-        batch->routes[count] = route_of_item(batch, item);
-        bool uses_gpu = names_a_gpu(batch->routes[count].path);
+        bool uses_gpu = names_a_gpu(route_of_item(batch, item).path);
         on_gpu += uses_gpu;
         scarce += !uses_gpu || (!item->image && item->source.path);
         if (item->image && item->image->context == context) count_opening(&call, item->image);
@@ -103,6 +121,8 @@ static void run_items(Batch *batch)
     enum { ITEMS_FOR_A_THREAD = 32 };
     uint32_t threads = batch->items->options.threads;
     unsigned openers = (unsigned)CLAMP(on_gpu / ITEMS_FOR_A_THREAD, 1, threads_for(context, threads));
+    jk_parallel_for(&context->engine.pool, openers, count, open_item, batch);
+    order_items(batch, count);
     jk_parallel_for(&context->engine.pool, openers, count, start_item, batch);
     jk_complete_call(&call, OPERATION_BATCH, &batch->router, batch->requests, batch->routes, count, threads);
     jk_parallel_for(&context->engine.pool, openers, count, finish_item, batch);
@@ -155,11 +175,13 @@ static jet2k_status start_batch(Batch *batch, bool to_tensor, jet2k_report *repo
             break;
         }
     batch->capacity = MIN(count, most);
-    batch->requests =
-        jk_allocate(memory, batch->capacity * (sizeof(Request) + sizeof(Routing) + sizeof(void *)), report);
+    batch->requests = jk_allocate(
+        memory, batch->capacity * (sizeof(Request) + sizeof(Routing) + sizeof(void *) + sizeof(size_t)),
+        report);
     if (!batch->requests) return failure_of(report);
     batch->routes = (Routing *)(batch->requests + batch->capacity);
-    batch->opened = (jet2k_image **)(batch->routes + batch->capacity);
+    batch->images = (jet2k_image **)(batch->routes + batch->capacity);
+    batch->order = (size_t *)(batch->images + batch->capacity);
     return JET2K_OK;
 }
 

@@ -48,6 +48,7 @@ static void record_route(Profiler *profiler, const Request *request, const Routi
                                            .path = route->path,
                                            .residency = route->residency,
                                            .processing = processing_of(route, blocks_on_cpu),
+                                           .jpeg = route->jpeg,
                                            .refused = route->refused,
                                            .reason = few_blocks ? "few_blocks" : route->reason,
                                            .form = form_of_request(request),
@@ -65,19 +66,19 @@ static void run_together(Call *call, Operation operation, const Routing *route, 
     Figures *figures = call->start ? &call->figures : NULL;
     bool blocks_on_cpu = false;
     if (!route->gpu)
-        jk_run_requests(engine, requests, count, threads, figures);
+        run_on_cpu(engine, route, requests, count, threads, figures);
     else if (names_a_gpu(route->path))
         blocks_on_cpu =
             jk_run_requests_on_gpu(engine, route->gpu, route->blocks, requests, count, threads, figures);
     else
-        jk_run_requests_and_upload(engine, route->gpu, requests, count, threads, figures);
+        jk_run_requests_and_upload(engine, route, requests, count, threads, figures);
     end_span(&engine->trace, operation == OPERATION_BATCH ? "batch" : "decode", call->span);
 
     for (size_t i = 0; context->profiler.routes && i < count; i++)
         if (routes[i].reason) record_route(&context->profiler, &requests[i], &routes[i], blocks_on_cpu);
     if (!call->start) return;
     Labels labels = {operation, .path = route->path, .residency = route->residency,
-                     .processing = processing_of(route, blocks_on_cpu)};
+                     .processing = processing_of(route, blocks_on_cpu), .jpeg = route->jpeg};
     record_stages(call, labels, requests, count);
 }
 
@@ -103,7 +104,7 @@ void jk_complete_call(Call *call, Operation operation, Router *router, Request *
     open_routes(call, router, requests, routes, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t leader = first; /* the first that has not failed, if any */
-        for (; end < count; end++) {
+        for (; end < count && routes[end].jpeg == routes[first].jpeg; end++) {
             if (requests[end].failed) continue;
             if (requests[leader].failed) leader = end;
             if (!is_same_route(&routes[leader], &routes[end])) break;

@@ -20,6 +20,7 @@ static jet2k_status decode(jet2k_image *image, const jet2k_decode_options *optio
     options = options ? options : &defaults;
     Routing route = jk_choose_route(image->context, options->backend, options->device,
                                     surface ? surface->residency : JET2K_BACKEND_CPU);
+    jk_route_file(&route, &image->file);
     jk_begin_call(&call, image->context);
     count_opening(&call, image);
     jk_start_request(&request, &image->context->engine.memory);

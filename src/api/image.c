@@ -26,6 +26,15 @@ static void describe_coding(jet2k_info *info, const Codestream *codestream)
     info->progression = parameters->order;
 }
 
+static void describe_jpeg(jet2k_info *info, const File *file)
+{
+    const JpegHeader *header = file->jpeg;
+    info->coder = header->arithmetic ? JET2K_CODER_ARITHMETIC : JET2K_CODER_HUFFMAN;
+    info->reversible = header->lossless;
+    info->levels = fewest_levels(&file->codestream.parameters), info->layers = 1;
+    info->progressive = header->progressive, info->restart_interval = header->restart_interval;
+}
+
 static void describe(jet2k_image *image)
 {
     const Boxes *boxes = &image->file.boxes;
@@ -56,7 +65,10 @@ static void describe(jet2k_image *image)
     };
     memcpy(image->info.lab_range, image->picture.lab.range, sizeof image->info.lab_range);
     memcpy(image->info.lab_offset, image->picture.lab.offset, sizeof image->info.lab_offset);
-    describe_coding(&image->info, codestream);
+    if (image->file.jpeg)
+        describe_jpeg(&image->info, &image->file);
+    else
+        describe_coding(&image->info, codestream);
 }
 
 jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2k_image **opened,
@@ -76,6 +88,7 @@ jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2
     atomic_init(&image->process, context->process);
     image->arena = (Arena){.memory = memory};
     if (jk_open_file(&image->file, source, memory, report) ||
+        (image->file.jpeg && jk_check_jpeg_support(&image->file, report)) ||
         jk_compose_picture(&image->picture, &image->file, &image->arena, report)) {
         jet2k_close(image);
         return report->status;
@@ -121,7 +134,11 @@ jet2k_status jet2k_inspect(jet2k_image *image, jet2k_structure *structure, jet2k
     jk_enter_context(image->context);
     jk_enter_image(image);
     report->warnings = image->warnings;
-    jk_survey_file(&image->file, structure ? structure : &unwanted, report);
+    structure = structure ? structure : &unwanted;
+    if (image->file.jpeg)
+        jk_survey_jpeg(&image->file, structure, report);
+    else
+        jk_survey_file(&image->file, structure, report);
     return report->status;
 }
 

@@ -3,6 +3,7 @@
 #define JK_OBJECTS_H
 
 #include "api/route.h"
+#include "jpeg/jpeg.h"
 
 struct jet2k_context {
     atomic_uint references; /* the creator's, and one for each image, encoder and buffer */
@@ -74,8 +75,14 @@ static inline void count_opening(Call *call, jet2k_image *image)
 void jk_complete_call(Call *call, Operation operation, Router *router, Request *requests, Routing *routes,
                       size_t count, uint32_t threads);
 
-/* As jk_run_requests, for surfaces on `gpu`. */
-void jk_run_requests_and_upload(Engine *engine, Gpu *gpu, Request *requests, size_t count, unsigned threads,
-                                Figures *figures);
+static inline void run_on_cpu(Engine *engine, const Routing *route, Request *requests, size_t count,
+                              unsigned threads, Figures *figures)
+{
+    (route->jpeg ? jk_run_jpeg_requests : jk_run_requests)(engine, requests, count, threads, figures);
+}
+
+/* The same, for surfaces on the route's GPU. */
+void jk_run_requests_and_upload(Engine *engine, const Routing *route, Request *requests, size_t count,
+                                unsigned threads, Figures *figures);
 
 #endif

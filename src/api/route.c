@@ -29,6 +29,13 @@ Routing jk_choose_route(const jet2k_context *context, jet2k_backend backend, uin
     return route;
 }
 
+void jk_route_file(Routing *route, const File *file)
+{
+    route->jpeg = file->jpeg;
+    if (!route->jpeg || !names_a_gpu(route->path) || route->path != route->residency) return;
+    route->path = JET2K_BACKEND_CPU, route->blocks = BLOCKS_ON_CPU, route->reason = "jpeg_on_cpu";
+}
+
 static jet2k_status locate(Router *router, const Driver *driver, void *memory, Whereabouts *where,
                            jet2k_report *report)
 {
@@ -85,6 +92,10 @@ static jet2k_status find_gpu(Router *router, jet2k_context *context, Routing *ro
     REQUIRE_ARGUMENT(!names_a_gpu(route->path) || route->path == backend, report,
                      "the back end is %s, but the surface is in %s memory", jet2k_backend_name(route->path),
                      jet2k_backend_name(backend));
+
+    *fault = "no_jpeg_decoder";
+    REQUIRE(!route->jpeg || !names_a_gpu(route->path), report, JET2K_ERROR_UNSUPPORTED,
+            "the %s back end cannot decode JPEG; use auto or cpu", jet2k_backend_name(backend));
 
     *fault = "no_device";
     if (!router->drivers[backend]) {

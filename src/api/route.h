@@ -11,7 +11,7 @@ typedef struct Routing {
     jet2k_backend residency; /* of the surface: JET2K_BACKEND_CPU for the host */
     BlockRoute blocks;
     const char *reason;
-    bool refused;
+    bool jpeg, refused;
     Gpu *gpu; /* that does the work or holds the surface, once the route is open */
 } Routing;
 
@@ -38,6 +38,9 @@ jet2k_status jk_read_forced_blocks(BlockRoute *blocks, jet2k_report *report);
 /* Decides from the arguments alone. */
 Routing jk_choose_route(const jet2k_context *context, jet2k_backend backend, uint32_t device,
                         jet2k_backend residency);
+
+/* Changes such a route to suit the file. */
+void jk_route_file(Routing *route, const File *file);
 
 static inline bool needs_a_gpu(const Routing *route)
 {

@@ -52,7 +52,7 @@ static jet2k_status upload(Engine *engine, Gpu *gpu, void *stream, const Request
 }
 
 /* Takes requests that share a stream until the staged samples are many, and returns how many it took. */
-static size_t run_some(Engine *engine, Gpu *gpu, Request *requests, size_t most, unsigned threads,
+static size_t run_some(Engine *engine, const Routing *route, Request *requests, size_t most, unsigned threads,
                        Figures *figures)
 {
     Destination destinations[STAGED_REQUESTS];
@@ -68,10 +68,10 @@ static size_t run_some(Engine *engine, Gpu *gpu, Request *requests, size_t most,
         stream = request->on_device->stream;
         request->failed = stage_request(request, &arena) != JET2K_OK;
     }
-    jk_run_requests(engine, requests, count, threads, figures);
+    run_on_cpu(engine, route, requests, count, threads, figures);
 
     jet2k_report report = {0};
-    upload(engine, gpu, stream, requests, destinations, count, figures, &report);
+    upload(engine, route->gpu, stream, requests, destinations, count, figures, &report);
     for (size_t i = 0; i < count; i++) {
         requests[i].rasters = destinations[i].rasters, requests[i].on_device = destinations[i].surface;
         jk_tell_request(&requests[i], &report);
@@ -80,9 +80,9 @@ static size_t run_some(Engine *engine, Gpu *gpu, Request *requests, size_t most,
     return count;
 }
 
-void jk_run_requests_and_upload(Engine *engine, Gpu *gpu, Request *requests, size_t count, unsigned threads,
-                                Figures *figures)
+void jk_run_requests_and_upload(Engine *engine, const Routing *route, Request *requests, size_t count,
+                                unsigned threads, Figures *figures)
 {
     for (size_t done = 0; done < count;)
-        done += run_some(engine, gpu, requests + done, count - done, threads, figures);
+        done += run_some(engine, route, requests + done, count - done, threads, figures);
 }

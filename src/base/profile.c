@@ -16,13 +16,17 @@ enum {
     DEVICE_DECODING = DECODING << ON_DEVICE,
     DEVICE_OUTPUT = DEVICE_DECODING | DECODING << UPLOADING,
     DEVICE_ENCODING = ENCODING << ON_DEVICE | ENCODING << UPLOADING,
+    JPEG_ROW = 1 << 3 * OPERATION_COUNT,
 };
+
+typedef enum { ONLY_JPEG2000, ONLY_JPEG, EITHER_CODEC } Codecs;
 
 static const struct {
     const char *name;
     unsigned rows; /* the operations that print it */
+    Codecs codecs;
 } figure_table[FIGURE_COUNT] = {
-    [TIME_PARSE] = {"parse_us", DECODING | RECODING},
+    [TIME_PARSE] = {"parse_us", DECODING | RECODING, EITHER_CODEC},
     [TIME_PLAN] = {"plan_us", DECODING | ENCODING | RECODING},
     [TIME_READ] = {"read_us", DECODING | RECODING},
     [TIME_HT_CLEANUP] = {"ht_cleanup_us", DECODING},
@@ -31,9 +35,10 @@ static const struct {
     [TIME_DEQUANTISE] = {"dequant_us", DECODING},
     [TIME_WAVELET] = {"idwt_us", DECODING},
     [TIME_STORE] = {"store_us", DECODING},
-    [TIME_RENDER] = {"render_us", DECODING},
+    [TIME_JPEG] = {"jpeg_us", DECODING, ONLY_JPEG},
+    [TIME_RENDER] = {"render_us", DECODING, EITHER_CODEC},
     [TIME_FLATTEN] = {"flatten_us", DEVICE_DECODING},
-    [TIME_UPLOAD] = {"h2d_us", DEVICE_OUTPUT | DEVICE_ENCODING | RECODING << UPLOADING},
+    [TIME_UPLOAD] = {"h2d_us", DEVICE_OUTPUT | DEVICE_ENCODING | RECODING << UPLOADING, EITHER_CODEC},
     [TIME_STATUS_DOWNLOAD] = {"status_d2h_us", DEVICE_DECODING},
     [TIME_OUTPUT_DOWNLOAD] = {"output_d2h_us", DEVICE_DECODING | DEVICE_ENCODING},
     [TIME_COPY_ROWS] = {"copy_rows_us", ENCODING},
@@ -43,11 +48,11 @@ static const struct {
     [TIME_RATE] = {"rate_us", ENCODING},
     [TIME_RECODE] = {"recode_us", RECODING},
     [TIME_PACKETISE] = {"packetize_us", ENCODING | RECODING},
-    [TIME_STAGE_SUM] = {"stage_sum_us", DECODING | ENCODING | RECODING},
-    [TIME_CALLBACK] = {"callback_us", DECODING},
-    [TIME_IDLE] = {"idle_us", DECODING | RECODING},
-    [TIME_WALL] = {"wall_total_us", DECODING | ENCODING | RECODING},
-    [TIME_TOTAL] = {"total_us", DECODING | ENCODING | RECODING},
+    [TIME_STAGE_SUM] = {"stage_sum_us", DECODING | ENCODING | RECODING, EITHER_CODEC},
+    [TIME_CALLBACK] = {"callback_us", DECODING, EITHER_CODEC},
+    [TIME_IDLE] = {"idle_us", DECODING | RECODING, EITHER_CODEC},
+    [TIME_WALL] = {"wall_total_us", DECODING | ENCODING | RECODING, EITHER_CODEC},
+    [TIME_TOTAL] = {"total_us", DECODING | ENCODING | RECODING, EITHER_CODEC},
     [COUNT_BLOCKS] = {"block_count", DECODING | ENCODING | RECODING},
     [COUNT_CLASSIC_BLOCKS] = {"classic_block_count", DECODING | RECODING},
     [COUNT_HT_BLOCKS] = {"ht_block_count", DECODING | RECODING},
@@ -62,9 +67,9 @@ static const struct {
     [COUNT_WAVELET_DISPATCHES] = {"idwt_dispatch_count", DEVICE_DECODING},
     [COUNT_STORE_DISPATCHES] = {"store_dispatch_count", DEVICE_DECODING},
     [COUNT_RENDER_DISPATCHES] = {"render_dispatch_count", DEVICE_DECODING},
-    [COUNT_UPLOADED_BYTES] = {"h2d_bytes", DEVICE_OUTPUT | ENCODING << ON_DEVICE},
-    [COUNT_REQUESTS] = {"request_count", BATCH | RECODING},
-    [COUNT_OUTPUTS] = {"output_count", BATCH},
+    [COUNT_UPLOADED_BYTES] = {"h2d_bytes", DEVICE_OUTPUT | ENCODING << ON_DEVICE, EITHER_CODEC},
+    [COUNT_REQUESTS] = {"request_count", BATCH | RECODING, EITHER_CODEC},
+    [COUNT_OUTPUTS] = {"output_count", BATCH, EITHER_CODEC},
     [COUNT_CODED_SAMPLES] = {"classic_sample_count", ENCODING},
     [COUNT_SIGNIFICANT_SAMPLES] = {"classic_significant_count", ENCODING},
     [COUNT_PASSES] = {"classic_pass_count", ENCODING},
@@ -163,6 +168,7 @@ static void add_labels(Row *row, Labels labels)
                                            {"metric_kind", "wall"},
                                            {"aggregation", "sum"}};
     bool is_batch = labels.operation == OPERATION_BATCH;
+    add_label(row, "codec", labels.jpeg ? "jpeg" : "j2k");
     add_label(row, "op", operations[labels.operation]);
     add_label(row, "path", place_name(labels.path, "cpu"));
     for (size_t i = 0; is_batch && i < COUNT_OF(batch); i++) add_label(row, batch[i][0], batch[i][1]);
@@ -180,8 +186,14 @@ static void add_labels(Row *row, Labels labels)
 static unsigned kind_of(Labels labels)
 {
     unsigned kind = 1u << labels.operation;
-    if (!labels.processing) return kind;
-    return kind | kind << (labels.processing == PROCESSING_UPLOAD ? UPLOADING : ON_DEVICE);
+    if (labels.processing) kind |= kind << (labels.processing == PROCESSING_UPLOAD ? UPLOADING : ON_DEVICE);
+    return labels.jpeg ? kind | JPEG_ROW : kind;
+}
+
+static bool is_printed(Figure figure, unsigned kind)
+{
+    Codecs other_only = kind & JPEG_ROW ? ONLY_JPEG2000 : ONLY_JPEG;
+    return figure_table[figure].rows & kind && figure_table[figure].codecs != other_only;
 }
 
 /* `calls` is 0 for the row of a single call. */
@@ -189,12 +201,12 @@ static void print_row(const Profiler *profiler, const char *labels, unsigned kin
                       uint64_t calls)
 {
     Row row;
-    row.length = (size_t)snprintf(row.text, sizeof row.text, "j2k_profile%s codec=j2k%.400s",
-                                  calls ? "_summary" : "", labels);
+    row.length =
+        (size_t)snprintf(row.text, sizeof row.text, "j2k_profile%s%.400s", calls ? "_summary" : "", labels);
     if (calls) add_number(&row, "count", "", calls);
     if (kind & BATCH) add_figure(&row, "elapsed_us", figures, TIME_WALL, calls);
     for (Figure i = 0; i < figures_in_use(profiler); i++)
-        if (figure_table[i].rows & kind) add_figure(&row, figure_table[i].name, figures, i, calls);
+        if (is_printed(i, kind)) add_figure(&row, figure_table[i].name, figures, i, calls);
     (void)fprintf(stderr, "%s\n", row.text);
 }
 
@@ -245,6 +257,7 @@ void jk_profiler_record_route(Profiler *profiler, const Decision *decision)
     static const char *const requests[] = {"Auto", "Cpu", "Cuda", "OpenCl", "Metal"};
     bool each = profiler->routes == PRINT_ROWS;
     Row row = {0};
+    add_label(&row, "codec", decision->jpeg ? "jpeg" : "j2k");
     add_label(&row, "op", "gpu_route");
     add_label(&row, "path", place_name(decision->path, "cpu"));
     add_label(&row, "request",

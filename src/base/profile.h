@@ -17,6 +17,7 @@ typedef enum {
     TIME_DEQUANTISE,
     TIME_WAVELET,
     TIME_STORE,
+    TIME_JPEG,
     TIME_RENDER,
     TIME_FLATTEN,
     TIME_UPLOAD,
@@ -132,13 +133,15 @@ typedef enum {
     PROCESSING_COUNT
 } Processing;
 
-/* What a summary groups its rows by. Only a batch shows its form. Zeroed, the last three mean the CPU. */
+/* What a summary groups its rows by. Only a batch shows its form. Zeroed, the rest mean JPEG 2000 on the CPU.
+ */
 typedef struct Labels {
     Operation operation;
     Outcome outcome;
     Form form;
     jet2k_backend path, residency;
     Processing processing;
+    bool jpeg;
 } Labels;
 
 /* The route that one picture took, and why. */
@@ -149,6 +152,7 @@ typedef struct Decision {
     const char *reason;
     Form form;
     uint32_t width, height;
+    bool jpeg;
 } Decision;
 
 typedef enum { PRINT_NOTHING, PRINT_ROWS, PRINT_SUMMARY } Printing;

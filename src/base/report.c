@@ -34,7 +34,7 @@ const char *jet2k_status_text(jet2k_status status)
     case JET2K_OK: return "success";
     case JET2K_PARTIAL: return "partial picture from a damaged file";
     case JET2K_ERROR_ARGUMENT: return "invalid argument";
-    case JET2K_ERROR_FORMAT: return "not a JPEG 2000 file";
+    case JET2K_ERROR_FORMAT: return "not a JPEG 2000 or JPEG file";
     case JET2K_ERROR_DAMAGED: return "damaged file";
     case JET2K_ERROR_UNSUPPORTED: return "unsupported feature";
     case JET2K_ERROR_LIMIT: return "limit exceeded";
@@ -49,8 +49,9 @@ const char *jet2k_status_text(jet2k_status status)
 const char *jet2k_warning_text(jet2k_warning warning)
 {
     switch (warning) {
-    case JET2K_WARNING_NO_END_MARKER: return "the codestream has no end marker (EOC)";
-    case JET2K_WARNING_TRAILING_BYTES: return "bytes follow the end marker (EOC) or a tile's last packet";
+    case JET2K_WARNING_NO_END_MARKER: return "the codestream has no end marker (EOC or EOI)";
+    case JET2K_WARNING_TRAILING_BYTES:
+        return "bytes follow the end marker (EOC or EOI) or a tile's last packet";
     case JET2K_WARNING_OPEN_TILE_PART_LENGTH: return "a tile-part does not give its length (Psot is 0)";
     case JET2K_WARNING_TILE_PART_COUNT: return "a tile's count of tile-parts (TNsot) is missing or wrong";
     case JET2K_WARNING_TILE_PART_INDEX: return "a tile-part has the wrong index (TPsot)";
@@ -60,6 +61,8 @@ const char *jet2k_warning_text(jet2k_warning warning)
     case JET2K_WARNING_COLOUR_SPACE: return "the colour space is unknown or does not fit the channels";
     case JET2K_WARNING_BOXES: return "a box is malformed, missing or misplaced";
     case JET2K_WARNING_PACKET_MARKERS: return "packet headers lack the end markers (EPH) that are announced";
+    case JET2K_WARNING_JPEG_MARKERS:
+        return "a JPEG marker segment is irregular, or has stray bytes before it";
     }
     return "unknown warning";
 }

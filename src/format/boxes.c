@@ -247,11 +247,10 @@ jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report)
     static const uint8_t bare[] = {0xFF, MARKER_SOC & 0xFF, 0xFF, MARKER_SIZ & 0xFF};
     uint64_t size = reader->source->size;
     *boxes = (Boxes){.arena = {reader->memory}, .codestream_end = size};
-    REQUIRE(size, report, JET2K_ERROR_FORMAT, "the input is empty");
     PEEK(start, reader, 0, MIN(size, sizeof signature), report);
     if (!memcmp(start, bare, MIN(size, sizeof bare))) return JET2K_OK;
     REQUIRE(!memcmp(start, signature, MIN(size, sizeof signature)), report, JET2K_ERROR_FORMAT,
-            "not a JPEG 2000 file: it starts with neither the JP2 signature nor a codestream");
+            "not a JPEG 2000 or JPEG file: it starts with none of their signatures");
     boxes->container = JET2K_CONTAINER_JP2;
     TRY(walk(boxes, reader, report));
     for (size_t i = 0; i < boxes->list.count && !boxes->codestream_start; i++)

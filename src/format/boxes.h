@@ -64,7 +64,7 @@ typedef struct Boxes {
     const char *fault; /* why there can be no picture, though the components are sound; or NULL */
 } Boxes;
 
-/* Also accepts a bare codestream. Free the result whether or not this succeeds. */
+/* Also accepts a bare codestream, but not an empty source. Free the result whether or not this succeeds. */
 jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report);
 void jk_boxes_free(Boxes *boxes);
 

@@ -8,11 +8,21 @@ typedef struct TileSlot {
     bool borrowed, distrust_lengths;
 } TileSlot;
 
-static jet2k_status read_headers(File *file, Reader *reader, jet2k_report *report)
+static jet2k_status read_headers(File *file, const jet2k_source *source, Reader *reader, jet2k_report *report)
 {
-    TRY(jk_read_boxes(&file->boxes, reader, report));
-    TRY(jk_read_main_header(&file->codestream, reader, file->boxes.codestream_start,
-                            file->boxes.codestream_end, report));
+    size_t size = MIN(file->source.size, JPEG_SIGNATURE_SIZE);
+    REQUIRE(size, report, JET2K_ERROR_FORMAT, "the input is empty");
+    PEEK(start, reader, 0, size, report);
+    if (starts_as_jpeg(start, size)) {
+        REQUIRE_ARGUMENT(source->tables || !source->tables_size, report, "the shared tables are NULL");
+        ARENA_NEW(file->jpeg, &file->arena, 1, report);
+        *file->jpeg = (JpegHeader){source->tables, .tables_size = source->tables_size};
+        TRY(jk_read_jpeg_header(file->jpeg, &file->boxes, &file->codestream, reader, report));
+    } else {
+        TRY(jk_read_boxes(&file->boxes, reader, report));
+        TRY(jk_read_main_header(&file->codestream, reader, file->boxes.codestream_start,
+                                file->boxes.codestream_end, report));
+    }
     ARENA_NEW(file->slots, &file->arena, tile_count(&file->codestream), report);
     return JET2K_OK;
 }
@@ -23,7 +33,7 @@ jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory
     jk_monitor_init(&file->monitor);
     TRY(jk_source_open(&file->source, source, report));
     Reader reader = open_reader(&file->source, memory);
-    jet2k_status status = read_headers(file, &reader, report);
+    jet2k_status status = read_headers(file, source, &reader, report);
     close_reader(&reader);
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef JK_FILE_H
 #define JK_FILE_H
 
-#include "format/boxes.h"
+#include "format/jpeg_header.h"
 #include "format/tile.h"
 
 typedef struct File {
@@ -10,6 +10,7 @@ typedef struct File {
     Source source;
     Boxes boxes;
     Codestream codestream;
+    JpegHeader *jpeg;                  /* NULL for JPEG 2000, to which all that concerns tiles is limited */
     atomic_uint_least64_t bookkeeping; /* of all the tiles read so far; see jk_check_bookkeeping */
 
     Monitor monitor; /* guards the rest */
@@ -24,6 +25,14 @@ typedef struct File {
 jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory, jet2k_report *report);
 void jk_close_file(File *file);
 void jk_file_after_fork(File *file);
+
+/* A few damaged bytes can declare a picture that would fill a disk with gray. Huffman codes take a bit for
+ * each block, so no sound JPEG file with them is this small. */
+static inline bool is_out_of_proportion(const File *file, uint64_t samples)
+{
+    enum { SAMPLES_ALWAYS_ALLOWED = 1 << 27, SAMPLES_ALLOWED_PER_BYTE = 1 << 12 };
+    return samples > SAMPLES_ALWAYS_ALLOWED && samples / SAMPLES_ALLOWED_PER_BYTE > file->source.size;
+}
 
 /* Finds the tile-parts, and adds what is irregular about them to the report. Unless `thorough`, it may take
  * TLM's word, so as to touch less of the file. */

@@ -50,8 +50,8 @@ static void choose_colour(Picture *picture, const File *file, jet2k_report *repo
     if (declared) {
         picture->colour = boxes->colour;
         picture->colour_count = colour_channel_count(boxes->colour);
-        picture->has_profile = boxes->icc_profile && jk_profile_colour(boxes->icc_profile) == boxes->colour &&
-                               boxes->colour != JET2K_COLOUR_YCBCR;
+        picture->has_profile =
+            boxes->icc_profile && jk_profile_colour(boxes->icc_profile) == device_colour(boxes->colour);
         picture->chroma_in_cmyk = boxes->chroma_in_cmyk;
         return;
     }

@@ -12,6 +12,12 @@ static inline SampleRange sample_range(unsigned bits, bool is_signed)
     return (SampleRange){-half, half - 1, is_signed ? 0 : half};
 }
 
+/* What a picture's colours are once YCbCr is converted, and so what its profile describes. */
+static inline jet2k_colour device_colour(jet2k_colour colour)
+{
+    return colour == JET2K_COLOUR_YCBCR ? JET2K_COLOUR_RGB : colour;
+}
+
 typedef struct Channel {
     uint32_t component;
     const PaletteColumn *palette; /* or NULL */
@@ -42,6 +48,8 @@ typedef struct ViewChannel {
 
 typedef struct View {
     const Picture *picture;
+    jet2k_view kind;
+    bool ycbcr; /* the colours are, as the file or the caller says */
     ViewChannel *channels;
     unsigned conversions;     /* CONVERT_ bits */
     uint32_t converted_count; /* the picture's channels that go into them */

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-/* A damaged file may not ask for more samples than both of these allow. */
-enum { SAMPLES_ALWAYS_ALLOWED = 1 << 27, SAMPLES_ALLOWED_PER_BYTE = 1 << 12 };
-
 void jk_start_request(Request *request, Memory *memory)
 {
     *request = (Request){.arena = {memory}};
@@ -25,6 +22,9 @@ static jet2k_status choose_region(Request *request, const jet2k_region *region, 
                          rect_height(canvas));
     }
     unsigned levels = fewest_levels(&codestream->parameters);
+    REQUIRE_ARGUMENT(request->reduce <= levels || !request->file->jpeg, report,
+                     "cannot reduce %u times: for %sJPEG the limit is %u", request->reduce,
+                     levels ? "" : "lossless ", levels);
     REQUIRE_ARGUMENT(request->reduce <= levels, report,
                      "cannot reduce %u times: the file has %u wavelet levels, so the limit is %u",
                      request->reduce, levels, levels);
@@ -47,14 +47,20 @@ static uint64_t measure_shape(Request *request)
     return samples;
 }
 
-/* A few damaged bytes can declare a picture that would fill a disk with gray. */
+static jet2k_status survey_for_damage(File *file, jet2k_report *survey)
+{
+    if (!file->jpeg) return jk_survey_file(file, &(jet2k_structure){0}, survey);
+    if (is_out_of_proportion(file, jpeg_sample_count(&file->codestream)))
+        jk_describe(survey, JET2K_PARTIAL, "it is far too short for its size");
+    return JET2K_OK;
+}
+
 static jet2k_status check_proportion(Request *request, uint64_t samples, jet2k_report *report)
 {
     uint64_t bytes = request->file->source.size;
-    if (samples <= SAMPLES_ALWAYS_ALLOWED || samples / SAMPLES_ALLOWED_PER_BYTE <= bytes) return JET2K_OK;
-    jet2k_structure structure;
+    if (!is_out_of_proportion(request->file, samples)) return JET2K_OK;
     jet2k_report survey = *report;
-    jet2k_status status = report->status ? JET2K_OK : jk_survey_file(request->file, &structure, &survey);
+    jet2k_status status = report->status ? JET2K_OK : survey_for_damage(request->file, &survey);
     if (status) jk_merge_report(report, &survey);
     TRY(status);
     REQUIRE_VALID(!survey.status, report,
@@ -89,7 +95,8 @@ jet2k_status jk_choose_window(Request *request, File *file, const Picture *pictu
                      request->reduce);
 
     Rect whole = rect_reduced(file->codestream.canvas, request->reduce);
-    TRY(jk_locate_tiles(file, options->strict || rect_area(request->window) == rect_area(whole), report));
+    if (!file->jpeg)
+        TRY(jk_locate_tiles(file, options->strict || rect_area(request->window) == rect_area(whole), report));
     TRY(check_proportion(request, samples, report));
     return is_error(apply_strictness(request, report)) ? report->status : JET2K_OK;
 }

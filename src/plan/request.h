@@ -67,7 +67,7 @@ static inline Rect channel_rect(const Request *request, uint32_t channel, Rect g
     return rect_subsampled(grid, c->step_x, c->step_y);
 }
 
-/* Decides how the components reach the channels, once the packing is known. */
+/* Decides how the components reach the channels, once the packing is known. JPEG has no targets. */
 jet2k_status jk_choose_targets(Request *request);
 
 /* The samples of a target that `grid` needs. */

@@ -60,6 +60,7 @@ static jet2k_status choose_planes(Request *request, jet2k_report *report)
 
 jet2k_status jk_choose_targets(Request *request)
 {
+    if (request->file->jpeg) return JET2K_OK;
     const View *view = &request->view;
     request->target_count = view->shape.channel_count;
     request->target_packing = request->packing;

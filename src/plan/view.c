@@ -5,7 +5,6 @@
 typedef struct Choice {
     View *view;
     const Codestream *codestream;
-    jet2k_view kind;
     jet2k_colour colour; /* of the picture, as the caller corrects it */
     uint32_t colour_count;
 } Choice;
@@ -18,8 +17,9 @@ static jet2k_status choose_conversions(Choice *choice, bool told_ycbcr, jet2k_re
     REQUIRE_ARGUMENT(!told_ycbcr || picture->colour_count == 3, report,
                      "YCbCr needs three colour channels, and the picture has %u", picture->colour_count);
     jet2k_colour colour = told_ycbcr ? JET2K_COLOUR_YCBCR : picture->colour;
-    bool as_it_is = choice->kind == JET2K_VIEW_PICTURE, to_gray = choice->kind == JET2K_VIEW_GRAY;
-    if (colour == JET2K_COLOUR_YCBCR && !to_gray) view->conversions |= CONVERT_YCBCR;
+    bool as_it_is = view->kind == JET2K_VIEW_PICTURE, to_gray = view->kind == JET2K_VIEW_GRAY;
+    view->ycbcr = colour == JET2K_COLOUR_YCBCR;
+    if (view->ycbcr && !to_gray) view->conversions |= CONVERT_YCBCR;
     if (picture->chroma_in_cmyk) view->conversions |= CONVERT_YCBCR | CONVERT_INVERT_CMY;
     if (colour == JET2K_COLOUR_CMYK && !as_it_is) view->conversions |= CONVERT_CMYK;
     if (colour == JET2K_COLOUR_LAB && !as_it_is) view->conversions |= CONVERT_LAB;
@@ -34,13 +34,13 @@ static jet2k_status choose_conversions(Choice *choice, bool told_ycbcr, jet2k_re
                 report, JET2K_ERROR_UNSUPPORTED,
                 "YCbCr channels of different depths cannot be converted; ask for the components");
     }
-    choice->colour = colour == JET2K_COLOUR_YCBCR ? JET2K_COLOUR_RGB : colour;
+    choice->colour = device_colour(colour);
     choice->colour_count = as_it_is ? picture->colour_count : to_gray ? 1 : 3;
     jet2k_shape *shape = &view->shape;
     shape->colour = as_it_is ? choice->colour : to_gray ? JET2K_COLOUR_GRAY : JET2K_COLOUR_RGB;
-    shape->has_alpha = as_it_is ? picture->has_alpha : choice->kind == JET2K_VIEW_RGBA;
+    shape->has_alpha = as_it_is ? picture->has_alpha : view->kind == JET2K_VIEW_RGBA;
     shape->premultiplied = shape->has_alpha && picture->premultiplied;
-    shape->icc_applies = picture->has_profile && shape->colour == picture->colour;
+    shape->icc_applies = picture->has_profile && shape->colour == device_colour(picture->colour);
     shape->channel_count = as_it_is ? picture->channel_count : choice->colour_count + shape->has_alpha;
     return JET2K_OK;
 }
@@ -49,14 +49,14 @@ static ViewChannel channel_of(const Choice *choice, uint32_t index)
 {
     const View *view = choice->view;
     const Picture *picture = view->picture;
-    if (choice->kind == JET2K_VIEW_COMPONENTS) {
+    if (view->kind == JET2K_VIEW_COMPONENTS) {
         const jet2k_channel *c = &choice->codestream->components[index];
         return (ViewChannel){
             {index, NULL, c->bits, c->is_signed}, NOT_CONVERTED, false, c->step_x, c->step_y};
     }
     ViewChannel channel = {picture->channels[0], NOT_CONVERTED, false, picture->step_x, picture->step_y};
     if (index >= choice->colour_count) {
-        channel.opaque = choice->kind != JET2K_VIEW_PICTURE && !picture->has_alpha;
+        channel.opaque = view->kind != JET2K_VIEW_PICTURE && !picture->has_alpha;
         if (channel.opaque)
             channel.from.bits = view->converted_bits;
         else
@@ -99,9 +99,9 @@ static void describe_selection(jet2k_shape *shape, uint32_t colour_count, const 
 jet2k_status jk_choose_view(View *view, const Picture *picture, const File *file,
                             const jet2k_decode_options *options, Arena *arena, jet2k_report *report)
 {
-    *view = (View){.picture = picture};
+    *view = (View){picture, .kind = options->view};
     jet2k_shape *shape = &view->shape;
-    Choice choice = {view, &file->codestream, .kind = options->view};
+    Choice choice = {view, .codestream = &file->codestream};
     REQUIRE_ARGUMENT((unsigned)options->view <= JET2K_VIEW_RGBA, report, "unknown view %d",
                      (int)options->view);
     if (options->view == JET2K_VIEW_COMPONENTS)

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+jet2k_add_backend(jpeg ${sources})
+foreach(target jet2k_jpeg jet2k jet2k_static)
+  target_link_libraries(${target} PRIVATE JPEG::JPEG)
+endforeach()
