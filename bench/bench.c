@@ -18,7 +18,7 @@ glob_t find_inputs(const Bench *bench, const char *pattern, ...)
     snprintf(path, sizeof path, "%s/%s", bench->inputs, relative);
 
     glob_t found;
-    if (glob(path, 0, NULL, &found)) die("nothing matches %s; `make bench` makes the inputs", path);
+    if (glob(path, GLOB_BRACE, NULL, &found)) die("nothing matches %s; `make bench` makes the inputs", path);
     return found;
 }
 

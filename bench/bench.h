@@ -31,6 +31,10 @@ void bench_encode_ht(Bench *bench);
 void bench_encode_classic(Bench *bench);
 void bench_encode_cap(Bench *bench);
 void bench_encode_memory(Bench *bench);
+void bench_recode_ht(Bench *bench);
+void bench_recode_lossy(Bench *bench);
+void bench_recode_classic(Bench *bench);
+void bench_recode_packets(Bench *bench);
 void bench_files(Bench *bench, char **paths, size_t count);
 
 bool is_selected(const Bench *bench, const char *name);

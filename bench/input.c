@@ -15,9 +15,9 @@ static Bytes find_codestream(Bytes file, const jet2k_info *info)
     return file;
 }
 
-bool input_load(Input *input, const Bench *bench, const char *path, jet2k_report *report)
+bool input_adopt(Input *input, const Bench *bench, Bytes file, jet2k_report *report)
 {
-    *input = (Input){.file = load_file(path)};
+    *input = (Input){.file = file};
     jet2k_source source = source_of(input->file);
     jet2k_image *image;
     if (jet2k_open(bench->contexts[0], &source, &image, report) > JET2K_PARTIAL) return false;
@@ -28,6 +28,11 @@ bool input_load(Input *input, const Bench *bench, const char *path, jet2k_report
     jet2k_status status = picture_create(&input->picture, image, &COMPONENTS, report);
     jet2k_close(image);
     return status <= JET2K_PARTIAL;
+}
+
+bool input_load(Input *input, const Bench *bench, const char *path, jet2k_report *report)
+{
+    return input_adopt(input, bench, load_file(path), report);
 }
 
 Input input_or_die(const Bench *bench, const char *path)

@@ -13,6 +13,7 @@ typedef struct {
 
 /* False if we refuse the file; the input must be freed either way. */
 bool input_load(Input *input, const Bench *bench, const char *path, jet2k_report *report);
+bool input_adopt(Input *input, const Bench *bench, Bytes file, jet2k_report *report);
 Input input_or_die(const Bench *bench, const char *path);
 void input_free(Input *input);
 

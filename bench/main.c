@@ -12,7 +12,8 @@ static const char USAGE[] =
     "usage: jet2k_bench [OPTION]... (SUITE | FILE)...\n"
     "\n"
     "Suites: ht, classic, ht-shapes, wild, threads, batch; encode, which stands for encode-ht,\n"
-    "encode-classic and encode-cap; huge, which stands for huge-memory, huge-encode, huge-area,\n"
+    "encode-classic and encode-cap; recode, which stands for recode-ht, recode-lossy, recode-classic\n"
+    "and recode-packets; huge, which stands for huge-memory, huge-encode, huge-area,\n"
     "huge-windows and huge-reads.\n"
     "\n"
     "  --filter TEXT    only the cases whose name contains TEXT\n"
@@ -34,6 +35,10 @@ static const struct {
     {"encode-ht", "encode", bench_encode_ht},
     {"encode-classic", "encode", bench_encode_classic},
     {"encode-cap", "encode", bench_encode_cap},
+    {"recode-ht", "recode", bench_recode_ht},
+    {"recode-lossy", "recode", bench_recode_lossy},
+    {"recode-classic", "recode", bench_recode_classic},
+    {"recode-packets", "recode", bench_recode_packets},
     {"huge-memory", "huge", bench_memory},
     {"huge-encode", "huge", bench_encode_memory},
     {"huge-area", "huge", bench_area},

@@ -109,6 +109,19 @@ def speed_recipes(pictures: Pictures) -> Iterator[Recipe]:
             yield Recipe(f"{coder}/{name}", command, partial(pictures.read, source), bits)
 
 
+def recode_recipes(pictures: Pictures) -> Iterator[Recipe]:
+    yield from speed_recipes(pictures)
+    for name, source, bits, ratios in (
+        ("photo", "photo_2k_truck", 8, (8, 40, 100)),
+        ("slide", "pathology_he", 8, (25,)),
+        ("radiograph", "radiograph_ankle_14bit", 14, (20,)),
+        ("page", "document_page_gray", 8, (20,)),
+    ):
+        for ratio in ratios:
+            command = f"opj_compress -I -r {ratio}"
+            yield Recipe(f"classic-lossy/{name}-{ratio}", command, partial(pictures.read, source), bits)
+
+
 def shape_recipes(pictures: Pictures) -> Iterator[Recipe]:
     video = (
         "-dims {1920,1080} -num_comps 3 -signed false,false,false -bit_depth 10,10,10 "
@@ -152,6 +165,7 @@ RECIPES = {
     "classic": speed_recipes,
     "ht-shapes": shape_recipes,
     "encode": speed_recipes,
+    "recode": recode_recipes,
     "threads": photo_recipes,
     "batch": batch_recipes,
     "huge": huge_recipes,
@@ -207,7 +221,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     pictures = Pictures(data)
     for suite in arguments.suites:
-        group = suite.partition("-")[0] if suite.startswith(("huge-", "encode-")) else suite
+        group = suite.partition("-")[0] if suite.startswith(("huge-", "encode-", "recode-")) else suite
         if suite == "wild":
             (folder / suite).unlink(missing_ok=True)
             (folder / suite).symlink_to(data / suite)

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
-static const Command *const commands[] = {&decode_command, &encode_command, &info_command, &verify_command,
-                                          &devices_command};
+static const Command *const commands[] = {&decode_command, &encode_command, &recode_command,
+                                          &info_command,   &verify_command, &devices_command};
 
 static void print_overview(FILE *stream)
 {

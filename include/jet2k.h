@@ -66,6 +66,10 @@ typedef enum jet2k_warning {
     JET2K_WARNING_BOXES = 1 << 8,
     JET2K_WARNING_PACKET_MARKERS = 1 << 9,
     JET2K_WARNING_JPEG_MARKERS = 1 << 10,
+    /* These three come only from recoding. */
+    JET2K_WARNING_BOXES_DROPPED = 1 << 11,
+    JET2K_WARNING_GEOREFERENCING_DROPPED = 1 << 12,
+    JET2K_WARNING_FURTHER_CODESTREAMS = 1 << 13,
 } jet2k_warning;
 
 /* What a call has to say. Every `report` parameter may be NULL. */
@@ -331,6 +335,15 @@ typedef struct jet2k_decode_options {
 /* The region that tile `index` covers, counting in raster order. */
 JET2K_API jet2k_status jet2k_get_tile_region(const jet2k_image *image, uint32_t index, jet2k_region *region,
                                              jet2k_report *report);
+
+/* Pixel (i, j) of a window covers the file's pixels from (x + i * step_x, y + j * step_y). */
+typedef struct jet2k_placement {
+    double x, y, step_x, step_y;
+} jet2k_placement;
+
+/* Makes the contents of a GeoJP2 box, from after its UUID, true of a window. They keep their size. */
+JET2K_API jet2k_status jet2k_move_geojp2(void *geotiff, size_t size, const jet2k_placement *placement,
+                                         jet2k_report *report);
 
 /* Samples are in the machine's byte order. */
 typedef enum jet2k_sample_type {

@@ -76,6 +76,7 @@ static const struct {
     [OPTION_REGION] = {"region", .help = "only this rectangle, in full-resolution pixels", "X,Y,W,H", REGION},
     [OPTION_TILE] = {"tile", .help = "only tile N, counting from 0 in raster order", "N", NUMBER},
     [OPTION_LAYERS] = {"layers", .help = "use at most N quality layers", "N", NUMBER " above 0"},
+    [OPTION_KEEP_LAYERS] = {"keep-layers", .help = "keep the quality layers through a change of coder"},
     [OPTION_COMPONENTS] = {"components", .help = "only these channels, in this order, such as 0,2", "LIST",
                            "whole numbers with commas between them"},
     [OPTION_SRGB] = {"srgb", .help = "convert to 8-bit sRGB, applying any ICC profile"},

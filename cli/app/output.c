@@ -98,6 +98,11 @@ bool output_write(Output *output, const void *data, size_t size)
     return !size || fwrite(data, 1, size, output->file) == size || output_fail(output);
 }
 
+int output_write_coded(void *output, const void *data, size_t size)
+{
+    return !output_write(output, data, size);
+}
+
 bool output_print(Output *output, const char *format, ...)
 {
     va_list arguments;

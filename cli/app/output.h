@@ -20,6 +20,8 @@ bool output_is_stream(const char *path);
 /* Call outputs_close whatever the result. An Output must not move while it is open. */
 bool output_open(Output *output, Job *job, const char *path, bool must_seek);
 bool output_write(Output *output, const void *data, size_t size);
+/* The same as a jet2k_write_callback. */
+int output_write_coded(void *output, const void *data, size_t size);
 bool output_print(Output *output, const char *format, ...) PRINTF_LIKE(2);
 /* Fails the job with the reason in errno. Returns false. */
 bool output_fail(const Output *output);

@@ -3,6 +3,7 @@
 
 #include "app/options.h"
 
-extern const Command decode_command, encode_command, info_command, verify_command, devices_command;
+extern const Command decode_command, encode_command, recode_command, info_command, verify_command,
+    devices_command;
 
 #endif

@@ -1,4 +1,4 @@
-/* `encode --verify`. */
+/* `--verify`. */
 #ifndef CLI_COMPARE_H
 #define CLI_COMPARE_H
 

@@ -1,73 +1,15 @@
-#include "app/console.h"
 #include "app/in_out.h"
 #include "commands/commands.h"
 #include "commands/compare.h"
 #include "commands/metadata.h"
+#include "commands/settings.h"
 
 #include <math.h>
-#include <strings.h>
-
-#define TARGET_NAMES "jph, jhc, jp2, j2k or j2c"
-#define LOSSY_OPTIONS OPTION_RANGE(QUALITY, BPP)
 
 /* Small enough to be in the second-level cache when the codec takes it. */
 enum { BYTES_PER_PUSH = 256 << 10 };
 
-typedef struct Target {
-    const char *extension;
-    jet2k_format format, format_with_ht;
-} Target;
-
-/* NULL if the options name none. */
-static const Target *target_of(const Options *options)
-{
-    static const Target targets[] = {
-        {".jph", JET2K_FORMAT_JPH, JET2K_FORMAT_JPH}, {".jhc", JET2K_FORMAT_JHC, JET2K_FORMAT_JHC},
-        {".jp2", JET2K_FORMAT_JP2, JET2K_FORMAT_JP2}, {".j2k", JET2K_FORMAT_J2K, JET2K_FORMAT_J2K},
-        {".j2c", JET2K_FORMAT_J2K, JET2K_FORMAT_JHC},
-    };
-    for (const Target *target = targets; target < targets + COUNT_OF(targets); target++)
-        if (strcasecmp(output_format_name(options), target->extension + 1) == 0) return target;
-    return NULL;
-}
-
-/* ---- From the options and the file to the codec's terms ---- */
-
-static jet2k_switch switch_of(bool on, bool off) { return on ? JET2K_ON : off ? JET2K_OFF : JET2K_AUTO; }
-
-static jet2k_encode_options settings_of(const Job *job)
-{
-    const Options *options = job->options;
-    const Target *target = target_of(options);
-    jet2k_encode_options settings = options->encode;
-    settings.format = GIVEN(options, HT) ? target->format_with_ht : target->format;
-    settings.backend = options->backend, settings.device = options->device;
-    const double *ratios = options->ratios.items;
-    if (ratios) settings.ratio = ratios[options->ratios.count - 1];
-    if (options->ratios.count > 1) {
-        settings.layers = options->ratios.count;
-        settings.layer_ratios = ratios;
-    }
-    settings.has_levels = GIVEN(options, LEVELS);
-    settings.has_progression = GIVEN(options, PROGRESSION);
-    settings.precinct_count = options->precincts.count;
-    settings.precincts = options->precincts.items;
-    settings.tile_part_lengths = switch_of(GIVEN(options, TLM), GIVEN(options, NO_TLM));
-    settings.packet_lengths = switch_of(GIVEN(options, PLT), GIVEN(options, NO_PLT));
-    settings.component_transform = switch_of(false, GIVEN(options, NO_MCT));
-    settings.start_of_packet_markers = GIVEN(options, SOP);
-    settings.end_of_header_markers = GIVEN(options, EPH);
-    settings.comment = options->comment;
-    settings.threads = job->threads;
-    return settings;
-}
-
-static bool is_lossless(const jet2k_encode_options *settings)
-{
-    return !settings->quality && !settings->size &&
-           settings->qstep + settings->psnr + settings->ratio + settings->bpp == 0 &&
-           settings->preset != JET2K_PRESET_CINEMA_2K && settings->preset != JET2K_PRESET_CINEMA_4K;
-}
+/* ---- From the file to the codec's terms ---- */
 
 static uint32_t nearest_whole(double value) { return (uint32_t)fmin(fmax(round(value), 0), UINT32_MAX); }
 
@@ -148,11 +90,6 @@ static bool push_picture(Reader *reader, jet2k_encoder *encoder)
     return ok;
 }
 
-static int write_bytes(void *output, const void *data, size_t size)
-{
-    return !output_write(output, data, size);
-}
-
 static void try_to_encode(Reader *reader, const jet2k_encode_options *settings, Output *output)
 {
     Job *job = reader->job;
@@ -162,7 +99,7 @@ static void try_to_encode(Reader *reader, const jet2k_encode_options *settings, 
     jet2k_report report;
     if (jet2k_encoder_create(job->context, &picture, settings, &encoder, &report) == JET2K_OK &&
         push_picture(reader, encoder))
-        jet2k_encoder_finish(encoder, &(jet2k_output){.write = write_bytes, .user = output}, &report);
+        jet2k_encoder_finish(encoder, &(jet2k_output){.write = output_write_coded, .user = output}, &report);
     job_accept(job, &report);
     jet2k_encoder_destroy(encoder);
     boxes_free(&boxes);
@@ -177,8 +114,7 @@ static void encode_picture(Reader *reader, Output *output)
         try_to_encode(reader, &settings, output);
         if (job->outcome == OUTCOME_FAILED) return;
     } while (reader->revised);
-    if (settings.format == JET2K_FORMAT_JHC || settings.format == JET2K_FORMAT_J2K)
-        warn_of_bare_codestream(job, &reader->shape, &reader->metadata);
+    if (is_bare(settings.format)) warn_of_bare_codestream(job, &reader->shape, &reader->metadata);
     if (GIVEN(job->options, VERIFY)) compare_with_input(output, reader, is_lossless(&settings));
 }
 
@@ -195,40 +131,17 @@ static void encode_file(Job *job)
 
 /* ---- The command ---- */
 
-static ExitCode check_usage(const Options *options)
-{
-    const Command *command = options->command;
-    const Target *target = target_of(options);
-    ExitCode code = in_out_check(options);
-    if (code != EXIT_DONE) return code;
-    if (!target) return unknown_output_format(options, TARGET_NAMES);
-    if (GIVEN(options, HT) && target->format_with_ht != JET2K_FORMAT_JPH &&
-        target->format_with_ht != JET2K_FORMAT_JHC)
-        return usage_error(command, "a %s file has classic blocks: for HT, write .jph, .jhc or .j2c",
-                           target->extension);
-    if (__builtin_popcountll(options->given & LOSSY_OPTIONS) > 1)
-        return usage_error(command, "give only one of --quality, --qstep, --psnr, --size, --ratio and --bpp");
-    if (options->ratios.count > 1 && GIVEN(options, LAYER_COUNT) &&
-        options->encode.layers != options->ratios.count)
-        return usage_error(command, "--ratio lists %u layers, but --layers asks for %u",
-                           options->ratios.count, options->encode.layers);
-    if (GIVEN(options, TLM) && GIVEN(options, NO_TLM))
-        return usage_error(command, "give --tlm or --no-tlm, not both");
-    if (GIVEN(options, PLT) && GIVEN(options, NO_PLT))
-        return usage_error(command, "give --plt or --no-plt, not both");
-    if (options->given & OPTION_RANGE(SIGNED, SUBSAMPLE) && !GIVEN(options, RAW))
-        return usage_error(command, "--signed, --planar and --subsample describe the input of --raw");
-    return EXIT_DONE;
-}
-
 static ExitCode run_encode(const Options *options, jet2k_context *context)
 {
-    ExitCode code = check_usage(options);
+    ExitCode code = check_settings(options);
     if (code != EXIT_DONE) return code;
+    if (options->given & OPTION_RANGE(SIGNED, SUBSAMPLE) && !GIVEN(options, RAW))
+        return usage_error(options->command,
+                           "--signed, --planar and --subsample describe the input of --raw");
     if (!check_device(options, context)) return EXIT_FAILED;
     Batch batch = {
         .options = options, .context = context, .kind = GIVEN(options, RAW) ? &raw_input : &picture_input};
-    return in_out_run(&batch, target_of(options)->extension, encode_file, "encoded");
+    return in_out_run(&batch, coded_extension(options), encode_file, "encoded");
 }
 
 const Command encode_command = {

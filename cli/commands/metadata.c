@@ -32,13 +32,13 @@ static double first_sample(uint32_t origin, uint32_t start, double step)
     return ceil(((double)origin + start) / step) * step - origin;
 }
 
-static Placement placement_of(const Picture *picture, const jet2k_info *info,
-                              const jet2k_decode_options *request)
+static jet2k_placement placement_of(const Picture *picture, const jet2k_info *info,
+                                    const jet2k_decode_options *request)
 {
     double step_x = ldexp(picture->channels[0].step_x, (int)request->reduce);
     double step_y = ldexp(picture->channels[0].step_y, (int)request->reduce);
-    return (Placement){first_sample(info->origin_x, request->region.x, step_x),
-                       first_sample(info->origin_y, request->region.y, step_y), step_x, step_y};
+    return (jet2k_placement){first_sample(info->origin_x, request->region.x, step_x),
+                             first_sample(info->origin_y, request->region.y, step_y), step_x, step_y};
 }
 
 static bool gather_bytes(Bytes *place, const jet2k_image *image, uint64_t offset, size_t size)
@@ -68,14 +68,33 @@ static bool gather_box(Metadata *metadata, const jet2k_image *image, const jet2k
     return place && gather_bytes(place, image, box->offset + UUID_SIZE, box->size - UUID_SIZE);
 }
 
+/* Takes the XMP and the georeferencing, and warns that `destination` will lack the user's other boxes. */
+static void gather_boxes(Metadata *metadata, const Job *job, const jet2k_image *image,
+                         const char *destination)
+{
+    const jet2k_info *info = jet2k_get_info(image);
+    static const char *const nouns[2][2] = {{"box", "boxes"}, {"segment", "segments"}};
+    for (size_t kind = 0; kind < COUNT_OF(user_boxes); kind++) {
+        uint32_t left_out = 0;
+        for (uint32_t i = 0; i < info->box_count; i++) {
+            const jet2k_box *box = &info->boxes[i];
+            if (box->depth > 0 || strcmp(box->type, user_boxes[kind].type) != 0) continue;
+            left_out += !gather_box(metadata, image, box);
+        }
+        if (left_out)
+            job_warn(job, "%s has no place for %u %s %s", destination, left_out, user_boxes[kind].description,
+                     nouns[info->container == JET2K_CONTAINER_JPEG][left_out > 1]);
+    }
+}
+
 void metadata_gather(Picture *picture, const Format *format, const jet2k_image *image,
                      const jet2k_decode_options *request)
 {
     const jet2k_info *info = jet2k_get_info(image);
     Metadata *metadata = &picture->metadata;
-    metadata->placement = placement_of(picture, info, request);
-    metadata->pixels_per_metre_x = info->pixels_per_metre_x / metadata->placement.step_x;
-    metadata->pixels_per_metre_y = info->pixels_per_metre_y / metadata->placement.step_y;
+    jet2k_placement placement = placement_of(picture, info, request);
+    metadata->pixels_per_metre_x = info->pixels_per_metre_x / placement.step_x;
+    metadata->pixels_per_metre_y = info->pixels_per_metre_y / placement.step_y;
 
     metadata->lab_range = info->lab_range;
     metadata->lab_offset = info->lab_offset;
@@ -86,18 +105,13 @@ void metadata_gather(Picture *picture, const Format *format, const jet2k_image *
         job_warn(picture->job, "the ICC profile does not describe the channels written, and is left out");
     }
 
-    static const char *const nouns[2][2] = {{"box", "boxes"}, {"segment", "segments"}};
-    for (size_t kind = 0; kind < COUNT_OF(user_boxes); kind++) {
-        uint32_t left_out = 0;
-        for (uint32_t i = 0; i < info->box_count; i++) {
-            const jet2k_box *box = &info->boxes[i];
-            if (box->depth > 0 || strcmp(box->type, user_boxes[kind].type) != 0) continue;
-            left_out += !gather_box(metadata, image, box);
-        }
-        if (left_out)
-            job_warn(picture->job, "%s has no place for %u %s %s", format->name, left_out,
-                     user_boxes[kind].description,
-                     nouns[info->container == JET2K_CONTAINER_JPEG][left_out > 1]);
+    gather_boxes(metadata, picture->job, image, format->name);
+    jet2k_report report;
+    if (metadata->geotiff.data &&
+        jet2k_move_geojp2(metadata->geotiff.data, metadata->geotiff.size, &placement, &report)) {
+        job_warn(picture->job, "%s, and is left out", report.message);
+        free(metadata->geotiff.data);
+        metadata->geotiff = (Bytes){0};
     }
 
     if (info->pixels_per_metre_x > 0) warn_unless_held(picture, format, HOLDS_METADATA, "resolution");
@@ -127,6 +141,11 @@ void boxes_free(Boxes *boxes)
     for (uint32_t i = 0; i < boxes->count; i++) free((void *)boxes->items[i].data);
 }
 
+static void warn_of_loss(const Job *job, const char *ability)
+{
+    job_warn(job, "a bare codestream cannot %s; JP2 and JPH can", ability);
+}
+
 void warn_of_bare_codestream(const Job *job, const jet2k_shape *shape, const Metadata *metadata)
 {
     const char *losses[] = {
@@ -141,5 +160,40 @@ void warn_of_bare_codestream(const Job *job, const jet2k_shape *shape, const Met
         metadata->geotiff.data ? "hold the georeferencing" : NULL,
     };
     for (size_t i = 0; i < COUNT_OF(losses); i++)
-        if (losses[i]) job_warn(job, "a bare codestream cannot %s; JP2 and JPH can", losses[i]);
+        if (losses[i]) warn_of_loss(job, losses[i]);
+}
+
+/* Whether a channel definition box (cdef) gives a colour to a channel other than that of its number. */
+static bool reorders_colours(const jet2k_image *image, const jet2k_box *box)
+{
+    uint8_t entry[6]; /* channel, type and colour; the last counts from 1 */
+    for (uint64_t at = 2; at + sizeof entry <= box->size; at += sizeof entry) {
+        if (jet2k_read_bytes(image, box->offset + at, entry, sizeof entry, NULL)) break;
+        int channel = entry[0] << 8 | entry[1], type = entry[2] << 8 | entry[3],
+            colour = entry[4] << 8 | entry[5];
+        if (type == 0 && colour && colour != UINT16_MAX && colour != channel + 1) return true;
+    }
+    return false;
+}
+
+void warn_of_unwrapping(const Job *job, jet2k_image *image)
+{
+    const jet2k_info *info = jet2k_get_info(image);
+    if (info->container == JET2K_CONTAINER_NONE) return;
+    Metadata metadata = {.icc_profile = info->icc_profile, .pixels_per_metre_x = info->pixels_per_metre_x};
+    jet2k_shape shape = {0};
+    jet2k_get_shape(image, NULL, &shape, NULL);
+    shape.colour = info->colour;
+    gather_boxes(&metadata, job, image, "a bare codestream");
+    warn_of_bare_codestream(job, &shape, &metadata);
+    metadata_free(&metadata);
+
+    if (info->palette_entries) warn_of_loss(job, "hold the palette");
+    uint32_t codestreams = 0;
+    for (const jet2k_box *box = info->boxes; box < info->boxes + info->box_count; box++) {
+        if (strcmp(box->type, "cdef") == 0 && reorders_colours(image, box))
+            warn_of_loss(job, "say in which order the colours are");
+        codestreams += strcmp(box->type, "jp2c") == 0;
+    }
+    if (codestreams > 1) warn_of_loss(job, "hold the further codestreams");
 }

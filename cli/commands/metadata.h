@@ -19,4 +19,7 @@ Boxes boxes_of(const Metadata *metadata);
 void boxes_free(Boxes *boxes);
 void warn_of_bare_codestream(const Job *job, const jet2k_shape *shape, const Metadata *metadata);
 
+/* The same for a file that is recoded. */
+void warn_of_unwrapping(const Job *job, jet2k_image *image);
+
 #endif

@@ -10,9 +10,6 @@ enum {
     TAG_ASCII_PARAMETERS = 34737,
 };
 
-enum { KEY_RASTER_TYPE = 1025, RASTER_PIXEL_IS_POINT = 2 };
-enum { VALUES_PER_KEY = 4, VALUES_PER_TIE_POINT = 6, MATRIX_SIDE = 4 };
-
 #define FIELD(tag, type, name)                                                    \
     {                                                                             \
         tag, TIFF_VARIABLE2, TIFF_VARIABLE2, type, FIELD_CUSTOM, true, true, name \
@@ -37,51 +34,14 @@ static uint32_t get_values(TIFF *from, uint32_t tag, TIFFDataType type, void **v
     return found && *values ? count : 0;
 }
 
-static bool counts_from_pixel_centres(TIFF *from)
+static bool copy_tags(TIFF *from, TIFF *to)
 {
-    void *values;
-    uint32_t count = get_values(from, TAG_KEY_DIRECTORY, TIFF_SHORT, &values);
-    for (uint32_t i = VALUES_PER_KEY; i + VALUES_PER_KEY <= count; i += VALUES_PER_KEY) {
-        const uint16_t *key = (const uint16_t *)values + i;
-        if (key[0] == KEY_RASTER_TYPE) return key[3] == RASTER_PIXEL_IS_POINT;
-    }
-    return false;
-}
-
-static void place(uint32_t tag, double *values, size_t count, Placement at)
-{
-    if (tag == TAG_PIXEL_SCALE && count >= 2) {
-        values[0] *= at.step_x;
-        values[1] *= at.step_y;
-    } else if (tag == TAG_TIE_POINTS) {
-        for (size_t i = 0; i + VALUES_PER_TIE_POINT <= count; i += VALUES_PER_TIE_POINT) {
-            values[i] = (values[i] - at.x) / at.step_x;
-            values[i + 1] = (values[i + 1] - at.y) / at.step_y;
-        }
-    } else if (tag == TAG_TRANSFORMATION) {
-        for (size_t i = 0; i + MATRIX_SIDE <= count; i += MATRIX_SIDE) {
-            double *row = values + i;
-            row[3] += row[0] * at.x + row[1] * at.y;
-            row[0] *= at.step_x;
-            row[1] *= at.step_y;
-        }
-    }
-}
-
-static bool copy_tags(TIFF *from, TIFF *to, Placement placement)
-{
-    if (counts_from_pixel_centres(from)) {
-        placement.x += (placement.step_x - 1) / 2;
-        placement.y += (placement.step_y - 1) / 2;
-    }
     TIFFMergeFieldInfo(to, fields, COUNT_OF(fields));
     bool copied = false;
     for (const TIFFFieldInfo *field = fields; field < fields + COUNT_OF(fields); field++) {
         void *values;
         uint32_t count = get_values(from, field->field_tag, field->field_type, &values);
-        if (!count) continue;
-        place(field->field_tag, values, count, placement);
-        copied |= TIFFSetField(to, field->field_tag, count, values) != 0;
+        if (count) copied |= TIFFSetField(to, field->field_tag, count, values) != 0;
     }
     return copied;
 }
@@ -91,7 +51,7 @@ bool tiff_set_georeferencing(TIFF *tiff, const Metadata *metadata)
     TiffFile file = {.file = fmemopen(metadata->geotiff.data, metadata->geotiff.size, "rb")};
     if (!file.file) return false;
     TIFF *box = tiff_open(&file, "r");
-    bool copied = box && copy_tags(box, tiff, metadata->placement);
+    bool copied = box && copy_tags(box, tiff);
     if (box) TIFFClose(box);
     fclose(file.file);
     return copied;
@@ -106,8 +66,7 @@ static bool write_box(TIFF *from, TIFF *box)
     TIFFSetField(box, TIFFTAG_SAMPLESPERPIXEL, 1);
     TIFFSetField(box, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
     TIFFSetField(box, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    return copy_tags(from, box, (Placement){0, 0, 1, 1}) &&
-           TIFFWriteRawStrip(box, 0, &(uint8_t){0}, 1) == 1 && TIFFFlush(box);
+    return copy_tags(from, box) && TIFFWriteRawStrip(box, 0, &(uint8_t){0}, 1) == 1 && TIFFFlush(box);
 }
 
 Bytes tiff_get_georeferencing(TIFF *tiff)

@@ -14,19 +14,13 @@ typedef struct Bytes {
     size_t size;
 } Bytes;
 
-/* Pixel (i, j) of the picture covers the file's pixels from (x + i * step_x, y + j * step_y). */
-typedef struct Placement {
-    double x, y, step_x, step_y;
-} Placement;
-
 typedef struct Metadata {
     const uint8_t *icc_profile;
     size_t icc_profile_size;
     double pixels_per_metre_x, pixels_per_metre_y; /* 0 if unknown */
     Bytes xmp;                                     /* followed by a zero byte */
     Bytes geotiff;                                 /* the small TIFF file in a GeoJP2 box */
-    Placement placement;
-    const uint32_t *lab_range, *lab_offset; /* as in jet2k_info */
+    const uint32_t *lab_range, *lab_offset;        /* as in jet2k_info */
     bool is_srgb;
 } Metadata;
 

@@ -40,6 +40,9 @@ extern const InputKind picture_input, raw_input;
 
 /* Call reader_close whatever the result. A Reader must not move while it is open. */
 bool reader_open(Reader *reader, Job *job);
+/* The components of a coded image, as the request would decode them. The image must outlive the reader. */
+bool reader_open_components(Reader *reader, Job *job, jet2k_image *image,
+                            const jet2k_decode_options *request);
 void reader_close(Reader *reader);
 /* Goes back to the depth that is stored. Returns false, and changes nothing, unless that is a change. */
 bool reader_drop_stated_depth(Reader *reader);

@@ -17,7 +17,7 @@ typedef struct TiffFile {
 /* TIFFClose leaves the stream open. */
 TIFF *tiff_open(TiffFile *file, const char *mode);
 
-/* Copies the tags of the picture's GeoJP2 box, moved and scaled to its placement. False if it has none. */
+/* Copies the tags of the picture's GeoJP2 box. False if it has none. */
 bool tiff_set_georeferencing(TIFF *tiff, const Metadata *metadata);
 /* The contents of a GeoJP2 box with the file's GeoTIFF tags; empty if it has none. */
 Bytes tiff_get_georeferencing(TIFF *tiff);

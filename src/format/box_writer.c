@@ -1,11 +1,12 @@
-/* The boxes before the codestream. */
+#include "format/box_writer.h"
+
 #include "format/boxes.h"
-#include "format/draft.h"
 
 typedef struct Description {
     const Codestream *codestream;
     const jet2k_picture *picture;
-    bool guessed_colour, extended; /* the second: it needs more than JP2 has */
+    Brand brand;
+    bool guessed_colour;
 } Description;
 
 typedef void Contents(const Description *d, Writer *writer);
@@ -28,14 +29,14 @@ static void write_box(const Description *d, const char *type, Contents *contents
     contents(d, writer);
 }
 
-/* JP2 takes only gray and three-primary profiles of input and display devices, without lookup tables. */
-static bool is_restricted_profile(const uint8_t *profile, size_t size)
+bool jk_is_restricted_profile(const uint8_t *profile, size_t size)
 {
     enum { TAG_SIZE = 12 };
+    if (size < ICC_HEADER_SIZE + 4) return false;
     jet2k_colour colour = jk_profile_colour(profile);
     bool device = !memcmp(profile + 12, "scnr", 4) || !memcmp(profile + 12, "mntr", 4);
     if ((colour != JET2K_COLOUR_GRAY && colour != JET2K_COLOUR_RGB) || !device ||
-        memcmp(profile + 20, "XYZ ", 4) != 0 || size < ICC_HEADER_SIZE + 4)
+        memcmp(profile + 20, "XYZ ", 4) != 0)
         return false;
     const uint8_t *tag = profile + ICC_HEADER_SIZE + 4;
     for (uint32_t left = load_be32(tag - 4); left && (size_t)(tag - profile) + TAG_SIZE <= size;
@@ -46,17 +47,26 @@ static bool is_restricted_profile(const uint8_t *profile, size_t size)
 
 static void file_type(const Description *d, Writer *writer)
 {
-    const char *brand = uses_ht(d->codestream) ? "jph " : d->extended ? "jpx " : "jp2 ";
+    const char *brand = d->brand == BRAND_JPH ? "jph " : d->brand == BRAND_JP2 ? "jp2 " : "jpx ";
     jk_put_bytes(writer, brand, 4), put(writer, 4, 0), jk_put_bytes(writer, brand, 4);
+    if (d->brand == BRAND_JPX_AND_JP2) jk_put_bytes(writer, "jp2 ", 4);
 }
 
 /* One requirement, for understanding and for display alike: a Part 1 codestream. */
 static void reader_requirements(const Description *d, Writer *writer)
 {
-    enum { MASK = 0x80, PART_1_CODESTREAM = 5 };
-    if (!d->extended || uses_ht(d->codestream)) return;
+    enum { MASK = 0x80 };
+    if (d->brand < BRAND_JPX) return;
     put(writer, 1, 1), put(writer, 1, MASK), put(writer, 1, MASK);
     put(writer, 2, 1), put(writer, 2, PART_1_CODESTREAM), put(writer, 1, MASK), put(writer, 2, 0);
+}
+
+void jk_write_opening(Brand brand, Writer *writer)
+{
+    Description d = {.brand = brand};
+    jk_put_bytes(writer, JP2_SIGNATURE, sizeof JP2_SIGNATURE - 1);
+    write_box(&d, "ftyp", file_type, writer);
+    write_box(&d, "rreq", reader_requirements, writer);
 }
 
 static bool depths_differ(const Codestream *codestream)
@@ -82,17 +92,27 @@ static void depths(const Description *d, Writer *writer)
         put(writer, 1, depth_byte(&d->codestream->components[c]));
 }
 
+static bool jp2_allows_colour(const jet2k_picture *picture)
+{
+    if (picture->icc_profile)
+        return jk_is_restricted_profile(picture->icc_profile, picture->icc_profile_size);
+    return picture->colour != JET2K_COLOUR_CMYK && picture->colour != JET2K_COLOUR_LAB;
+}
+
 static void colour(const Description *d, Writer *writer)
 {
-    enum { ACCURATE = 1, D50 = 0x00443530 };
+    enum { D50 = 0x00443530 };
     static const uint8_t codes[] = {[JET2K_COLOUR_GRAY] = 17,
                                     [JET2K_COLOUR_RGB] = 16,
                                     [JET2K_COLOUR_YCBCR] = 18,
                                     [JET2K_COLOUR_CMYK] = 12,
                                     [JET2K_COLOUR_LAB] = 14};
     const jet2k_picture *picture = d->picture;
-    put(writer, 1, !picture->icc_profile ? ENUMERATED : d->extended ? ANY_ICC : RESTRICTED_ICC);
-    put(writer, 1, 0), put(writer, 1, d->extended && !uses_ht(d->codestream) ? ACCURATE : 0);
+    put(writer, 1,
+        !picture->icc_profile        ? ENUMERATED
+        : jp2_allows_colour(picture) ? RESTRICTED_ICC
+                                     : ANY_ICC);
+    put(writer, 1, 0), put(writer, 1, d->brand >= BRAND_JPX ? ACCURATE_COLOUR : 0);
     if (picture->icc_profile) {
         jk_put_bytes(writer, picture->icc_profile, picture->icc_profile_size);
         return;
@@ -103,10 +123,15 @@ static void colour(const Description *d, Writer *writer)
     put(writer, 4, D50);
 }
 
+void jk_write_colour_box(const jet2k_picture *picture, Brand brand, Writer *writer)
+{
+    write_box(&(Description){.picture = picture, .brand = brand}, "colr", colour, writer);
+}
+
 /* Without this box, readers guess that an extra channel is alpha. */
 static void channel_meanings(const Description *d, Writer *writer)
 {
-    enum { UNSPECIFIED = UINT16_MAX, WHOLE_PICTURE = 0 };
+    enum { WHOLE_PICTURE = 0 };
     const jet2k_picture *picture = d->picture;
     uint32_t colours = colour_channel_count(picture->colour);
     if (picture->channel_count == colours) return;
@@ -115,8 +140,8 @@ static void channel_meanings(const Description *d, Writer *writer)
         bool is_alpha = c == colours && picture->has_alpha;
         uint32_t opacity = picture->premultiplied ? CHANNEL_PREMULTIPLIED_OPACITY : CHANNEL_OPACITY;
         put(writer, 2, c);
-        put(writer, 2, c < colours ? CHANNEL_COLOUR : is_alpha ? opacity : UNSPECIFIED);
-        put(writer, 2, c < colours ? c + 1 : is_alpha ? WHOLE_PICTURE : UNSPECIFIED);
+        put(writer, 2, c < colours ? CHANNEL_COLOUR : is_alpha ? opacity : CHANNEL_UNSPECIFIED);
+        put(writer, 2, c < colours ? c + 1 : is_alpha ? WHOLE_PICTURE : CHANNEL_UNSPECIFIED);
     }
 }
 
@@ -144,13 +169,18 @@ static Fraction fraction_of(double value)
     return best;
 }
 
-static void capture_resolution(const Description *d, Writer *writer)
+void jk_write_resolution(Writer *writer, double pixels_per_metre_x, double pixels_per_metre_y)
 {
-    if (d->picture->pixels_per_metre_x <= 0) return;
-    Fraction y = fraction_of(d->picture->pixels_per_metre_y), x = fraction_of(d->picture->pixels_per_metre_x);
+    Fraction y = fraction_of(pixels_per_metre_y), x = fraction_of(pixels_per_metre_x);
     put(writer, 2, y.numerator), put(writer, 2, y.denominator), put(writer, 2, x.numerator),
         put(writer, 2, x.denominator);
     put(writer, 1, (uint8_t)y.exponent), put(writer, 1, (uint8_t)x.exponent);
+}
+
+static void capture_resolution(const Description *d, Writer *writer)
+{
+    if (d->picture->pixels_per_metre_x > 0)
+        jk_write_resolution(writer, d->picture->pixels_per_metre_x, d->picture->pixels_per_metre_y);
 }
 
 static void resolution(const Description *d, Writer *writer)
@@ -170,13 +200,9 @@ static void header(const Description *d, Writer *writer)
 void jk_write_boxes(const Codestream *codestream, const jet2k_picture *picture, bool guessed_colour,
                     Writer *writer)
 {
-    bool extended = picture->icc_profile
-                        ? !is_restricted_profile(picture->icc_profile, picture->icc_profile_size)
-                        : picture->colour == JET2K_COLOUR_CMYK || picture->colour == JET2K_COLOUR_LAB;
-    Description d = {codestream, picture, guessed_colour, extended};
-    jk_put_bytes(writer, JP2_SIGNATURE, sizeof JP2_SIGNATURE - 1);
-    write_box(&d, "ftyp", file_type, writer);
-    write_box(&d, "rreq", reader_requirements, writer);
+    Brand brand = uses_ht(codestream) ? BRAND_JPH : jp2_allows_colour(picture) ? BRAND_JP2 : BRAND_JPX;
+    Description d = {codestream, picture, brand, guessed_colour};
+    jk_write_opening(brand, writer);
     write_box(&d, "jp2h", header, writer);
     for (const jet2k_metadata *box = picture->metadata;
          box && box < picture->metadata + picture->metadata_count; box++) {

@@ -1,12 +1,8 @@
 #include "format/boxes.h"
 
-#include "format/markers.h"
-
 #include <math.h>
 
-enum { DEEPEST_NESTING = 8, MOST_LISTED_BOXES = 1 << 16, LARGEST_PARSED_BOX = 64 << 20 };
-
-static bool is_type(const jet2k_box *box, const char *type) { return !memcmp(box->type, type, 4); }
+enum { DEEPEST_NESTING = 8, LARGEST_PARSED_BOX = 64 << 20 };
 
 /* ---- The boxes that describe the picture. Of each kind, the first that can be used counts. */
 
@@ -124,16 +120,22 @@ static jet2k_status read_meanings(Boxes *boxes, Segment *cdef, jet2k_report *rep
     return JET2K_OK;
 }
 
-static jet2k_status read_capture_resolution(Boxes *boxes, Segment *res, jet2k_report *report)
+bool jk_read_resolution(Segment *contents, double *x, double *y)
 {
     double numerator[2], denominator[2], value[2];
-    for (int i = 0; i < 2; i++) numerator[i] = take(res, 2), denominator[i] = take(res, 2);
+    for (int i = 0; i < 2; i++) numerator[i] = take(contents, 2), denominator[i] = take(contents, 2);
     for (int i = 0; i < 2; i++)
-        value[i] = denominator[i] > 0 ? numerator[i] * pow(10, (int8_t)take(res, 1)) / denominator[i] : 0;
-    if (res->overrun || value[0] <= 0 || value[1] <= 0)
+        value[i] =
+            denominator[i] > 0 ? numerator[i] * pow(10, (int8_t)take(contents, 1)) / denominator[i] : 0;
+    if (contents->overrun || value[0] <= 0 || value[1] <= 0) return false;
+    *y = value[0], *x = value[1];
+    return true;
+}
+
+static jet2k_status read_capture_resolution(Boxes *boxes, Segment *res, jet2k_report *report)
+{
+    if (!jk_read_resolution(res, &boxes->pixels_per_metre_x, &boxes->pixels_per_metre_y))
         report->warnings |= JET2K_WARNING_BOXES;
-    else
-        boxes->pixels_per_metre_y = value[0], boxes->pixels_per_metre_x = value[1];
     return JET2K_OK;
 }
 

@@ -2,9 +2,17 @@
 #ifndef JK_BOXES_H
 #define JK_BOXES_H
 
-#include "base/source.h"
+#include "format/markers.h"
 
 #define JP2_SIGNATURE "\0\0\0\14jP  \r\n\x87\n"
+
+/* Later ones are passed over. */
+enum { MOST_LISTED_BOXES = 1 << 16 };
+
+static inline bool is_type(const jet2k_box *box, const char *type) { return !memcmp(box->type, type, 4); }
+
+/* Pixels per metre, from the contents of a capture or display resolution box. False if it is malformed. */
+bool jk_read_resolution(Segment *contents, double *x, double *y);
 
 /* How a colour box gives the colour space. */
 enum { ENUMERATED = 1, RESTRICTED_ICC, ANY_ICC, PARAMETERISED = 5, ICC_HEADER_SIZE = 128 };
@@ -32,7 +40,12 @@ typedef struct ChannelSource {
 } ChannelSource;
 
 /* What a channel means (cdef). */
-typedef enum { CHANNEL_COLOUR, CHANNEL_OPACITY, CHANNEL_PREMULTIPLIED_OPACITY } ChannelType;
+typedef enum {
+    CHANNEL_COLOUR,
+    CHANNEL_OPACITY,
+    CHANNEL_PREMULTIPLIED_OPACITY,
+    CHANNEL_UNSPECIFIED = UINT16_MAX
+} ChannelType;
 typedef struct ChannelMeaning {
     uint32_t channel, type, colour; /* colours count from 1 */
 } ChannelMeaning;

@@ -2,6 +2,7 @@
 #ifndef JK_DRAFT_H
 #define JK_DRAFT_H
 
+#include "format/box_writer.h"
 #include "format/draft_block.h"
 #include "format/packet_order.h"
 #include "format/writer.h"
@@ -156,10 +157,5 @@ enum { PARTS_IN_A_TLM = (UINT16_MAX - 4) / 6, MOST_LISTED_TILE_PARTS = 256 * PAR
 void jk_write_main_header(const Draft *draft, Writer *writer);
 /* For its first tile-part: how it differs from the main header, and its comments. */
 void jk_write_tile_header(const Tile *tile, Writer *writer);
-
-/* box_writer.c: the boxes before the codestream's. `picture->colour` is set, if only by a guess. */
-void jk_write_boxes(const Codestream *codestream, const jet2k_picture *picture, bool guessed_colour,
-                    Writer *writer);
-void jk_write_box_header(Writer *writer, const char *type, uint64_t contents_size);
 
 #endif

@@ -1,13 +1,17 @@
 """Inputs for the command, and readers for what it writes. Pictures are (height, width, channels)."""
 
+import io
 import re
 from struct import pack
+from uuid import UUID
 
 import numpy as np
 import png
 import tifffile
 from library.generate import picture
-from library.writer import Stream
+from library.writer import Stream, boxes
+
+GEOJP2 = UUID("b14bf8bd-083d-4b43-a5ae-8cd7d5a6ce03").bytes
 
 
 def stream_of(channels=3, size=(45, 37), **options):
@@ -24,6 +28,16 @@ def blank(width, height):
     stream.picture.area, stream.picture.tile_size = (0, 0, width, height), (width, height)
     stream.segments[0], stream.parts[0].packets = stream.size_segment(), []
     return bytes(stream)
+
+
+def georeferenced(tags, raster_type, **layout):
+    """A GeoJP2 box with these tags of doubles, and its keys."""
+    keys = (1, 1, 0, 2, 1025, 0, 1, raster_type, 1026, 34737, 6, 0)
+    tags = [(code, "d", len(values), values) for code, values in tags.items()]
+    tags += [(34735, "H", 12, keys), (34737, "s", 0, "a map|")]
+    tiff = io.BytesIO()
+    tifffile.imwrite(tiff, np.zeros((1, 1), "u1"), extratags=tags, **layout)
+    return boxes.box(b"uuid", GEOJP2, tiff.getvalue()), keys
 
 
 def read_png(path):

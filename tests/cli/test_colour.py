@@ -1,6 +1,5 @@
 """Colour spaces, alpha, and the metadata that travels with a picture."""
 
-import io
 from struct import pack, unpack
 from uuid import UUID
 
@@ -11,6 +10,7 @@ from library.writer import Channel, Picture, Stream, boxes
 from PIL import Image
 
 from .pictures import (
+    GEOJP2,
     LINEAR_GRAY,
     SRGB_PRIMARIES,
     WIDE_GAMMA,
@@ -18,6 +18,7 @@ from .pictures import (
     WIDE_RGB,
     assert_pixels,
     black_ink_profile,
+    georeferenced,
     pixels_of,
     png_chunks,
     read,
@@ -27,10 +28,7 @@ from .pictures import (
 )
 
 SRGB = boxes.colour(boxes.SRGB)
-XMP, GEOJP2 = (
-    UUID("be7acfcb-97a9-42e8-9c71-999491e3afac").bytes,
-    UUID("b14bf8bd-083d-4b43-a5ae-8cd7d5a6ce03").bytes,
-)
+XMP = UUID("be7acfcb-97a9-42e8-9c71-999491e3afac").bytes
 
 
 def alpha_after(colours, premultiplied=False):
@@ -177,29 +175,20 @@ def test_xmp_is_carried_and_other_boxes_are_told(jet2k):
     jet2k.decode(file + boxes.box(b"xml ", b"<a/>") * 2, "a.tif", says="no place for 2 XML boxes")
 
 
-def georeferenced(tags, raster_type):
-    keys = (1, 1, 0, 2, 1025, 0, 1, raster_type, 1026, 34737, 6, 0)
-    tags = [(code, "d", len(values), values) for code, values in tags.items()]
-    tiff = io.BytesIO()
-    tifffile.imwrite(
-        tiff, np.zeros((1, 1), "u1"), extratags=[*tags, (34735, "H", 12, keys), (34737, "s", 0, "a map|")]
-    )
-    return boxes.wrap(stream_of(), SRGB) + boxes.box(b"uuid", GEOJP2, tiff.getvalue()), keys
-
-
 # The window starts at pixel (8, 4), and each of its pixels covers four by four.
 @pytest.mark.parametrize(("raster_type", "x", "y"), [(1, 8, 4), (2, 9.5, 5.5)], ids=["area", "point"])
 def test_georeferencing_stays_true_of_a_window(jet2k, raster_type, x, y):
     window = "--region", "5,4,30,30", "--reduce", 2
-    file, keys = georeferenced({33550: (10, 20, 0), 33922: (0, 0, 0, 5000, 7000, 0)}, raster_type)
-    tags = tiff_tags(jet2k.decode(file, "a.tif", *window))
+    plain = boxes.wrap(stream_of(), SRGB)
+    geojp2, keys = georeferenced({33550: (10, 20, 0), 33922: (0, 0, 0, 5000, 7000, 0)}, raster_type)
+    tags = tiff_tags(jet2k.decode(plain + geojp2, "a.tif", *window))
     assert (tags["GeoKeyDirectoryTag"], tags["GeoAsciiParamsTag"]) == (keys, "a map|")
     (i, j, _, east, north, _), scale = tags["ModelTiepointTag"], tags["ModelPixelScaleTag"]
     assert scale == (40, 80, 0)
     assert (east - i * scale[0], north + j * scale[1]) == (5000 + 10 * x, 7000 - 20 * y)
 
     matrix = np.array([[3, 1, 0, 5000], [2, -4, 0, 7000], [0, 0, 0, 0], [0, 0, 0, 1]])
-    file, _ = georeferenced({34264: tuple(matrix.flat)}, raster_type)
+    file = plain + georeferenced({34264: tuple(matrix.flat)}, raster_type)[0]
     moved = np.reshape(tiff_tags(jet2k.decode(file, "a.tif", *window))["ModelTransformationTag"], (4, 4))
     assert np.array_equal(moved @ [2, 3, 0, 1], matrix @ [x + 8, y + 12, 0, 1])
     jet2k.decode(file, "a.png", says="PNG cannot hold the georeferencing")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from jpylyzer import boxvalidator
 
 from .api import Failure, Status
 from .writer.settings import shrink, within
@@ -49,6 +50,16 @@ def refused(status, cause=""):
     """The block must fail with this status, and a message that matches `cause`."""
     with pytest.raises(Failure, match=f"(?i)^{status.name}: .*({cause})"):
         yield
+
+
+def failed_checks(data, format):
+    """The names of the rules that the file breaks, by jpylyzer."""
+    options = {"validationFormat": format.name.lower(), "verboseFlag": False}
+    options.update(nullxmlFlag=False, packetmarkersFlag=False)
+    result = boxvalidator.BoxValidator(options, "JP2", data).validate()
+    failed = [test.tag for test in result.tests.iter() if test.text is False]
+    assert result.isValid == (not failed)
+    return failed
 
 
 def crop(planes, steps, origin, region, reduce=0):

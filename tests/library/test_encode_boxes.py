@@ -4,12 +4,11 @@ import random
 from struct import pack
 
 import pytest
-from jpylyzer import boxvalidator
 from PIL import ImageCms
 
 from . import generate
 from .api import Colour, Container, View, ffi
-from .checks import assert_exact
+from .checks import assert_exact, failed_checks
 from .encoding import BOXED, Format, encode
 from .generate_options import random_loss, random_options, random_source
 from .writer import Channel
@@ -24,16 +23,6 @@ def with_lookup_table(profile):
 
 def for_device(profile, kind, space):
     return profile[:12] + kind + space + profile[20:]
-
-
-def failed_checks(data, format):
-    """The names of the rules that the file breaks, by jpylyzer."""
-    options = {"validationFormat": format.name.lower(), "verboseFlag": False}
-    options.update(nullxmlFlag=False, packetmarkersFlag=False)
-    result = boxvalidator.BoxValidator(options, "JP2", data).validate()
-    failed = [test.tag for test in result.tests.iter() if test.text is False]
-    assert result.isValid == (not failed)
-    return failed
 
 
 def box_contents(image, data, kind):
