@@ -19,8 +19,6 @@ static const struct {
     {"Adob", 14, SIGNATURE("Adobe")},
 };
 
-static bool is_type(const jet2k_box *box, const char *type) { return !memcmp(box->type, type, 4); }
-
 const jet2k_box *jk_find_jpeg_segment(const Boxes *boxes, const char *type)
 {
     for (size_t i = 0; i < boxes->list.count; i++)
