@@ -80,7 +80,7 @@ def test_clashes_are_refused_before_any_work(jet2k, other, output, message):
 
 def test_a_folder_without_pictures_is_no_success(jet2k):
     jet2k.put("in/notes.txt", b"text")
-    jet2k(*DECODE, code=1, says="found no JPEG 2000 files")
+    jet2k(*DECODE, code=1, says="found no JPEG 2000 or JPEG files")
 
 
 def test_a_terminal_shows_progress(jet2k):
