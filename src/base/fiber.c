@@ -1,3 +1,4 @@
+#undef _FORTIFY_SOURCE /* its longjmp refuses to change stacks */
 #ifdef __APPLE__
 #define _XOPEN_SOURCE 700
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"
@@ -5,6 +6,7 @@
 
 #include "base/fiber.h"
 
+#include <setjmp.h>
 #include <ucontext.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -18,7 +20,8 @@
 enum { FIBER_SIZE = 96 << 10 };
 
 typedef struct Side {
-    ucontext_t context;
+    const ucontext_t *start; /* until it has run */
+    jmp_buf place;
     const void *stack;
     size_t stack_size;
 } Side;
@@ -26,19 +29,22 @@ typedef struct Side {
 /* It lies above its stack, which grows away from it. */
 struct Fiber {
     Side inside, outside;
+    ucontext_t context;
     void (*run)(void *argument);
     void *argument;
     bool has_ended;
 };
 
-/* Not swapcontext, at which AddressSanitizer prints a warning. */
+/* A context only starts a fiber. Jumps do the rest, since switching contexts takes system calls. */
 static NOINLINE void switch_sides(Side *from, Side *to)
 {
-    volatile bool is_back = false;
     void *saved = NULL;
     __sanitizer_start_switch_fiber(&saved, to->stack, to->stack_size);
-    getcontext(&from->context);
-    if (!is_back) is_back = true, setcontext(&to->context);
+    from->start = NULL;
+    if (!_setjmp(from->place)) {
+        if (to->start) setcontext(to->start);
+        _longjmp(to->place, 1);
+    }
     __sanitizer_finish_switch_fiber(saved, &to->stack, &to->stack_size);
 }
 
@@ -50,7 +56,7 @@ static void start(unsigned high, unsigned low)
     fiber->run(fiber->argument);
     fiber->has_ended = true;
     __sanitizer_start_switch_fiber(NULL, fiber->outside.stack, fiber->outside.stack_size);
-    setcontext(&fiber->outside.context);
+    _longjmp(fiber->outside.place, 1);
 }
 
 Fiber *jk_new_fiber(void (*run)(void *argument), void *argument, Memory *memory, jet2k_report *report)
@@ -59,18 +65,18 @@ Fiber *jk_new_fiber(void (*run)(void *argument), void *argument, Memory *memory,
     if (!stack) return NULL;
     size_t stack_size = FIBER_SIZE - align_up(sizeof(Fiber), CACHE_LINE);
     Fiber *fiber = (Fiber *)(stack + stack_size);
-    *fiber = (Fiber){{.stack = stack, .stack_size = stack_size}, .run = run, .argument = argument};
-    getcontext(&fiber->inside.context);
-    fiber->inside.context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = stack_size};
-    fiber->inside.context.uc_link = NULL;
-    makecontext(&fiber->inside.context, (void (*)(void))start, 2, (unsigned)((uintptr_t)fiber >> 32),
+    *fiber = (Fiber){
+        {&fiber->context, .stack = stack, .stack_size = stack_size}, .run = run, .argument = argument};
+    getcontext(&fiber->context);
+    fiber->context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = stack_size};
+    fiber->context.uc_link = NULL;
+    makecontext(&fiber->context, (void (*)(void))start, 2, (unsigned)((uintptr_t)fiber >> 32),
                 (unsigned)(uintptr_t)fiber);
     return fiber;
 }
 
 void jk_free_fiber(Fiber *fiber, Memory *memory)
 {
-
     ASAN_UNPOISON_MEMORY_REGION(fiber->inside.stack, fiber->inside.stack_size);
     jk_release(memory, (void *)fiber->inside.stack);
 }
