@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <xmmintrin.h>
 
 #include "fibers.h"
 
@@ -39,6 +40,8 @@ void run_grid(const Grid *grid, bool reverses_lanes)
     warp.shared = malloc(grid->kernel->shared_size);
     if (!warp.shared) abort();
     running = grid;
+    const unsigned host_mode = _mm_getcsr();
+    _mm_setcsr(_MM_MASK_MASK); /* a card keeps subnormal floats, which the library's threads flush */
     blockDim.x = grid->threads;
     for (uint32_t block = 0; block < grid->blocks; block++) {
         blockIdx.x = reverses_lanes ? grid->blocks - 1 - block : block;
@@ -47,6 +50,7 @@ void run_grid(const Grid *grid, bool reverses_lanes)
             switch_fiber(&launcher, warp.current = warp.first);
         }
     }
+    _mm_setcsr(host_mode);
     free(warp.shared);
     running = NULL;
 }
