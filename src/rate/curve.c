@@ -18,31 +18,48 @@ static Histogram span_slopes(const Draft *draft)
     return (Histogram){least, CLAMP(most, least, STEEPEST - 1) - least + 1};
 }
 
-static jet2k_status trace(Curve *curve, float scale, float most, jet2k_report *report)
+/* A small picture fills few bins, and a device has thousands of pictures under way. */
+static jet2k_status keep_points(Curve *curve, const uint64_t *sums, jet2k_report *report)
 {
-    Draft *draft = curve->draft;
-    if (!curve->sums) {
-        curve->histogram = span_slopes(draft);
-        curve->sums =
-            jk_allocate(draft_memory(draft), (curve->histogram.bins + 1) * sizeof(uint64_t), report);
-        if (!curve->sums) return failure_of(report);
+    enum { BINS_AT_ONCE = 64 };
+    uint64_t total = curve->points.count = 0;
+    for (uint32_t end = curve->histogram.bins, first; end; end = first) {
+        first = end - MIN(end, BINS_AT_ONCE);
+        ARRAY_RESERVE(curve->points, BINS_AT_ONCE, draft_memory(curve->draft), report);
+        CurvePoint *next = curve->points.items + curve->points.count;
+        /* No branch could be predicted. */
+        for (uint32_t bin = end; bin-- > first; next += sums[bin] != 0)
+            next->bin = bin, next->sum = total += sums[bin];
+        curve->points.count = (size_t)(next - curve->points.items);
     }
-    curve->histogram.scale = scale, curve->histogram.most = most;
-    TRY(draft->rate_ops->sum_by_slope(draft, curve->scope, curve->histogram, curve->sums, report));
-    uint64_t *sums = curve->sums, total = sums[curve->histogram.bins] = 0;
-    for (uint32_t bin = curve->histogram.bins; bin--;) sums[bin] = total += sums[bin];
     curve->included = total;
     return JET2K_OK;
 }
 
-void jk_free_curve(Curve *curve) { jk_release(draft_memory(curve->draft), curve->sums); }
+static jet2k_status trace(Curve *curve, float scale, float most, jet2k_report *report)
+{
+    Draft *draft = curve->draft;
+    if (!curve->histogram.bins) curve->histogram = span_slopes(draft);
+    curve->histogram.scale = scale, curve->histogram.most = most;
+    uint64_t *sums = draft->rate_ops->sum_by_slope(draft, curve->scope, curve->histogram, report);
+    if (!sums) return failure_of(report);
+    jet2k_status status = keep_points(curve, sums, report);
+    jk_release(draft_memory(draft), sums);
+    return status;
+}
+
+void jk_free_curve(Curve *curve) { jk_release(draft_memory(curve->draft), curve->points.items); }
 
 static double sum_from(const Curve *curve, uint32_t bin)
 {
-    return (double)MIN(curve->sums[bin], curve->included);
+    const CurvePoint *last = curve->points.items;
+    if (!curve->points.count || last->bin < bin) return 0;
+    for (size_t left = curve->points.count; left > 1; left -= left / 2)
+        if (last[left / 2].bin >= bin) last += left / 2;
+    return (double)MIN(last->sum, curve->included);
 }
 
-/* The first whose sum is at most `most`, or one past the closing 0. */
+/* The first whose sum is at most `most`, or one past the empty bin that follows the steepest. */
 static uint32_t find_bin(const Curve *curve, double most)
 {
     uint32_t low = 0, high = curve->histogram.bins + 1;

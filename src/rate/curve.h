@@ -4,14 +4,19 @@
 
 #include "rate/walks.h"
 
+typedef struct CurvePoint {
+    uint32_t bin;
+    uint64_t sum; /* of that bin and all steeper ones */
+} CurvePoint;
+
 /* Set the first two, and leave the rest zero. */
 typedef struct Curve {
     Draft *draft;
     Scope scope;
     bool is_traced; /* clear it if the scope changes, or the blocks do by other means than jk_cut_at */
     Histogram histogram;
-    uint64_t *sums;    /* by bin, of that and all steeper ones, and then 0 */
-    uint64_t included; /* what cuts have left of the first */
+    ARRAY_OF(CurvePoint) points; /* the bins that are not empty, the steepest first */
+    uint64_t included;           /* what cuts have left of the last */
 } Curve;
 
 void jk_free_curve(Curve *curve);

@@ -25,18 +25,17 @@ static bool has_block(const Draft *draft, Scope scope, const DraftBlock *block)
     return is_in_scope(scope, resolution->component, resolution->index);
 }
 
-static jet2k_status sum_by_slope(Draft *draft, Scope scope, Histogram histogram, uint64_t *sums,
-                                 jet2k_report *report)
+static uint64_t *sum_by_slope(Draft *draft, Scope scope, Histogram histogram, jet2k_report *report)
 {
-    (void)report;
-    memset(sums, 0, histogram.bins * sizeof *sums);
+    uint64_t *sums = new_zero_sums(draft, histogram, report);
+    if (!sums) return NULL;
     for (const DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++) {
         if (!has_block(draft, scope, block)) continue;
         const Truncation *cuts = truncations_of(NULL, block);
         for (unsigned p = 0; p < summed_passes(histogram, block); p++)
             sums[bin_of(histogram, cuts[p].slope)] += amount_of_pass(histogram, cuts, p);
     }
-    return JET2K_OK;
+    return sums;
 }
 
 static void cut_blocks(Draft *draft, Scope scope, Cut cut)

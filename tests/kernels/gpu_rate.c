@@ -88,9 +88,10 @@ typedef struct {
 
 static void note_curve(const Curve *curve, Findings *findings)
 {
-    for (uint32_t bin = 0; !report.status && bin < curve->histogram.bins; bin++) {
-        findings->digest = findings->digest * 1000003 + curve->sums[bin];
-        findings->largest_bin = MAX(findings->largest_bin, curve->sums[bin] - curve->sums[bin + 1]);
+    const CurvePoint *points = curve->points.items;
+    for (size_t i = 0; !report.status && i < curve->points.count; i++) {
+        findings->digest = (findings->digest * 1000003 + points[i].bin) * 1000003 + points[i].sum;
+        findings->largest_bin = MAX(findings->largest_bin, points[i].sum - (i ? points[i - 1].sum : 0));
     }
 }
 

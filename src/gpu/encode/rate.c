@@ -34,16 +34,23 @@ static jet2k_status rate_blocks(Draft *draft, jet2k_report *report)
     return JET2K_OK;
 }
 
-static jet2k_status sum_by_slope(Draft *draft, Scope scope, Histogram histogram, uint64_t *sums,
-                                 jet2k_report *report)
+/* A small picture has fewer passes than there are bins, and sends those back instead. */
+static uint64_t *sum_by_slope(Draft *draft, Scope scope, Histogram histogram, jet2k_report *report)
 {
     DevicePicture *picture = draft->on_device;
-    HistogramJob job = {walk_of(draft), scope, histogram,
-                        jk_claim_reply(picture, histogram.bins * sizeof *sums)};
+    uint32_t passes = 1;
+    for (size_t i = 0; i < draft->band_count; i++) passes = MAX(passes, 3u * draft->bands[i].planes);
+    const size_t listed = draft->block_count * passes, size = histogram.bins * sizeof(uint64_t);
+    HistogramJob job = {walk_of(draft), scope, histogram, listed * sizeof(ListedPass) < size ? passes : 0,
+                        .sums = jk_claim_reply(picture, MIN(listed * sizeof(ListedPass), size))};
     queue_walk(draft, KERNEL_sum_by_slope, &job, sizeof job);
-    TRY(jk_await(picture, report));
-    memcpy(sums, jk_reply(picture, job.sums), histogram.bins * sizeof *sums);
-    return JET2K_OK;
+    uint64_t *sums = jk_await(picture, report) ? NULL : new_zero_sums(draft, histogram, report);
+    if (!sums) return NULL;
+    if (!job.listed_passes) return memcpy(sums, jk_reply(picture, job.sums), size);
+    const ListedPass *list = jk_reply(picture, job.sums);
+    for (const ListedPass *pass = list; pass < list + listed; pass++)
+        if (pass->amount) sums[pass->bin] += pass->amount;
+    return sums;
 }
 
 static void cut_blocks(Draft *draft, Scope scope, Cut cut)

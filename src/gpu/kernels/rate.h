@@ -44,11 +44,16 @@ INLINE void sum_by_slope(Warp w, LOCAL NoShared *shared)
     if (!lane_is_in_scope(w, job.walk, job.scope)) return;
     GLOBAL const DraftBlock *block = walked_block(w, job.walk);
     GLOBAL const Truncation *cuts = truncations_of(w.work, block);
-    GLOBAL uint64_t *sums = (GLOBAL uint64_t *)(w.replies + job.sums);
+    GLOBAL ListedPass *list =
+        (GLOBAL ListedPass *)(w.replies + job.sums) + (uint64_t)walked_index(w, job.walk) * job.listed_passes;
     for (unsigned p = 0, passes = summed_passes(job.histogram, block); p < passes; p++) {
-        GLOBAL uint32_t *words = (GLOBAL uint32_t *)(sums + bin_of(job.histogram, cuts[p].slope));
-        uint32_t amount = amount_of_pass(job.histogram, cuts, p);
-        if (amount && global_add(words, amount) > ~amount) global_add(words + 1, 1);
+        const ListedPass pass = {bin_of(job.histogram, cuts[p].slope),
+                                 amount_of_pass(job.histogram, cuts, p)};
+        GLOBAL uint32_t *words = (GLOBAL uint32_t *)(w.replies + job.sums) + 2 * (uint64_t)pass.bin;
+        if (job.listed_passes)
+            list[p] = pass;
+        else if (pass.amount && global_add(words, pass.amount) > ~pass.amount)
+            global_add(words + 1, 1);
     }
 }
 

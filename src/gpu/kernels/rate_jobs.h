@@ -16,11 +16,17 @@ typedef struct BandsJob {
     uint64_t by_band; /* uint32_t planes in the replies, or float weights in the upload */
 } BandsJob;
 
+typedef struct ListedPass {
+    uint32_t bin, amount;
+} ListedPass;
+
 typedef struct HistogramJob {
     BlockWalk walk;
     Scope scope;
     Histogram histogram;
-    uint64_t sums; /* in the replies: a uint64_t for each bin */
+    uint32_t listed_passes, unused;
+    uint64_t
+        sums; /* in the replies: so many ListedPasses for each block or, if none, a uint64_t for each bin */
 } HistogramJob;
 
 typedef struct CutJob {
