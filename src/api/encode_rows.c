@@ -73,6 +73,8 @@ static jet2k_status finish(jet2k_encoder *encoder, jet2k_output *output, bool pr
     if (!names_a_gpu(encoder->route.path))
         return jk_finish_encoding(&encoder->state.encoder, output, &item->report);
     TRY(jk_check_all_rows(&encoder->state.encoder, &item->report));
+    /* After a fork, the route's device is the parent's. */
+    TRY(jk_find_driver(encoder->route.path, &(const Driver *){NULL}, &item->report));
     item->output = *output, encoder->state.item = item;
     jk_finish_on_gpu(&encoder->state, encoder->route.gpu, profiling ? &encoder->figures : NULL);
     *output = item->output;

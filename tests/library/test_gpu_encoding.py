@@ -28,6 +28,7 @@ from .encoding import (
 )
 from .generate_options import random_cuts, random_job, random_surface
 from .gpu import Backend, outcome, seeds
+from .test_contexts import in_child
 from .writer import Channel, Picture
 
 GOALS = [{}, {"quality": 60}, {"ratio": 12}, {"psnr": 38}]
@@ -153,6 +154,20 @@ def test_pushed_rows_stay_on_the_host_and_must_be_whole(gpu):
         encoder.finish()
 
 
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_cannot_finish_its_parents_encoder(gpu):
+    def child():
+        with refused(Status.ERROR_DEVICE, "fork"):
+            encoder.finish()
+
+    job = Job(generate.picture((20, 10)))
+    expected = job.encode(gpu)
+    with Encoder(gpu, on(gpu.backend, job)) as encoder:
+        encoder.push((0, 10))
+        in_child(child)
+        assert encoder.finish() == expected
+
+
 # ---- What only the stand-in can show
 
 
@@ -253,6 +268,31 @@ def test_pictures_that_fit_the_device_only_a_few_at_a_time(standin, new_cuda):
         standin["memory"] = 1 << 20
         found = encode_batch(gpu, [on(Backend.CUDA, job) for job in jobs], [Allocated() for _ in jobs])
     assert found == (Status.OK, expected)
+
+
+def test_pictures_that_fit_the_memory_limit_only_a_few_at_a_time(standin, new_cuda):
+    jobs = [Job(generate.picture((20, 20), seed=seed), format=Format.J2K, layers=1000) for seed in range(40)]
+    with new_cuda(memory_limit=4 << 20) as gpu:
+        expected = [job.encode(gpu) for job in jobs]
+        found = encode_batch(gpu, [on(Backend.CUDA, job) for job in jobs], [Allocated() for _ in jobs])
+    assert found == (Status.OK, expected)
+
+
+def test_a_small_picture_sends_little_back_to_steer_its_rate(standin, new_cuda):
+    job = Job(generate.picture((64, 64), 1, "noise"), format=Format.J2K, ratio=4, backend=Backend.CUDA)
+    with new_cuda() as gpu:
+        for _ in range(2):  # the first has the known-answer test
+            standin["downloaded_bytes"] = 0
+            job.encode(gpu)
+        assert standin["downloaded_bytes"] < 20000
+
+
+def test_a_large_file_is_handed_over_in_pieces(standin, new_cuda):
+    job = Job(generate.picture((700, 500), [Channel(24)], "noise"), format=Format.JHC)
+    with new_cuda(threads=3) as gpu:
+        expected = job.encode(gpu)
+        assert len(expected) > 1 << 20
+        assert on(Backend.CUDA, job).encode(gpu, Buffered(len(expected))) == expected
 
 
 def test_the_order_of_lanes_does_not_matter(standin, new_cuda):

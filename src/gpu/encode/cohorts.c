@@ -129,18 +129,23 @@ static jet2k_status run_cohort(const Batch *batch, jet2k_encode_item **items, si
     return cohort.report.status;
 }
 
-/* Others may hold most of the device's memory, so pictures that do not fit together are tried in halves. */
+static bool lacks_room(jet2k_status status)
+{
+    return status == JET2K_ERROR_MEMORY || status == JET2K_ERROR_LIMIT;
+}
+
+/* Pictures that do not fit together, on the device or under the host's limit, are tried in halves. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void run_in_parts(const Batch *batch, jet2k_encode_item **items, size_t count, Figures *figures)
 {
     jet2k_status status = count ? run_cohort(batch, items, count, figures) : JET2K_OK;
-    if (count < 2 || (status != JET2K_ERROR_MEMORY && status != JET2K_ERROR_LIMIT)) return;
+    if (count < 2) return;
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
         jet2k_encode_item *item = items[i];
-        if (item->report.status == status) items[i] = items[left], items[left++] = item;
+        if (lacks_room(item->report.status)) items[i] = items[left], items[left++] = item;
     }
-    jk_free_spare_workspaces(batch->gpu);
+    if (lacks_room(status)) jk_free_spare_workspaces(batch->gpu);
     run_in_parts(batch, items, left / 2, figures);
     run_in_parts(batch, items + left / 2, left - left / 2, figures);
 }
@@ -164,14 +169,16 @@ void jk_encode_on_gpu(Engine *engine, Gpu *gpu, jet2k_encode_item **items, size_
 {
     uint64_t samples = 0, most = MIN(gpu->device->facts.memory / DEVICE_BYTES_A_SAMPLE, MOST_COHORT_SAMPLES);
     for (size_t i = 0; i < count; i++) samples = saturating_sum(samples, samples_of(&items[i]->picture));
-    unsigned at_once =
-        (unsigned)CLAMP(samples / LEAST_COHORT_SAMPLES, 1, MIN(MIN(threads, count), COHORTS_AT_ONCE));
     if (!count) return;
+    unsigned at_once =
+        (unsigned)MIN(MIN(samples / LEAST_COHORT_SAMPLES, count), MIN(threads, COHORTS_AT_ONCE));
+    at_once = MAX(at_once, 1);
+    /* Shares are rounded up to whole pictures. */
     Batch batch = {engine,
                    gpu,
                    items,
                    count,
-                   .cohort_samples = MIN(samples / at_once + samples / count, most),
+                   .cohort_samples = MIN(samples / at_once + (samples - 1) / count, most),
                    .threads_each = threads / at_once,
                    .figures = figures};
     jk_monitor_init(&batch.monitor);

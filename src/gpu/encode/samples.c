@@ -36,17 +36,35 @@ static jet2k_status receive_file(DeviceEncoder *e, const uint8_t **bytes, jet2k_
     return JET2K_OK;
 }
 
+enum { HANDOVER_PIECE = 512 << 10 };
+
 typedef struct Handover {
+    const Cohort *cohort;
     Writer *writer;
     const uint8_t *bytes;
     uint64_t size;
 } Handover;
 
+static void copy_piece(void *argument, unsigned slot, size_t index)
+{
+    (void)slot;
+    const Handover *handover = argument;
+    const uint64_t first = index * HANDOVER_PIECE;
+    memcpy(handover->writer->buffer + first, handover->bytes + first,
+           MIN(handover->size - first, HANDOVER_PIECE));
+}
+
+/* One thread copies more slowly than the bus, and the cohort's queue is idle meanwhile. */
 static void hand_over(void *argument)
 {
     const Handover *handover = argument;
-    jk_put_bytes(handover->writer, handover->bytes, handover->size);
-    jk_flush(handover->writer);
+    if (handover->writer->write) {
+        jk_put_bytes(handover->writer, handover->bytes, handover->size);
+        jk_flush(handover->writer);
+        return;
+    }
+    jk_parallel_for(&handover->cohort->engine->pool, handover->cohort->threads,
+                    ceil_div(handover->size, HANDOVER_PIECE), copy_piece, argument);
 }
 
 static void write_file(Encoder *encoder, Writer *writer)
@@ -61,8 +79,9 @@ static void write_file(Encoder *encoder, Writer *writer)
         if (!writer->status) writer->status = jk_await(&e->device, writer->report);
         return;
     }
-    Handover handover = {writer, .size = encoder->draft.file_size};
+    Handover handover = {e->device.cohort, writer, .size = encoder->draft.file_size};
     writer->status = receive_file(e, &handover.bytes, writer->report);
+    enter_stage(e->device.watch, TIME_COPY_ROWS);
     if (!writer->status) jk_call_outside(&e->device, hand_over, &handover);
 }
 
