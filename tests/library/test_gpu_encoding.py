@@ -97,6 +97,27 @@ def test_noise_and_extremes_overflow_nothing(gpu, bits, options):
         assert_as_on_cpu(gpu, Picture.of(planes, [channel] * 3), levels=(0, 1, 5, 2)[index], **options)
 
 
+@pytest.mark.parametrize(
+    ("size", "channels", "options"),
+    [
+        ((1, 1), 1, {"levels": 32}),
+        ((9000, 1), 1, {"block": (1024, 4)}),
+        ((1, 3000), 1, {"block": (4, 1024)}),
+        ((2, 2), 300, {"levels": 1}),
+        ((20, 20), 1, {"tile": (1, 1), "levels": 1}),
+        ((40, 40), 1, {"precincts": [(2, 2)], "levels": 1}),
+    ],
+    ids=str,
+)
+def test_extreme_shapes(gpu, size, channels, options):
+    for format in BARE:
+        assert_as_on_cpu(gpu, generate.picture(size, channels, "noise"), format=format, **options)
+
+
+def test_the_most_layers(gpu):
+    assert_as_on_cpu(gpu, generate.picture((20, 20)), format=Format.J2K, layers=65535, levels=0)
+
+
 def test_the_presets(gpu):
     assert_as_on_cpu(
         gpu, generate.picture((150, 90), [Channel(12)]), format=Format.JHC, preset=Preset.DICOM_RPCL
