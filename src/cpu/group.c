@@ -40,10 +40,12 @@ static jet2k_status decode(Worker *worker, const Run *run, const Group *group, G
     size_t header = align_up(sizeof(GroupResult), CACHE_LINE);
     size_t buffers = lay_out_buffers(run, group, blocks, NULL, NULL);
     size_t prepared = group->is_classic ? 0 : jk_ht_storage_size(blocks, count);
+    size_t refinement = group->is_classic ? 0 : jk_ht_refinement_size(blocks, count);
     size_t scratch_size = group->is_classic ? jk_classic_scratch_size(engine->classic, blocks, count)
                                             : jk_ht_scratch_size(blocks, count);
     void *scratch = jk_scratch(&worker->decoder, &engine->memory, scratch_size, report);
-    uint8_t *storage = scratch ? jk_allocate(&engine->memory, header + buffers + prepared, report) : NULL;
+    uint8_t *storage =
+        scratch ? jk_allocate(&engine->memory, header + buffers + prepared + refinement, report) : NULL;
     if (!storage) return failure_of(report);
     GroupResult *result = *out = (GroupResult *)storage;
     lay_out_buffers(run, group, blocks, storage + header, result->decoded);
@@ -53,7 +55,9 @@ static jet2k_status decode(Worker *worker, const Run *run, const Group *group, G
     } else {
         jk_ht_prepare(engine->ht, blocks, count, result->prepared, storage + header + buffers, scratch);
         enter_stage(&worker->watch, TIME_HT_REFINE);
-        if (buffers) jk_ht_decode(engine->ht, blocks, result->prepared, count, result->decoded, scratch);
+        jk_ht_refine(engine->ht, blocks, count, result->prepared, storage + header + buffers + prepared,
+                     scratch);
+        if (buffers) jk_ht_decode(engine->ht, result->prepared, count, result->decoded, scratch);
     }
     uint64_t *figures = worker->watch.figures.of;
     figures[COUNT_DISPATCHES]++;

@@ -29,9 +29,9 @@ static jet2k_status add_job(BlockPlanner *planner, Band *band, Rect rect, const 
     band->deepest = MAX(band->deepest, depth);
 
     bool exact = planner->component->style->reversible;
-    bool streams = is_ht && coding->passes == 1 && !planner->component->roi_shift && rect.y0 % 2 == 0 &&
-                   !(exact && coding->shift);
-    if (streams) rect.y1 = MIN(rect.y1, (band->need.y1 + 1) & ~(int64_t)1);
+    bool streams = is_ht && !planner->component->roi_shift && rect.y0 % 2 == 0 &&
+                   !(exact && (coding->shift || coding->passes > 1));
+    if (streams && coding->passes == 1) rect.y1 = MIN(rect.y1, (band->need.y1 + 1) & ~(int64_t)1);
     CodedBlock block = {.width = (uint16_t)rect_width(rect),
                         .height = (uint16_t)rect_height(rect),
                         .style = planner->resolution->block_style,

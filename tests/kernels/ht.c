@@ -26,19 +26,20 @@ static void check_sample(Run *run, int i, int x, int y, int64_t got, int64_t wan
                  block->passes, (long long)got, x, y, (long long)wanted);
 }
 
-static int64_t float_bits(int64_t mu)
+static int64_t float_bits(int64_t halves)
 {
-    float value = (float)(2 * mu + (mu > 0) - (mu < 0)) * HALF_STEP;
+    float value = (float)halves * HALF_STEP;
     int32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
 /* What a damaged block's coefficient would be if it were in range. Floats order as their bits do. */
-static int64_t clamped(int64_t value, CoefficientType type, int planes)
+static int64_t clamped(int64_t value, CoefficientType type, const CodedBlock *block)
 {
-    int64_t largest = (int64_t)1 << planes;
+    int64_t largest = (int64_t)1 << block->planes;
     if (type != COEFFICIENT_F32) return CLAMP(value, -largest, largest);
+    largest = block->passes > 1 ? 4 * largest + block->passes : 2 * largest + 1;
     return (value & INT32_MAX) > float_bits(largest) ? float_bits(largest) : value;
 }
 
@@ -55,10 +56,10 @@ static void check_rows(Run *run, int i, CoefficientType type, const uint8_t *row
         for (int x = 0; x < (int)align_up(block->width, CURSOR_COLUMNS); x++) {
             int64_t got = load_integer(rows + y * pitch, x, coefficient_size(type)), wanted = 0;
             if (x < block->width && y < block->height) {
-                int64_t mu = group.mu[i][y * block->width + x];
-                wanted = !group.valid              ? clamped(got, type, block->planes)
-                         : type == COEFFICIENT_F32 ? float_bits(mu)
-                                                   : mu;
+                int at = y * block->width + x;
+                wanted = !group.valid              ? clamped(got, type, block)
+                         : type == COEFFICIENT_F32 ? float_bits(group.halves[i][at])
+                                                   : group.mu[i][at];
             }
             check_sample(run, i, x, y, got, wanted, "cursors");
         }
@@ -118,7 +119,7 @@ static void decode_into_buffers(Run *run, void *scratch)
         out[i] = (DecodedBlock){noisy_buffer(pitch * group.blocks[i].height + DECODED_BLOCK_SLACK), pitch,
                                 size, true};
     }
-    jk_ht_decode(all_kernels[run->isa], group.blocks, run->prepared, group.count, out, scratch);
+    jk_ht_decode(all_kernels[run->isa], run->prepared, group.count, out, scratch);
     for (int i = 0; i < group.count; i++) {
         const CodedBlock *block = &group.blocks[i];
         int64_t largest = ((int64_t)1 << ht_decoded_planes(block)) + 3;
@@ -145,11 +146,13 @@ static Run decode_group(Isa isa)
     void *scratch = noisy_buffer(jk_ht_scratch_size(group.blocks, group.count));
     jk_ht_initialise(all_kernels[isa]);
     jk_ht_prepare(all_kernels[isa], group.blocks, group.count, run.prepared, storage, scratch);
+    void *refinement = noisy_buffer(jk_ht_refinement_size(group.blocks, group.count));
+    jk_ht_refine(all_kernels[isa], group.blocks, group.count, run.prepared, refinement, scratch);
     decode_into_buffers(&run, scratch);
     free(scratch);
     for (CoefficientType type = COEFFICIENT_I16; type <= COEFFICIENT_I64; type++)
         read_all_with_cursors(&run, type);
-    free(storage);
+    free(storage), free(refinement);
     return run;
 }
 

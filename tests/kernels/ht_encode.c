@@ -58,7 +58,7 @@ static void check_decodes(Segment segment)
     HtPrepared prepared;
     jk_ht_initialise(&jk_ht_kernels_portable);
     jk_ht_prepare(&jk_ht_kernels_portable, &coded, 1, &prepared, storage, scratch);
-    jk_ht_decode(&jk_ht_kernels_portable, &coded, &prepared, 1, &decoded, scratch);
+    jk_ht_decode(&jk_ht_kernels_portable, &prepared, 1, &decoded, scratch);
     assert_false(decoded.damaged);
     for (int i = 0; i < block.width * block.height; i++)
         if (load_integer(halves, i, size) / 2 != block.samples[i])

@@ -36,8 +36,10 @@ static bool decode_alone(const Recoders *coders, const CodedBlock *block, int64_
         HtPrepared prepared;
         void *storage = noisy_buffer(jk_ht_storage_size(block, 1));
         jk_ht_prepare(coders->ht, block, 1, &prepared, storage, scratch);
-        jk_ht_decode(coders->ht, block, &prepared, 1, &out, scratch);
-        free(storage);
+        void *refinement = noisy_buffer(jk_ht_refinement_size(block, 1));
+        jk_ht_refine(coders->ht, block, 1, &prepared, refinement, scratch);
+        jk_ht_decode(coders->ht, &prepared, 1, &out, scratch);
+        free(storage), free(refinement);
     } else {
         jk_classic_decode(coders->classic, block, 1, &out, scratch);
     }

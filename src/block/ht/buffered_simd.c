@@ -1,15 +1,14 @@
-/* Decodes all passes of blocks into buffers. A few blocks lie side by side as in a band, so that the MagSgn
- * kernels can overlap them, and each stripe is refined or copied out while it is in the first-level cache. */
-#include "block/ht/refine.h"
+/* Decodes blocks into buffers. A few blocks lie side by side as in a band, so that the MagSgn
+ * kernels can overlap them, and each stripe is copied out while it is in the first-level cache. */
+#include "block/ht/stages.h"
+#include "block/ht/tiles.h"
 
 enum { BATCH_BLOCKS = 4, BATCH_CURSORS = MAX_BLOCK_SIDE / CURSOR_COLUMNS };
 
 typedef struct Member {
-    Refiner refiner;
     const HtPrepared *block;
     DecodedBlock *out;
     const Reader *reader;
-    bool refined;
 } Member;
 
 typedef struct Batch {
@@ -49,16 +48,13 @@ static void run_batch(Batch *batch)
             const Reader *reader = member->reader;
             if (y >= member->block->height) continue;
             member->out->damaged = reader->position > reader->end;
-            if (member->refined && !member->out->damaged)
-                jk_ht_refine_stripe(&member->refiner, member->block, y, reader->rows, pitch, member->out);
-            else
-                copy_stripe(member->block, y, reader->rows, pitch, member->out);
+            copy_stripe(member->block, y, reader->rows, pitch, member->out);
         }
     }
     batch->count = batch->cursor_count = 0;
 }
 
-static void add_to_batch(Batch *batch, const CodedBlock *coded, const HtPrepared *block, DecodedBlock *out)
+static void add_to_batch(Batch *batch, const HtPrepared *block, DecodedBlock *out)
 {
     Member *member = &batch->members[batch->count++];
     HtCursor *cursors = batch->cursors + batch->cursor_count;
@@ -68,12 +64,9 @@ static void add_to_batch(Batch *batch, const CodedBlock *coded, const HtPrepared
     member->block = block;
     member->out = out;
     member->reader = (const Reader *)cursors;
-    member->refined = coded->passes > 1;
-    if (member->refined) jk_ht_start_refining(&member->refiner, coded);
 }
 
-void jk_ht_decode_buffered(const CodedBlock *blocks, const HtPrepared *prepared, int count, DecodedBlock *out,
-                           void *scratch)
+void jk_ht_decode_buffered(const HtPrepared *prepared, int count, DecodedBlock *out, void *scratch)
 {
     Batch *batch = scratch;
     batch->count = batch->cursor_count = 0;
@@ -83,7 +76,7 @@ void jk_ht_decode_buffered(const CodedBlock *blocks, const HtPrepared *prepared,
             if (batch->count == BATCH_BLOCKS ||
                 batch->cursor_count + cursors_for(prepared[i].width) > BATCH_CURSORS)
                 run_batch(batch);
-            add_to_batch(batch, &blocks[i], &prepared[i], &out[i]);
+            add_to_batch(batch, &prepared[i], &out[i]);
         }
         if (batch->count) run_batch(batch);
     }

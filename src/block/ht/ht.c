@@ -19,10 +19,22 @@ size_t jk_ht_storage_size(const CodedBlock *blocks, int count)
                     CACHE_LINE);
 }
 
+static bool any_is_refined(const CodedBlock *blocks, int count)
+{
+    while (count && blocks[count - 1].passes == 1) count--;
+    return count;
+}
+
+size_t jk_ht_refinement_size(const CodedBlock *blocks, int count)
+{
+    if (!any_is_refined(blocks, count)) return 0;
+    RecordLayout layout = record_layout(blocks, count);
+    return align_up(ceil_div(layout.quad_rows, 2) * layout.pitch + CURSOR_COLUMNS, CACHE_LINE);
+}
+
 size_t jk_ht_scratch_size(const CodedBlock *blocks, int count)
 {
-    (void)blocks, (void)count;
-    return SCRATCH_SIZE;
+    return any_is_refined(blocks, count) ? REFINING_SCRATCH_SIZE : SCRATCH_SIZE;
 }
 
 void jk_ht_prepare(const HtKernels *kernels, const CodedBlock *blocks, int count, HtPrepared *prepared,
@@ -31,13 +43,24 @@ void jk_ht_prepare(const HtKernels *kernels, const CodedBlock *blocks, int count
     kernels->prepare(blocks, count, prepared, storage, scratch);
 }
 
+void jk_ht_refine(const HtKernels *kernels, const CodedBlock *blocks, int count, HtPrepared *prepared,
+                  void *storage, void *scratch)
+{
+    if (any_is_refined(blocks, count)) kernels->refine(blocks, count, prepared, storage, scratch);
+}
+
 int jk_ht_open_reader(HtCursor *cursors, const HtPrepared *block, SampleFormat format, void *rows,
                       float half_step)
 {
     Reader *reader = (Reader *)cursors;
-    int limit = block->planes + 1, spare_bits = 1 + counts_halves(format), used = cursors_for(block->width);
+    bool refined = block->refinement && counts_halves(format);
+    int limit = block->planes + 1, spare_bits = 1 + counts_halves(format) + refined;
+    int used = cursors_for(block->width);
     reader->records = block->records;
     reader->magsgn = block->magsgn;
+    reader->refinement = block->refinement;
+    reader->refined_base = refined ? REFINED_BASE - block->has_magref : 0;
+    reader->refinement_shift = 0;
     reader->rows = rows;
     reader->record_pitch = block->record_pitch;
     reader->position = 0;
@@ -66,8 +89,8 @@ bool jk_ht_read_rows(const HtKernels *kernels, HtCursor *cursors, int count, Coe
     return kernels->read_rows(cursors, count, (SampleFormat)type, quad_rows, offset, pitch);
 }
 
-void jk_ht_decode(const HtKernels *kernels, const CodedBlock *blocks, const HtPrepared *prepared, int count,
-                  DecodedBlock *out, void *scratch)
+void jk_ht_decode(const HtKernels *kernels, const HtPrepared *prepared, int count, DecodedBlock *out,
+                  void *scratch)
 {
-    kernels->decode(blocks, prepared, count, out, scratch);
+    kernels->decode(prepared, count, out, scratch);
 }

@@ -1,6 +1,6 @@
-/* The HT block decoder of T.814, in two steps. Preparing decodes MEL and VLC for a group of blocks and
- * unstuffs their MagSgn bits; the result is small and read-only. Cursors then turn it into coefficients two
- * rows at a time, straight into the wavelet's row buffers. */
+/* The HT block decoder of T.814. Preparing decodes MEL and VLC for a group of blocks and unstuffs their
+ * MagSgn bits, and refining decodes SigProp and MagRef; the result is small and read-only. Cursors then turn
+ * it into coefficients two rows at a time, straight into the wavelet's row buffers. */
 #ifndef JK_HT_H
 #define JK_HT_H
 
@@ -15,9 +15,11 @@ void jk_ht_initialise(const HtKernels *kernels);
 /* Refers to the group's storage only, so the coded bytes may go. */
 typedef struct HtPrepared {
     const uint8_t *records, *magsgn;
+    const uint8_t *refinement; /* NULL without such passes */
     uint32_t record_pitch, magsgn_bits;
     uint16_t width, height;
     uint8_t planes;
+    bool has_magref;
     bool damaged; /* the segment is malformed, and reads as zeros */
 } HtPrepared;
 
@@ -35,21 +37,29 @@ size_t jk_ht_scratch_size(const CodedBlock *blocks, int count);
 void jk_ht_prepare(const HtKernels *kernels, const CodedBlock *blocks, int count, HtPrepared *prepared,
                    void *storage, void *scratch);
 
+/* The storage for refining, which is 0 if no block has more than one pass. */
+size_t jk_ht_refinement_size(const CodedBlock *blocks, int count);
+
+/* Adds the refinement passes to a prepared group. It takes storage of its own, and the same scratch. */
+void jk_ht_refine(const HtKernels *kernels, const CodedBlock *blocks, int count, HtPrepared *prepared,
+                  void *storage, void *scratch);
+
 /* A block takes one cursor for every CURSOR_COLUMNS columns. */
 enum { CURSOR_COLUMNS = 64 };
 typedef struct HtCursor {
     _Alignas(CACHE_LINE) uint8_t state[2 * CACHE_LINE];
 } HtCursor;
 
-/* Starts reading a block's cleanup pass into `rows`, and returns the number of cursors used. The integer
- * types get signed mu, and must hold 2^planes; float gets +-(2 mu + 1) * half_step, or +0. */
+/* Starts reading a block into `rows`, and returns the number of cursors used. The integer types get the
+ * cleanup pass's signed mu, and must hold 2^planes; float gets the samples of a DecodedBlock times half_step,
+ * or +0. */
 int jk_ht_open_cursors(HtCursor *cursors, const HtPrepared *block, CoefficientType type, void *rows,
                        float half_step);
 
 /* Writes the next 2 * `quad_rows` rows of every block, starting `offset` bytes into its `rows`. It goes a
  * quad row at a time through the cursors in order, and skips a block that has ended. Zeros may be written
  * to the right of a block up to a multiple of CURSOR_COLUMNS, and to the row below an odd last one. Returns
- * false if a block is damaged; its magnitudes still do not exceed 2^planes. */
+ * false if a block is damaged; its mu still do not exceed 2^planes. */
 bool jk_ht_read_rows(const HtKernels *kernels, HtCursor *cursors, int count, CoefficientType type,
                      int quad_rows, size_t offset, size_t pitch);
 
@@ -59,11 +69,11 @@ static inline int ht_decoded_planes(const CodedBlock *block)
     return block->planes + 1 + (block->passes > 1);
 }
 
-/* Decodes all passes of prepared blocks into buffers, for the blocks that cursors cannot serve. The caller
+/* Decodes prepared and refined blocks into buffers, for the blocks that cursors cannot serve. The caller
  * sets out[i] but for `damaged`, with decoded_sample_size(ht_decoded_planes) and the pitch of jk_ht_pitch;
  * blocks whose `samples` is NULL are skipped. Scratch is as for jk_ht_prepare. */
-void jk_ht_decode(const HtKernels *kernels, const CodedBlock *blocks, const HtPrepared *prepared, int count,
-                  DecodedBlock *out, void *scratch);
+void jk_ht_decode(const HtKernels *kernels, const HtPrepared *prepared, int count, DecodedBlock *out,
+                  void *scratch);
 
 /* In bytes. */
 static inline uint32_t jk_ht_pitch(const CodedBlock *block, int sample_size)

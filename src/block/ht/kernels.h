@@ -33,10 +33,17 @@ static inline RecordLayout record_layout(const CodedBlock *blocks, int count)
     return (RecordLayout){width, quads_in(height), stride, stride * count};
 }
 
-/* Every kernel's scratch fits in this; each touches only what its blocks need. */
-enum { SCRATCH_SIZE = 256 << 10 };
+/* A refinement lies as the records do, but has a row for each stripe. That holds two bitmaps for each tile:
+ * the samples that SigProp found, and then their signs together with MagRef's bits.
+ *
+ * In halves, the magnitude of a significant sample is twice v | 1, plus REFINED_BASE; MagRef takes one from
+ * that, and adds twice its bit. A found sample is three halves. */
+enum { REFINED_BASE = 4, FOUND_HALVES = 3 };
 
-/* The coefficient types, then the integers +-(2 mu + 1) of a DecodedBlock. */
+/* Every kernel's scratch fits in these; each touches only what its blocks need. */
+enum { SCRATCH_SIZE = 256 << 10, REFINING_SCRATCH_SIZE = 384 << 10 };
+
+/* The coefficient types, then the integers of a DecodedBlock. */
 typedef enum {
     SAMPLES_I16 = COEFFICIENT_I16,
     SAMPLES_I32 = COEFFICIENT_I32,
@@ -62,19 +69,21 @@ enum { KAPPA_BIAS = 127, LOWEST_KAPPA = KAPPA_BIAS + 1 };
 
 /* Where MagSgn decoding of a block stands. It lies over the block's cursors. */
 typedef struct __attribute__((may_alias)) Reader {
-    const uint8_t *records, *magsgn;
+    const uint8_t *records, *magsgn, *refinement;
     uint8_t *rows;
     uint32_t record_pitch;
     uint32_t position, end; /* in bits; past the end means damaged */
     float half_step;
     uint32_t byte_limit, word_limit; /* the largest U for the narrow vector kernels, in each byte */
     uint16_t width, quad_rows_left;
-    uint8_t limit;          /* the largest valid U */
-    uint64_t before_kappas; /* zeros, for the column left of the first */
+    uint8_t limit;            /* the largest valid U */
+    uint8_t refined_base;     /* 0 if there is no refinement to apply */
+    uint8_t refinement_shift; /* the quad row's first row in its stripe */
+    uint8_t before_kappas;    /* zero, for the column left of the first */
     _Alignas(CACHE_LINE) uint8_t kappas[];
 } Reader;
 
-_Static_assert(offsetof(Reader, before_kappas) + sizeof(uint64_t) == offsetof(Reader, kappas), "no gap");
+_Static_assert(offsetof(Reader, before_kappas) + 1 == offsetof(Reader, kappas), "no gap");
 _Static_assert(sizeof(Reader) + CURSOR_COLUMNS <= sizeof(HtCursor), "a reader must fit its cursors");
 
 static inline int cursors_for(int width) { return (int)ceil_div(width, CURSOR_COLUMNS); }
@@ -85,6 +94,7 @@ INLINE void abandon(Reader *reader)
     static const uint8_t nothing[MAX_BLOCK_SIDE];
     reader->records = reader->magsgn = nothing;
     reader->record_pitch = 0;
+    reader->refined_base = 0;
     reader->position = 1;
     reader->end = 0;
 }
@@ -98,16 +108,30 @@ INLINE const uint8_t *next_records(Reader *reader)
     return records;
 }
 
+typedef struct RefinementRow {
+    const uint8_t *tiles;
+    unsigned shift, base; /* as in Reader */
+} RefinementRow;
+
+/* The same for a reader that has a refinement. */
+INLINE RefinementRow next_refinement(Reader *reader)
+{
+    RefinementRow row = {reader->refinement, reader->refinement_shift, reader->refined_base};
+    reader->refinement += row.shift ? reader->record_pitch : 0;
+    reader->refinement_shift ^= 2;
+    return row;
+}
+
 int jk_ht_open_reader(HtCursor *cursors, const HtPrepared *block, SampleFormat format, void *rows,
                       float half_step);
 
 struct HtKernels {
     void (*initialise)(void);
     void (*prepare)(const CodedBlock *blocks, int count, HtPrepared *prepared, void *storage, void *scratch);
+    void (*refine)(const CodedBlock *blocks, int count, HtPrepared *prepared, void *storage, void *scratch);
     bool (*read_rows)(HtCursor *cursors, int count, SampleFormat format, int quad_rows, size_t offset,
                       size_t pitch);
-    void (*decode)(const CodedBlock *blocks, const HtPrepared *prepared, int count, DecodedBlock *out,
-                   void *scratch);
+    void (*decode)(const HtPrepared *prepared, int count, DecodedBlock *out, void *scratch);
 
     /* Records are decoded for `lanes` blocks in the time that scalar code takes for `break_even`. */
     uint8_t lanes, break_even;

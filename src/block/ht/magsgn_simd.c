@@ -19,9 +19,20 @@
     default: return function(__VA_ARGS__, SAMPLES_HALVES64);               \
     }
 
+INLINE bool is_refined(const Reader *reader, SampleFormat format)
+{
+    return counts_halves(format) && reader->refined_base;
+}
+
+INLINE bool scalar_row_as(Reader *reader, size_t offset, size_t pitch, SampleFormat format)
+{
+    return is_refined(reader, format) ? read_scalar_row(reader, offset, pitch, true, format)
+                                      : read_scalar_row(reader, offset, pitch, false, format);
+}
+
 static NOINLINE bool scalar_row(Reader *reader, size_t offset, size_t pitch, SampleFormat format)
 {
-    RETURN_FOR_FORMAT(format, read_scalar_row, reader, offset, pitch);
+    RETURN_FOR_FORMAT(format, scalar_row_as, reader, offset, pitch);
 }
 
 INLINE Reader *reader_after(Reader *reader, int width)
@@ -35,18 +46,42 @@ INLINE Reader *reader_after(Reader *reader, int width)
 INLINE bool suits_vectors(const Reader *reader, SampleFormat format)
 {
     enum { DWORD_FLOAT_LIMIT = 30 };
-    return format == SAMPLES_F32 ? reader->limit <= DWORD_FLOAT_LIMIT : format_size(format) < sizeof(int64_t);
+    if (format != SAMPLES_F32) return format_size(format) < sizeof(int64_t);
+    return LIKELY(reader->limit < DWORD_FLOAT_LIMIT) ||
+           (reader->limit == DWORD_FLOAT_LIMIT && !is_refined(reader, format));
 }
 
 /* Appends the spans of a block's next quad row, and returns the next block. */
-INLINE Reader *measure_row(Span **spans, Reader *reader, int width, SampleFormat format)
+INLINE Reader *measure_spans(Span **spans, Reader *reader, int width, const RefinementRow *refinement,
+                             SampleFormat format)
 {
     const uint8_t *records = next_records(reader);
     int x = 0;
     for (; width - x > SPAN_COLUMNS; x += SPAN_COLUMNS)
-        measure_span((*spans)++, reader, records, x, SPAN_COLUMNS, false, format);
-    measure_span((*spans)++, reader, records, x, width - x, true, format);
+        measure_span((*spans)++, reader, records, x, SPAN_COLUMNS, false, refinement, format);
+    measure_span((*spans)++, reader, records, x, width - x, true, refinement, format);
     return reader_after(reader, width);
+}
+
+INLINE Reader *measure_row(Span **spans, Reader *reader, int width, SampleFormat format)
+{
+    if (!is_refined(reader, format)) return measure_spans(spans, reader, width, NULL, format);
+    RefinementRow refinement = next_refinement(reader);
+    return measure_spans(spans, reader, width, &refinement, format);
+}
+
+/* Returns the position after the span. */
+INLINE size_t read_span(const Span *span, int kind, const SpanTarget *target, SampleFormat format)
+{
+    const Reader *reader = span->reader;
+    size_t position = reader->position;
+    if (kind == SPAN_BYTES) return read_bytes(span, reader->magsgn, position, target, format);
+    if (LIKELY(kind == SPAN_WORDS)) return read_words(span, reader->magsgn, position, target, format);
+    if (kind == SPAN_DWORDS && format_size(format) == sizeof(int32_t))
+        return read_dwords(span, reader->magsgn, position, target, format);
+    if (kind != SPAN_EMPTY) return SIZE_MAX;
+    store_empty_span(target, format);
+    return position;
 }
 
 INLINE bool read_spans(const Span *span, const Span *end, size_t offset, size_t pitch, SampleFormat format)
@@ -56,18 +91,13 @@ INLINE bool read_spans(const Span *span, const Span *end, size_t offset, size_t 
         Reader *reader = span->reader;
         SpanTarget target = {reader->rows + offset + span->x * format_size(format), pitch,
                              reader->kappas + span->x, reader->half_step, span->narrow};
-        size_t position = reader->position;
-        if (span->kind == SPAN_BYTES)
-            position = read_bytes(span, reader->magsgn, position, &target, format);
-        else if (LIKELY(span->kind == SPAN_WORDS))
-            position = read_words(span, reader->magsgn, position, &target, format);
-        else if (span->kind == SPAN_EMPTY)
-            store_empty_span(&target, format);
-        else if (span->kind == SPAN_DWORDS && format_size(format) == sizeof(int32_t))
-            position = read_dwords(span, reader->magsgn, position, &target, format);
-        else
-            position = SIZE_MAX;
-
+        size_t position;
+        if (counts_halves(format) && span->kind >= SPAN_REFINED) {
+            target.refined = true;
+            position = read_span(span, span->kind - SPAN_REFINED, &target, format);
+        } else {
+            position = read_span(span, span->kind, &target, format);
+        }
         reader->position = (uint32_t)position;
         if (UNLIKELY(position > reader->end)) {
             store_empty_span(&target, format);

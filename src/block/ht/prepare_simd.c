@@ -95,6 +95,7 @@ static void initialise(void)
 const HtKernels FOR_THIS_ISA(jk_ht_kernels) = {
     .initialise = initialise,
     .prepare = prepare,
+    .refine = jk_ht_refine_blocks,
     .read_rows = jk_ht_magsgn_rows,
     .decode = jk_ht_decode_buffered,
     .lanes = LANES,

@@ -50,7 +50,7 @@ INLINE Vec nearby_kappas(const uint8_t *kappas, bool last)
 }
 
 INLINE void measure_span(Span *span, Reader *reader, const uint8_t *row, int x, int columns, bool last,
-                         SampleFormat format)
+                         const RefinementRow *refinement, SampleFormat format)
 {
     Vec records = load(row + x);
     if (columns < SPAN_COLUMNS) records &= first_bytes(align_up(columns, 2));
@@ -58,7 +58,10 @@ INLINE void measure_span(Span *span, Reader *reader, const uint8_t *row, int x, 
     span->x = x;
     span->narrow = false;
     span->kind = SPAN_EMPTY;
-    if (counts_halves(format) && _mm256_testz_si256(records, constant16(0xFF))) return;
+    Vec refinements = refinement ? column_refinements(refinement, x, columns) : zeros();
+    if (counts_halves(format) && _mm256_testz_si256(records, constant16(0xFF)) &&
+        (!refinement || _mm256_testz_si256(refinements, refinements)))
+        return;
 
     Vec bounds = exponent_bounds(records, nearby_kappas(reader->kappas + x, last));
     Vec states = (records & constant16(15)) | (_mm256_slli_epi16(records, 4) & constant16(15 << 8));
@@ -72,6 +75,12 @@ INLINE void measure_span(Span *span, Reader *reader, const uint8_t *row, int x, 
         span->implied[i] = interleave_half(implied_ones(states, 0), implied_ones(states, 1), i);
     }
     span->kind = kind_of(bounds, reader);
+    if (!refinement) return;
+    refinements = swap_middle_qwords(refinements);
+    unrolled_for (int i = 0; i < 2; i++)
+        span->addends[i] = interleave_half(refinement_addends(refinements, states, refinement->base, 0),
+                                           refinement_addends(refinements, states, refinement->base, 1), i);
+    span->kind += SPAN_REFINED;
 }
 
 INLINE void store_words(const SpanTarget *target, SampleFormat format, int row, int x, Vec samples)
@@ -84,7 +93,8 @@ INLINE void store_words(const SpanTarget *target, SampleFormat format, int row, 
     }
 }
 
-/* In these kernels `odd` is v | 1 for a significant sample, and else 0. */
+/* In these kernels `odd` is v | 1 for a significant sample, and else 0. A sample that SigProp found has
+ * its sign in its addend, so it must take none from the bits of the next. */
 
 INLINE size_t read_bytes(const Span *span, const uint8_t *magsgn, size_t position, const SpanTarget *target,
                          SampleFormat format)
@@ -97,6 +107,7 @@ INLINE size_t read_bytes(const Span *span, const uint8_t *magsgn, size_t positio
         Vec odd = ((bits | constant8(1)) & masks) | (sub8(masks, implied) & implied);
         Vec magnitude = counts_halves(format) ? add8(odd, _mm256_sign_epi8(constant8(2), odd))
                                               : _mm256_avg_epu8(odd, zeros());
+        if (target->refined) magnitude = add8(add8(odd, odd), span->addends[i]), bits &= masks;
         Vec samples = _mm256_sign_epi8(magnitude, _mm256_slli_epi16(bits, 7) | constant8(1));
         store_words(target, format, 0, 16 * i, _mm256_srai_epi16(_mm256_slli_epi16(samples, 8), 8));
         store_words(target, format, 1, 16 * i, _mm256_srai_epi16(samples, 8));
@@ -137,6 +148,10 @@ INLINE size_t read_words(const Span *span, const uint8_t *magsgn, size_t positio
                   (add16(masks, constant16(1)) & interleave_half(implied, implied, i % 2));
         Vec magnitude = counts_halves(format) ? add16(odd, _mm256_sign_epi16(constant16(2), odd))
                                               : _mm256_avg_epu16(odd, zeros());
+        if (target->refined) {
+            const __m128i *addends = (const __m128i *)span->addends + i;
+            magnitude = add16(add16(odd, odd), _mm256_cvtepi8_epi16(*addends)), bits &= masks;
+        }
         Vec samples = _mm256_sign_epi16(magnitude, _mm256_slli_epi16(bits, 15) | constant16(1));
         rows[0][i % 2] = _mm256_madd_epi16(samples, constant32(1));
         rows[1][i % 2] = _mm256_srai_epi32(samples, 16);
@@ -168,6 +183,11 @@ INLINE size_t read_dwords(const Span *span, const uint8_t *magsgn, size_t positi
             Vec odd = ((bits | constant32(1)) & sub32(top, constant32(1))) | (top & implied);
             Vec magnitude = counts_halves(format) ? add32(odd, _mm256_sign_epi32(constant32(2), odd))
                                                   : _mm256_srli_epi32(add32(odd, constant32(1)), 1);
+            if (target->refined) {
+                __m128i addends = _mm_loadu_si64((const uint8_t *)span->addends + 16 * i + 8 * h);
+                magnitude = add32(add32(odd, odd), _mm256_cvtepi8_epi32(addends));
+                bits &= sub32(top, constant32(1));
+            }
             pairs[0][h] = (VecF32)_mm256_sign_epi32(magnitude, _mm256_slli_epi32(bits, 31) | constant32(1));
             pairs[1][h] = (VecF32)odd;
         }

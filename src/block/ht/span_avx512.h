@@ -23,7 +23,7 @@ INLINE Vec nearby_kappas(const uint8_t *kappas, bool first, bool last)
 }
 
 INLINE void measure_span(Span *span, Reader *reader, const uint8_t *row, int x, int columns, bool last,
-                         SampleFormat format)
+                         const RefinementRow *refinement, SampleFormat format)
 {
     Vec records = _mm512_maskz_loadu_epi8(UINT64_MAX >> (SPAN_COLUMNS - columns) / 2 * 2, row + x);
     span->reader = reader;
@@ -41,6 +41,11 @@ INLINE void measure_span(Span *span, Reader *reader, const uint8_t *row, int x, 
     span->offsets = sub8(sums, column);
     span->starts = sum_earlier_lanes(sums, 7, &span->bits);
     span->kind = kind_of(bounds, reader);
+    if (!refinement) return;
+    Vec refinements = column_refinements(refinement, x, columns);
+    unrolled_for (int i = 0; i < 2; i++)
+        span->addends[i] = refinement_addends(refinements, states, refinement->base, i);
+    span->kind += SPAN_REFINED;
 }
 
 INLINE Vec lookup_in_pair(Vec low, Vec high, Vec index) { return _mm512_permutex2var_epi8(low, index, high); }
@@ -71,6 +76,12 @@ INLINE void store_byte_half(const SpanTarget *target, SampleFormat format, int r
     }
 }
 
+INLINE Vec refined_bytes(Vec v, Vec counts, Vec addends)
+{
+    Vec odd = v | _mm512_min_epu8(counts, constant8(1)), magnitude = add8(add8(odd, odd), addends);
+    return _mm512_mask_sub_epi8(magnitude, _mm512_test_epi8_mask(v, constant8(1)), zeros(), magnitude);
+}
+
 /* The kernels return the position after the span. */
 
 /* U <= 7, so the eight columns of a 64-bit lane lie within 15 bytes of the stream. */
@@ -91,8 +102,9 @@ INLINE size_t read_bytes(const Span *span, const uint8_t *magsgn, size_t positio
         Vec raw = _mm512_mask_multishift_epi64_epi8(_mm512_multishift_epi64_epi8(at, near),
                                                     _mm512_cmpgt_epu8_mask(at, constant8(55)), at, far);
         v = (raw & masks) | (add8(masks, constant8(1)) & implied_ones(span->states, row));
-        samples[row] = lookup_v(value_table(low_v, format), value_table(high_v, format),
-                                _mm512_test_epi8_mask(counts, counts), v, format);
+        samples[row] = target->refined ? refined_bytes(v, counts, span->addends[row])
+                                       : lookup_v(value_table(low_v, format), value_table(high_v, format),
+                                                  _mm512_test_epi8_mask(counts, counts), v, format);
         at = add8(at, counts);
     }
     store(target->kappas,
@@ -114,6 +126,13 @@ INLINE Vec widen_columns(const Vec *bytes, int x, int size)
     const void *from = (const uint8_t *)bytes + x;
     return size == 2 ? _mm512_cvtepu8_epi16(_mm256_load_si256(from))
                      : _mm512_cvtepu8_epi32(_mm_load_si128(from));
+}
+
+INLINE Vec widen_signed_columns(const Vec *bytes, int x, int size)
+{
+    const void *from = (const uint8_t *)bytes + x;
+    return size == 2 ? _mm512_cvtepi8_epi16(_mm256_load_si256(from))
+                     : _mm512_cvtepi8_epi32(_mm_load_si128(from));
 }
 
 INLINE void store_lane_row(const SpanTarget *target, SampleFormat format, int row, int x, int size,
@@ -164,6 +183,9 @@ INLINE void read_lanes(const Span *span, const uint8_t *in, Vec at, int x, int s
         Vec magnitude = counts_halves(format)
                             ? IN_LANES(size, add_epi, v | significant, add16(significant, significant))
                             : IN_LANES(size, add_epi, IN_LANES(size, srli_epi, v, 1), significant);
+        if (target->refined)
+            magnitude = IN_LANES(size, add_epi, IN_LANES(size, slli_epi, v | significant, 1),
+                                 widen_signed_columns(&span->addends[row], x, size));
         __mmask32 negative = size == 2 ? _mm512_test_epi16_mask(v, one) : _mm512_test_epi32_mask(v, one);
         store_lane_row(target, format, row, x, size,
                        IN_LANES(size, mask_sub_epi, magnitude, negative, zeros(), magnitude));

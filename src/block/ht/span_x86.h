@@ -7,10 +7,11 @@
 #include "block/ht/x86.h"
 
 enum { SPAN_COLUMNS = VECTOR_BYTES };
-enum { SPAN_BYTES, SPAN_WORDS, SPAN_DWORDS, SPAN_DAMAGED, SPAN_EMPTY };
+enum { SPAN_BYTES, SPAN_WORDS, SPAN_DWORDS, SPAN_DAMAGED, SPAN_EMPTY, SPAN_REFINED /* is added */ };
 
 typedef struct Span {
-    Vec counts[2]; /* of bits, a byte for each sample */
+    Vec counts[2];  /* of bits, a byte for each sample */
+    Vec addends[2]; /* likewise: what a refinement adds to twice v | 1 */
 #ifdef JK_ISA_AVX512
     Vec states;  /* for each column */
     Vec offsets; /* of each column's bits, from those of its 64-bit lane */
@@ -31,7 +32,7 @@ typedef struct SpanTarget {
     size_t pitch;
     uint8_t *kappas;
     float half_step;
-    bool narrow;
+    bool narrow, refined;
 } SpanTarget;
 
 INLINE bool exceeds_anywhere(Vec bounds, Vec limit)
@@ -64,6 +65,25 @@ INLINE Vec bit_counts(Vec column_states, Vec bounds, int row)
 INLINE Vec implied_ones(Vec column_states, int row)
 {
     return lookup_nibble((VecU8)(sample_states(row) == SAMPLE_IMPLIED_1), column_states);
+}
+
+/* A nibble for each column: whether SigProp found its two samples, and then their bits. */
+INLINE Vec column_refinements(const RefinementRow *row, int x, int columns)
+{
+    const VecU8 n = nibble_numbers(), by_quads = (n & 12) | (n & 1) << 1 | (n >> 1 & 1);
+    VecU16 quads = (VecU16)X86(shuffle_epi8)(load(row->tiles + x), (Vec)by_quads) >> row->shift;
+    quads = (VecU16)dot_bytes((Vec)quads & constant8(0x33), constant16(0x0401));
+    Vec nibbles = (Vec)(quads | quads << 4) & constant8(15);
+    if (columns < SPAN_COLUMNS) nibbles &= first_bytes(columns);
+    return nibbles;
+}
+
+INLINE Vec refinement_addends(Vec refinements, Vec column_states, unsigned base, int row)
+{
+    const VecU8 found = nibble_numbers() >> row & 1, bit = nibble_numbers() >> (2 + row) & 1;
+    const VecU8 steps = found * FOUND_HALVES * (1 - 2 * bit) + (1 - found) * 2 * bit;
+    Vec significant = lookup_nibble((VecU8)(sample_states(row) != SAMPLE_ZERO), column_states);
+    return add8(lookup_nibble(steps, refinements), significant & splat8((int)base));
 }
 
 /* The low or the high byte of 2^count - 1. */

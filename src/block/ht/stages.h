@@ -11,6 +11,7 @@
 #define jk_ht_scalar_records FOR_THIS_ISA(jk_ht_scalar_records)
 #define jk_ht_lane_records FOR_THIS_ISA(jk_ht_lane_records)
 #define jk_ht_build_lane_tables FOR_THIS_ISA(jk_ht_build_lane_tables)
+#define jk_ht_refine_blocks FOR_THIS_ISA(jk_ht_refine_blocks)
 #define jk_ht_magsgn_rows FOR_THIS_ISA(jk_ht_magsgn_rows)
 #define jk_ht_decode_buffered FOR_THIS_ISA(jk_ht_decode_buffered)
 
@@ -55,10 +56,12 @@ void jk_ht_build_lane_tables(void);
 void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, uint8_t *records,
                         void *memory);
 
+void jk_ht_refine_blocks(const CodedBlock *blocks, int count, HtPrepared *prepared, void *storage,
+                         void *scratch);
+
 bool jk_ht_magsgn_rows(HtCursor *cursors, int count, SampleFormat format, int quad_rows, size_t offset,
                        size_t pitch);
 
-void jk_ht_decode_buffered(const CodedBlock *blocks, const HtPrepared *prepared, int count, DecodedBlock *out,
-                           void *scratch);
+void jk_ht_decode_buffered(const HtPrepared *prepared, int count, DecodedBlock *out, void *scratch);
 
 #endif

@@ -58,7 +58,8 @@ static Layout lay_out(const Recoders *coders, const RecodingJob *job)
         decoder = jk_classic_scratch_size(coders->classic, job->blocks, job->count);
         encoder = HT_ENCODER_SCRATCH + (count + 1) * HT_ENCODED_ROOM;
     } else {
-        layout.work += jk_ht_storage_size(job->blocks, job->count);
+        layout.work +=
+            jk_ht_storage_size(job->blocks, job->count) + jk_ht_refinement_size(job->blocks, job->count);
         decoder = jk_ht_scratch_size(job->blocks, job->count);
         encoder = classic_encoder_room(coders, job);
     }
@@ -160,7 +161,9 @@ static void recode_to_classic(const Recoders *coders, const RecodingJob *job, De
 {
     HtPrepared prepared[GROUP_BLOCKS];
     jk_ht_prepare(coders->ht, job->blocks, job->count, prepared, storage, work);
-    jk_ht_decode(coders->ht, job->blocks, prepared, job->count, decoded, work);
+    jk_ht_refine(coders->ht, job->blocks, job->count, prepared,
+                 storage + jk_ht_storage_size(job->blocks, job->count), work);
+    jk_ht_decode(coders->ht, prepared, job->count, decoded, work);
 
     ClassicJob jobs[GROUP_BLOCKS];
     RecodedBlock *results[GROUP_BLOCKS];
