@@ -61,4 +61,12 @@ static inline BlockCoding block_coding(const Block *block, int band_planes, uint
     return coding.planes < 1 || coding.shift < 0 ? (BlockCoding){.impossible = true} : coding;
 }
 
+/* For the block in a cell, whose grid may be NULL. */
+static inline BlockCoding coding_in_grid(const BlockGrid *grid, int64_t x, int64_t y, int band_planes,
+                                         uint32_t layers)
+{
+    return grid ? block_coding(&grid->blocks[index_in_grid(grid, x, y)], band_planes, layers)
+                : (BlockCoding){0};
+}
+
 #endif

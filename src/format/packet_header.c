@@ -48,12 +48,10 @@ static jet2k_status make_grids(Tile *tile, const Packet *packet, Precinct *preci
     for (int band = 0; band < band_count(resolution); band++) {
         Rect blocks = precinct_blocks(resolution, band, packet->x, packet->y);
         BlockGrid *grid = &grids[band];
-        *grid = (BlockGrid){NULL,
-                            NULL,
-                            (uint32_t)blocks.x0,
-                            (uint32_t)blocks.y0,
-                            (uint32_t)rect_width(blocks),
-                            (uint32_t)rect_height(blocks)};
+        *grid = (BlockGrid){.x0 = (uint32_t)blocks.x0,
+                            .y0 = (uint32_t)blocks.y0,
+                            .columns = (uint32_t)rect_width(blocks),
+                            .rows = (uint32_t)rect_height(blocks)};
         TreeShape shape;
         size_t size = rect_area(blocks) * sizeof(Block) +
                       shape_tree(&shape, grid->columns, grid->rows) * sizeof(TagNode);
@@ -61,6 +59,8 @@ static jet2k_status make_grids(Tile *tile, const Packet *packet, Precinct *preci
         grid->blocks = arena_zeroed(arena, size, 1, report);
         if (!grid->blocks) return failure_of(report);
         grid->nodes = (TagNode *)(grid->blocks + rect_area(blocks));
+        if (tile->lists_placeholders && resolution->block_style & STYLE_HT)
+            ARENA_NEW(grid->placeholders, arena, rect_area(blocks), report);
     }
     precinct->grids = grids;
     return JET2K_OK;
@@ -75,7 +75,7 @@ typedef struct Parser {
     Contribution **last;
     const char *fault;
     uint32_t layer, style;
-    bool lists_placeholders;
+    const BlockGrid *grid;
 } Parser;
 
 INLINE unsigned read_pass_count(HeaderBits *bits)
@@ -100,6 +100,19 @@ INLINE jet2k_status contribute(Parser *parser, Block *block, unsigned passes, ui
     *added = (Contribution){NULL,          {.block = block}, length, (uint16_t)parser->layer,
                             block->passes, (uint8_t)passes};
     *parser->last = added, parser->last = &added->older;
+    block->passes += passes;
+    return JET2K_OK;
+}
+
+INLINE jet2k_status add_placeholders(Parser *parser, Block *block, unsigned passes)
+{
+    if (UNLIKELY(parser->grid->placeholders)) {
+        Contribution **newest = &parser->grid->placeholders[block - parser->grid->blocks];
+        Contribution *added = arena_take(parser->arena, sizeof *added, parser->report);
+        if (!added) return failure_of(parser->report);
+        *added = (Contribution){*newest, {0}, 0, (uint16_t)parser->layer, block->passes, (uint8_t)passes};
+        *newest = added;
+    }
     block->passes += passes;
     return JET2K_OK;
 }
@@ -131,9 +144,7 @@ INLINE jet2k_status read_first_length(Parser *parser, Block *block, unsigned *pa
         return contribute(parser, block, all, (uint32_t)length);
     }
     if (length) parser->fault = "an HT block has bytes but no cleanup pass";
-    if (parser->lists_placeholders) return contribute(parser, block, all, 0);
-    block->passes += all;
-    return JET2K_OK;
+    return add_placeholders(parser, block, all);
 }
 
 INLINE jet2k_status read_lengths(Parser *parser, Block *block)
@@ -161,6 +172,7 @@ INLINE jet2k_status read_grid(Parser *parser, const BlockGrid *grid)
     TreeShape shape;
     shape_tree(&shape, grid->columns, grid->rows);
     HeaderBits *bits = &parser->bits;
+    parser->grid = grid;
     for (uint32_t y = 0; y < grid->rows && bits->bytes->position <= bits->bytes->end + 16; y++) {
         uint32_t rows_left_out = UINT16_MAX;
         for (uint32_t x = 0; x < grid->columns; x++) {
@@ -191,14 +203,8 @@ jet2k_status jk_read_packet_header(Tile *tile, const Packet *packet, Reader *rea
 {
     const Resolution *resolution = packet->resolution;
     HeaderBytes bytes = {reader, report, position, .end = limit};
-    Parser parser = {{.bytes = &bytes},
-                     &tile->arena,
-                     report,
-                     &header->first,
-                     NULL,
-                     packet->layer,
-                     resolution->block_style,
-                     tile->lists_placeholders};
+    Parser parser = {{.bytes = &bytes}, &tile->arena,           report, &header->first, NULL,
+                     packet->layer,     resolution->block_style};
     header->first = NULL;
     if (read_bits(&parser.bits, 1)) {
         Precinct *precinct = precinct_at(resolution, packet->x, packet->y);

@@ -31,6 +31,7 @@ typedef struct Block {
 typedef struct BlockGrid {
     Block *blocks;
     struct TagNode *nodes;
+    Contribution **placeholders;    /* by block, if they are listed: its newest such passes, or NULL */
     uint32_t x0, y0, columns, rows; /* in blocks */
 } BlockGrid;
 
@@ -88,7 +89,7 @@ typedef struct Tile {
     size_t resolution_count, precinct_count;
     Notes notes; /* COM */
     uint32_t placed_layers;
-    bool lists_placeholders; /* such passes become contributions without bytes */
+    bool lists_placeholders;
 
     PacketOrder order;
     Body *body;
@@ -200,15 +201,18 @@ static inline Precinct *precinct_at(const Resolution *resolution, int64_t x, int
     return resolution->precincts + precinct_index(resolution, x, y);
 }
 
-/* By its cell. NULL if every packet of its precinct has been empty. */
-static inline const Block *find_block(const Resolution *resolution, int band, int64_t x, int64_t y)
+/* For a block's cell. NULL if every packet of its precinct has been empty. */
+static inline const BlockGrid *find_grid(const Resolution *resolution, int band, int64_t x, int64_t y)
 {
     const Precinct *precinct =
         precinct_at(resolution, x >> (band_precinct_log2_width(resolution) - resolution->block_log2_width),
                     y >> (band_precinct_log2_height(resolution) - resolution->block_log2_height));
-    if (!precinct->grids) return NULL;
-    const BlockGrid *grid = &precinct->grids[band];
-    return grid->blocks + (y - grid->y0) * grid->columns + (x - grid->x0);
+    return precinct->grids ? &precinct->grids[band] : NULL;
+}
+
+static inline int64_t index_in_grid(const BlockGrid *grid, int64_t x, int64_t y)
+{
+    return (y - grid->y0) * grid->columns + (x - grid->x0);
 }
 
 #endif

@@ -52,16 +52,16 @@ static jet2k_status add_band_row(BlockPlanner *planner, Band *bands, int index, 
     const Resolution *resolution = planner->resolution;
     Band *band = &bands[index];
     for (int64_t x = band->cells.x0; x < band->cells.x1; x++) {
-        const Block *block = find_block(resolution, index, x, y);
-        BlockCoding coding =
-            block ? block_coding(block, band->planes, planner->request->layers) : (BlockCoding){0};
+        const BlockGrid *grid = find_grid(resolution, index, x, y);
+        BlockCoding coding = coding_in_grid(grid, x, y, band->planes, planner->request->layers);
         if (UNLIKELY(coding.impossible)) note_impossible_block(planner->tile, planner->report);
         if (!coding.newest) {
             row->gappy_bands |= 1 << band->orientation;
             continue;
         }
+        bool is_ht = grid->blocks[index_in_grid(grid, x, y)].coder == CODER_HT;
         Rect cell = cell_rect(x, y, resolution->block_log2_width, resolution->block_log2_height);
-        TRY(add_job(planner, band, rect_intersection(cell, band->rect), &coding, block->coder == CODER_HT));
+        TRY(add_job(planner, band, rect_intersection(cell, band->rect), &coding, is_ht));
     }
     return JET2K_OK;
 }

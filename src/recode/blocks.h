@@ -9,9 +9,10 @@
 typedef struct Destination {
     Recoding *recoding;
     DraftBlock *block;
-    const Contribution *newest; /* in the source, of those that count */
-    uint8_t style;              /* of the result */
-    uint8_t zero_planes;        /* in the source */
+    const Contribution *newest;       /* in the source, of those that count */
+    const Contribution *placeholders; /* there too, and before all those */
+    uint8_t style;                    /* of the result */
+    uint8_t zero_planes;              /* in the source */
     uint16_t band_planes;
     bool layered; /* the result's tile has several layers */
 } Destination;

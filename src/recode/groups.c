@@ -35,6 +35,8 @@ static void copy_block(const GroupRun *run, const Lane *lane)
     const int end_pass = run->is_classic ? lane->block->passes : (int)last_pass(c) + 1;
     for (unsigned i = 0; i < lane->job->range_count; i++, end -= c->length, c = c->older)
         for (int pass = c->first_pass; pass <= (int)last_pass(c); pass++) ends[pass] = end;
+    ends[end_pass - 1] =
+        lane->block->size; /* as for decoding, even if the header gave them to later passes */
     keep(run, lane, (FinishedBlock){lane->block->data, ends + first_pass, first_pass, end_pass - first_pass});
 }
 

@@ -23,10 +23,12 @@ jet2k_status jk_add_block_row(Wave *wave, TilePair *pair, const DraftBand *band,
     ARRAY_RESERVE(plan->blocks, rect_width(band->cells), plan->arena.memory, report);
     ARRAY_RESERVE(wave->destinations, rect_width(band->cells), plan->arena.memory, report);
     for (int64_t x = band->cells.x0; x < band->cells.x1; x++) {
-        BlockCoding coding = coding_at(resolution, index, x, y, planes, layers);
+        const BlockGrid *grid = find_grid(resolution, index, x, y);
+        BlockCoding coding = coding_in_grid(grid, x, y, planes, layers);
         if (UNLIKELY(coding.impossible)) note_impossible_block(pair->source, report);
         if (!coding.newest) continue;
-        const Block *source = find_block(resolution, index, x, y);
+        const int64_t place = index_in_grid(grid, x, y);
+        const Block *source = &grid->blocks[place];
         const bool is_ht = source->coder == CODER_HT, layered = parameters->layers > 1;
         TRY(check_depth(is_ht || recoding->to_ht ? planes : coding.planes, report));
         if (is_ht && recoding->to_ht && layered) take_all_sets(&coding, source, layers);
@@ -38,9 +40,15 @@ jet2k_status jk_add_block_row(Wave *wave, TilePair *pair, const DraftBand *band,
                                   .style = resolution->block_style,
                                   .orientation = band->orientation};
         TRY(append_job(plan, pair->source, job, block, &coding, report));
-        wave->destinations.items[wave->destinations.count++] = (Destination){
-            recoding,         result, coding.newest, band->resolution->block_style, source->zero_planes,
-            (uint16_t)planes, layered};
+        wave->destinations.items[wave->destinations.count++] =
+            (Destination){recoding,
+                          result,
+                          coding.newest,
+                          is_ht && layered ? grid->placeholders[place] : NULL,
+                          band->resolution->block_style,
+                          source->zero_planes,
+                          (uint16_t)planes,
+                          layered};
     }
     return JET2K_OK;
 }

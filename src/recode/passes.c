@@ -4,10 +4,15 @@
 enum { MOST_PASSES_IN_A_PACKET = 164 };
 
 /* Passes that come before all of the source's go with its first. */
-static void choose_layers(Truncation *cuts, int passes, int first_pass, const Contribution *from)
+static void choose_layers(Truncation *cuts, int passes, int first_pass, const Destination *to)
 {
+    const Contribution *from = to->newest, *placeholders = to->placeholders;
     for (int pass = passes; pass--;) {
-        while (from->older && first_pass + pass < from->first_pass) from = from->older;
+        while (first_pass + pass < from->first_pass && (from->older || placeholders))
+            if (from->older)
+                from = from->older;
+            else
+                from = placeholders, placeholders = NULL;
         cuts[pass].slope = slope_of_layer(from->layer);
     }
 }
@@ -21,7 +26,7 @@ static jet2k_status add_truncations(const Destination *to, Arena *arena, Finishe
     for (int pass = 0; pass < passes; pass++)
         cuts[pass] = (Truncation){pass < placeholders ? 0 : block.ends[pass - placeholders],
                                   .slope = slope_of_layer(0)};
-    if (to->layered) choose_layers(cuts, passes, block.first_pass - placeholders, to->newest);
+    if (to->layered) choose_layers(cuts, passes, block.first_pass - placeholders, to);
     to->block->truncations = (uintptr_t)cuts;
     return JET2K_OK;
 }

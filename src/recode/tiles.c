@@ -1,5 +1,6 @@
 #include "recode/tiles.h"
 
+#include "format/block_coding.h"
 #include "recode/headers.h"
 
 /* Unlike decoding, this keeps records of every tile to the end, and visits each block in each layer. So it
@@ -90,7 +91,9 @@ static bool has_impossible_block(const TilePair *pair, const Resolution *resolut
             rect_cells(band_rect(resolution, b), resolution->block_log2_width, resolution->block_log2_height);
         for (int64_t y = cells.y0; y < cells.y1; y++)
             for (int64_t x = cells.x0; x < cells.x1; x++)
-                if (coding_at(resolution, b, x, y, planes, pair->recoding->request.layers).impossible)
+                if (coding_in_grid(find_grid(resolution, b, x, y), x, y, planes,
+                                   pair->recoding->request.layers)
+                        .impossible)
                     return true;
     }
     return false;

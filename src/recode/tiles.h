@@ -2,7 +2,6 @@
 #ifndef JK_RECODE_TILES_H
 #define JK_RECODE_TILES_H
 
-#include "format/block_coding.h"
 #include "recode/recoding.h"
 
 typedef struct TilePair {
@@ -25,16 +24,6 @@ static inline uint32_t source_tile_index(const Recoding *recoding, uint32_t inde
 static inline const Resolution *source_resolution(const TilePair *pair, const Resolution *resolution)
 {
     return &pair->source->resolutions[resolution->component][resolution->index];
-}
-
-/* As block_coding, for the block in a cell of a tile that may list placeholder passes. */
-static inline BlockCoding coding_at(const Resolution *resolution, int band, int64_t x, int64_t y,
-                                    int band_planes, uint32_t layers)
-{
-    const Block *block = find_block(resolution, band, x, y);
-    const Contribution *c = block ? block->newest : NULL;
-    while (c && (c->layer >= layers || (resolution->block_style & STYLE_HT && !c->length))) c = c->older;
-    return c ? block_coding(block, band_planes, layers) : (BlockCoding){0};
 }
 
 #endif

@@ -11,7 +11,7 @@ from .encoding import BARE, Allocated, Buffered, CalledBack, Format, OnDevice, P
 from .gpu import Backend, outcome
 from .recoding import recode, recode_batch, recode_reported
 from .test_damage import small_files
-from .writer import Coding, Stream, Style
+from .writer import Channel, Coding, Stream, Style
 
 
 def read_through_callback(data, fails=lambda offset, size: False):
@@ -152,9 +152,9 @@ def test_tiny_tiles_and_tiny_files_share_groups(new_context):
 
 
 def test_a_file_larger_than_the_memory_limit(new_context, context):
-    picture = generate.picture((3000, 3000), content="noise")
+    picture = generate.picture((2400, 2400), [Channel(24)], "noise")
     source = encode(context, picture, format=Format.JHC, block=(32, 32))
-    with new_context(threads=2, memory_limit=len(source)) as small:
+    with new_context(threads=1, memory_limit=len(source)) as small:
         classic = recode(small, source, CalledBack(), format=Format.J2K)
         rewritten = recode(small, classic, CalledBack(), format=Format.J2K, packet_lengths=Switch.ON)
         back = recode(small, rewritten, CalledBack(), format=Format.JHC)

@@ -86,9 +86,9 @@ HOSTILE = {
 @pytest.mark.parametrize("name", HOSTILE)
 @pytest.mark.parametrize("format", BARE)
 def test_hostile_headers_are_refused_in_little_memory(new_context, name, format):
-    with new_context(threads=2, memory_limit=256 << 20) as context, within_seconds(1):
-        with refused(Status.ERROR_LIMIT, "headers declare more"):
-            recode(context, HOSTILE[name] + EOC, format=format, keep_layers=True)
+    context = new_context(threads=2, memory_limit=256 << 20)
+    with context, within_seconds(1), refused(Status.ERROR_LIMIT, "headers declare more"):
+        recode(context, HOSTILE[name] + EOC, format=format, keep_layers=True)
 
 
 def test_a_damaged_file_that_declares_a_huge_picture_is_refused(context):
