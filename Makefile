@@ -92,7 +92,7 @@ format: $(PYTHON_TOOLS)
 
 # ---- Benchmarking
 
-SUITES := $(if $(FILES),,ht classic ht-shapes wild threads batch encode recode huge)
+SUITES := $(if $(FILES),,ht classic ht-shapes wild threads batch jpeg encode recode huge)
 INPUTS := build/bench-inputs
 PEERS := $(if $(shell command -v micromamba),build/peers,/usr)
 

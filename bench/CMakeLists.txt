@@ -8,12 +8,16 @@ find_path(openjph_headers openjph/ojph_version.h HINTS ${JET2K_PEERS}/include NO
 find_library(openjpeg_library openjp2 HINTS ${JET2K_PEERS}/lib NO_CACHE REQUIRED)
 find_library(openjph_library openjph HINTS ${JET2K_PEERS}/lib NO_CACHE REQUIRED)
 
+find_package(JPEG REQUIRED)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_executable(jet2k_bench EXCLUDE_FROM_ALL ${sources})
 set_source_files_properties(pack.c PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
-target_include_directories(jet2k_bench SYSTEM PRIVATE ${openjpeg_headers} ${openjph_headers})
+# The prefix may have another libjpeg, whose headers must not hide those of the one that is linked.
+target_include_directories(jet2k_bench SYSTEM PRIVATE ${openjpeg_headers})
+target_include_directories(jet2k_bench SYSTEM PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${openjph_headers}>)
 target_compile_definitions(jet2k_bench PRIVATE _GNU_SOURCE INPUTS_PATH="${JET2K_BENCH_INPUTS}"
                            CLI_PATH="${PROJECT_BINARY_DIR}/cli/jet2k")
-target_link_libraries(jet2k_bench PRIVATE jet2k_static ${openjpeg_library} ${openjph_library} pthread m)
+target_link_libraries(jet2k_bench PRIVATE jet2k_static ${openjpeg_library} ${openjph_library} JPEG::JPEG pthread m)
 # A peer's prefix brings its own, newer C++ runtime, which is found when the program starts.
 target_link_options(jet2k_bench PRIVATE LINKER:--allow-shlib-undefined)

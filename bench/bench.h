@@ -23,6 +23,7 @@ void bench_ht_shapes(Bench *bench);
 void bench_wild(Bench *bench);
 void bench_threads(Bench *bench);
 void bench_batch(Bench *bench);
+void bench_jpeg(Bench *bench);
 void bench_memory(Bench *bench);
 void bench_area(Bench *bench);
 void bench_windows(Bench *bench);

@@ -11,7 +11,7 @@
 static const char USAGE[] =
     "usage: jet2k_bench [OPTION]... (SUITE | FILE)...\n"
     "\n"
-    "Suites: ht, classic, ht-shapes, wild, threads, batch; encode, which stands for encode-ht,\n"
+    "Suites: ht, classic, ht-shapes, wild, threads, batch, jpeg; encode, which stands for encode-ht,\n"
     "encode-classic and encode-cap; recode, which stands for recode-ht, recode-lossy, recode-classic\n"
     "and recode-packets; huge, which stands for huge-memory, huge-encode, huge-area,\n"
     "huge-windows and huge-reads.\n"
@@ -32,6 +32,7 @@ static const struct {
     {"wild", "", bench_wild},
     {"threads", "", bench_threads},
     {"batch", "", bench_batch},
+    {"jpeg", "", bench_jpeg},
     {"encode-ht", "encode", bench_encode_ht},
     {"encode-classic", "encode", bench_encode_classic},
     {"encode-cap", "encode", bench_encode_cap},

@@ -222,9 +222,9 @@ def main() -> None:
     pictures = Pictures(data)
     for suite in arguments.suites:
         group = suite.partition("-")[0] if suite.startswith(("huge-", "encode-", "recode-")) else suite
-        if suite == "wild":
+        if suite in ("wild", "jpeg"):
             (folder / suite).unlink(missing_ok=True)
-            (folder / suite).symlink_to(data / suite)
+            (folder / suite).symlink_to(data / suite if suite == "wild" else data / "images" / suite)
         elif group in RECIPES:
             # Beside the outputs, so that a finished file moves into place in one step.
             with tempfile.TemporaryDirectory(dir=folder) as scratch:

@@ -48,10 +48,11 @@ static bool choose_colours(JpegRecipe *recipe, const Request *request)
     const View *view = &request->view;
     if (recipe->given == 4) recipe->job.output = JPEG_INKS;
     if (request->file->jpeg->lossless || recipe->given % 2 == 0) return false;
-    if (view->ycbcr && view->kind == JET2K_VIEW_GRAY)
+    if (view->ycbcr && view->kind == JET2K_VIEW_GRAY) {
         recipe->job.output = JPEG_LUMA, recipe->given = 1;
-    else if (recipe->given == 3)
-        recipe->job.output = JPEG_RGB, recipe->conversions &= ~(unsigned)CONVERT_YCBCR;
+        return false;
+    }
+    if (recipe->given == 3) recipe->job.output = JPEG_RGB, recipe->conversions &= ~(unsigned)CONVERT_YCBCR;
     return choose_byte_order(recipe, request);
 }
 

@@ -27,7 +27,16 @@ def test_a_tree_is_mirrored(jet2k, threads):
     os.mkfifo(jet2k.folder / "in/fifo.jp2")
     (jet2k.folder / "in/deep/loop").symlink_to("..")
 
-    jet2k("decode", "in/", "out", "--to", "png", "--threads", threads, says="5 decoded, 3 not JPEG 2000 or JPEG (")
+    jet2k(
+        "decode",
+        "in/",
+        "out",
+        "--to",
+        "png",
+        "--threads",
+        threads,
+        says="5 decoded, 3 not JPEG 2000 or JPEG (",
+    )
     assert jet2k.files("out") == sorted(outputs.values())
     for name, stream in zip(outputs.values(), streams, strict=True):
         assert_pixels(jet2k.folder / "out" / name, pixels_of(stream))

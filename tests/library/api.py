@@ -93,9 +93,12 @@ class Options:
 
 
 class Source:
-    """jet2k_source from bytes, a path, or an object with `size` and `read(offset, size)`."""
+    """jet2k_source from bytes, a path, or an object with `size` and `read(offset, size)`.
+
+    A pair is one of those, and shared JPEG tables."""
 
     def __init__(self, source):
+        source, tables = source if isinstance(source, tuple) else (source, None)
         if isinstance(source, Path):
             self.owned = ffi.new("char[]", bytes(source))
             fields = {"path": self.owned}
@@ -115,6 +118,9 @@ class Source:
 
             self.owned = ffi.callback("jet2k_read_callback", read, error=1)
             fields = {"read": self.owned, "size": source.size}
+        if tables:
+            self.tables = ffi.from_buffer(tables)
+            fields.update(tables=self.tables, tables_size=len(tables))
         self.pointer = ffi.new("jet2k_source *", fields)
 
 

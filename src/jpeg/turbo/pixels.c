@@ -19,6 +19,15 @@ static size_t pixel_size(const JpegDecoder *decoder)
     return (size_t)decoder->jpeg.output_components * (size_t)decoder->sample_size;
 }
 
+/* libjpeg 2.1 gives wrong samples if it crops or skips in reduced chroma that it must still upsample twofold.
+ */
+static bool can_pass_over_samples(const JpegDecoder *decoder)
+{
+    const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    bool coarse = MAX(jpeg->max_h_samp_factor, jpeg->max_v_samp_factor) > 2;
+    return !decoder->job.file->jpeg->lossless && !(coarse && decoder->job.reduce);
+}
+
 /* Where libjpeg crops, it upsamples and smooths as at the picture's edge, so a margin is decoded too. */
 static void crop_columns(JpegDecoder *decoder)
 {
@@ -36,7 +45,7 @@ static void crop_columns(JpegDecoder *decoder)
 
 void jk_start_jpeg_pixels(JpegDecoder *decoder)
 {
-    if (!decoder->job.file->jpeg->lossless) crop_columns(decoder);
+    if (can_pass_over_samples(decoder)) crop_columns(decoder);
     decoder->spare_pitch = align_up(decoder->jpeg.output_width * pixel_size(decoder), CACHE_LINE);
     decoder->spare_rows = jk_take_for_jpeg(decoder, decoder->spare_pitch * MAX_SAMP_FACTOR);
 }
@@ -75,7 +84,7 @@ void jk_skip_jpeg_rows(JpegDecoder *decoder, int64_t next_row)
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     int64_t count = next_row - jpeg->output_scanline;
-    if (count > 0 && !decoder->job.file->jpeg->lossless)
+    if (count > 0 && can_pass_over_samples(decoder))
         FOR_DEPTH(jpeg, skip_scanlines)(jpeg, (JDIMENSION)count);
     else
         jk_read_jpeg_rows(decoder, decoder->spare_rows, 0, count);
