@@ -58,6 +58,9 @@ static void choose_output(JpegDecoder *decoder)
     const JpegJob *job = &decoder->job;
     const JpegHeader *header = job->file->jpeg;
     jpeg->out_color_space = header->lossless ? JCS_UNKNOWN : spaces[job->output];
+    /* Gray is copied faster than a component of no colour. */
+    if (jpeg->num_components == 1 && jpeg->out_color_space == JCS_UNKNOWN)
+        jpeg->out_color_space = JCS_GRAYSCALE;
     jpeg->jpeg_color_space = jpeg->out_color_space == JCS_UNKNOWN ? JCS_UNKNOWN
                              : jpeg->num_components == 1          ? JCS_GRAYSCALE
                              : jpeg->num_components == 3          ? (job->ycbcr ? JCS_YCbCr : JCS_RGB)
