@@ -113,7 +113,7 @@ jet2k_status jk_form_groups(Plan *plan, const Grouping *grouping, jet2k_report *
     if (!pool.scratch) return failure_of(report);
     pool.group_sizes = (uint8_t *)(pool.scratch + 2 * most);
     for (size_t i = 0; i < plan->tasks.count; i++) order_task(&orderer, &plan->tasks.items[i]);
-    for (; !plan->tasks.count && orderer.count < plan->jobs.count; orderer.count++)
+    for (; grouping->every_job && orderer.count < plan->jobs.count; orderer.count++)
         plan->order[orderer.count] = (uint32_t)orderer.count;
 
     for (size_t first = 0, size; first < orderer.count; first += size) {

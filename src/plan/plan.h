@@ -110,6 +110,7 @@ typedef struct Grouping {
     const HtKernels *ht;
     const ClassicKernels *classic;
     unsigned parallelism;
+    bool every_job; /* in the order of the list; else only those that a task needs */
 } Grouping;
 
 /* A piece that fails tells its own request and is left out. Free the plan whether or not this succeeds. */

@@ -48,7 +48,7 @@ static void recode_group(void *argument, unsigned slot, size_t index)
 static void run_wave(Run *run)
 {
     Plan *plan = &run->wave.plan;
-    const Grouping grouping = {run->engine->ht, run->engine->classic, run->threads};
+    const Grouping grouping = {run->engine->ht, run->engine->classic, run->threads, true};
     jet2k_report report;
     clear_report(&report);
     if (plan->jobs.count && !jk_form_groups(plan, &grouping, &report) &&
