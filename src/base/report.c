@@ -65,7 +65,8 @@ const char *jet2k_warning_text(jet2k_warning warning)
         return "a JPEG marker segment is irregular, or has stray bytes before it";
     case JET2K_WARNING_BOXES_DROPPED:
         return "an index or a description that would no longer be true was left out of the boxes";
-    case JET2K_WARNING_GEOREFERENCING_DROPPED: return "georeferencing that cannot be reduced was left out";
+    case JET2K_WARNING_GEOREFERENCING_DROPPED:
+        return "a box of georeferencing that cannot be reduced was left out";
     case JET2K_WARNING_FURTHER_CODESTREAMS:
         return "only the first codestream was recoded; the others were copied";
     }

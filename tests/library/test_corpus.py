@@ -11,11 +11,7 @@ from PIL import Image
 
 from . import openjpeg
 from .api import Failure, Status, View, Warn
-from .checks import assert_near, assert_same, refused
-
-# The manifest calls these truncated, but they hold every byte that their packet headers announce. This is
-# all that they lack.
-UNFINISHED_END_MARKERS = {"truncated_last_byte.jp2": b"\xd9", "truncated_ecw_rgb16.jp2": b"\xff\xd9"}
+from .checks import UNFINISHED_END_MARKERS, assert_near, assert_same, refused
 
 
 def read_reference(path):
