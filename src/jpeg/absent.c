@@ -9,9 +9,9 @@ jet2k_status jk_check_jpeg_support(const File *file, jet2k_report *report)
                 "this is a JPEG file, and jet2k was built without libjpeg-turbo (JET2K_JPEG)");
 }
 
-jet2k_status jk_open_jpeg(JpegDecoder **decoder, const JpegJob *job, jet2k_report *report)
+jet2k_status jk_open_jpeg(JpegDecoder **opened, const JpegJob *job, jet2k_report *report)
 {
-    *decoder = NULL;
+    *opened = NULL;
     return jk_check_jpeg_support(job->file, report);
 }
 

@@ -41,7 +41,7 @@ typedef struct JpegDecoder JpegDecoder;
 /* Reads all of a file that has several scans. `report` gets the findings of this call and all later ones:
  * damage is JET2K_PARTIAL there, and the calls still succeed and write every sample. Close the decoder
  * whether or not this succeeds; after a failure, do nothing else with it. */
-jet2k_status jk_open_jpeg(JpegDecoder **decoder, const JpegJob *job, jet2k_report *report);
+jet2k_status jk_open_jpeg(JpegDecoder **opened, const JpegJob *job, jet2k_report *report);
 void jk_close_jpeg(JpegDecoder *decoder); /* NULL is ignored */
 
 /* Rows are decoded this many at a time. Bands that start and end at multiples of it are the fastest. */
