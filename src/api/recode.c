@@ -36,6 +36,7 @@ static jet2k_status open_item(Bunch *bunch, size_t index)
     if (!item->image) TRY(jet2k_open(bunch->context, &item->source, &bunch->opened[index], report));
     jet2k_image *image = item->image ? item->image : bunch->opened[index];
     REQUIRE_ARGUMENT(image->context == bunch->context, report, "the image was opened with another context");
+    REQUIRE(!image->file.jpeg, report, JET2K_ERROR_UNSUPPORTED, "JPEG files cannot be recoded");
     if (item->image) count_opening(&bunch->call, image);
     const jet2k_decode_options window = {
         .reduce = item->options.reduce, .layers = item->options.layers, .view = JET2K_VIEW_COMPONENTS};
