@@ -166,13 +166,14 @@ void bench_recode_classic(Bench *bench)
 
 void bench_recode_packets(Bench *bench)
 {
-    const char *title = "recode-packets: classic to RPCL with TLM and PLT, over our decoding of the source";
+    const char *title =
+        "recode-packets: classic to RPCL with TLM and PLT, against our decoding of the source";
     jet2k_encode_options indexed = {.format = JET2K_FORMAT_J2K,
                                     .has_progression = true,
                                     .progression = JET2K_RPCL,
                                     .tile_part_lengths = JET2K_ON,
                                     .packet_lengths = JET2K_ON};
-    run_suite(bench, table_against_decoding(bench, title, true),
+    run_suite(bench, table_against_decoding(bench, title, false),
               &(Suite){"classic", false, indexed, time_recoding});
 }
 

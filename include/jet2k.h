@@ -651,6 +651,7 @@ typedef struct jet2k_recode_options {
      * passes, which few decoders read, and the way back restores them. */
     bool keep_layers;
     bool drop_packet_markers; /* the source's SOP and EPH; those that `file` asks for are still written */
+    bool ycbcr;               /* a bare codestream is YCbCr, and the boxes that it gets are to say so */
     uint32_t layers, reduce;  /* as for decoding: they drop layers and resolutions */
     uint64_t reserved[8];
 } jet2k_recode_options;

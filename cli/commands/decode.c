@@ -166,11 +166,8 @@ static void convert_and_write(const Format *format, const Picture *picture)
 static void warn_of_unmarked_chroma(const Job *job, const jet2k_info *info,
                                     const jet2k_decode_options *request)
 {
-    const jet2k_channel *planes = info->components;
-    if (info->container != JET2K_CONTAINER_NONE || info->component_count < 3 || request->ycbcr ||
-        request->view == JET2K_VIEW_COMPONENTS || request->component_count)
-        return;
-    if (planes[1].step_x > planes[0].step_x || planes[1].step_y > planes[0].step_y)
+    if (has_unmarked_chroma(info) && !request->ycbcr && request->view != JET2K_VIEW_COMPONENTS &&
+        !request->component_count)
         job_warn(
             job,
             "subsampled components are usually YCbCr, but are written as they are; --ycbcr makes them RGB");

@@ -119,6 +119,13 @@ void metadata_gather(Picture *picture, const Format *format, const jet2k_image *
     if (metadata->geotiff.data) warn_unless_held(picture, format, HOLDS_GEOREFERENCING, "georeferencing");
 }
 
+bool has_unmarked_chroma(const jet2k_info *info)
+{
+    const jet2k_channel *planes = info->components;
+    return info->container == JET2K_CONTAINER_NONE && info->component_count >= 3 &&
+           (planes[1].step_x > planes[0].step_x || planes[1].step_y > planes[0].step_y);
+}
+
 static void add_uuid_box(Boxes *boxes, const uint8_t *uuid, Bytes contents)
 {
     if (!contents.data) return;

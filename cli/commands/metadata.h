@@ -9,6 +9,9 @@
 void metadata_gather(Picture *picture, const Format *format, const jet2k_image *image,
                      const jet2k_decode_options *request);
 
+/* A bare codestream that is subsampled as YCbCr would be. */
+bool has_unmarked_chroma(const jet2k_info *info);
+
 /* The other way: what jet2k_picture takes as boxes. */
 typedef struct Boxes {
     jet2k_metadata items[2];

@@ -42,6 +42,7 @@ static void write_recoded(Output *output, jet2k_image *image)
     const jet2k_info *info = jet2k_get_info(image);
     jet2k_recode_options request = {.file = settings_of(job),
                                     .keep_layers = GIVEN(options, KEEP_LAYERS),
+                                    .ycbcr = GIVEN(options, YCBCR),
                                     .layers = options->layers,
                                     .reduce = options->reduce};
     tell_of_growth(job, info, &request);
@@ -49,7 +50,11 @@ static void write_recoded(Output *output, jet2k_image *image)
     jet2k_recode(image, &request, &(jet2k_output){.write = output_write_coded, .user = output}, &report);
     if (!job_accept(job, &report)) return;
     tell_of_merged_layers(job, info, &request);
-    if (is_bare(request.file.format)) warn_of_unwrapping(job, image);
+    if (is_bare(request.file.format))
+        warn_of_unwrapping(job, image);
+    else if (has_unmarked_chroma(info) && !request.ycbcr)
+        job_warn(job,
+                 "subsampled components are usually YCbCr, but are marked as RGB; --ycbcr marks them so");
     if (GIVEN(options, VERIFY)) verify(output, image, &request);
 }
 
@@ -100,6 +105,6 @@ const Command recode_command = {
     .max_operands = 2,
     .options = OPTION_RANGE(TO, VERIFY) | OPTION_RANGE(TILE_SIZE, PROGRESSION) |
                OPTION_RANGE(BLOCK_STYLE, PRESET) | OPTION(REDUCE) | OPTION(LAYERS) | OPTION(KEEP_LAYERS) |
-               OPTION(FORCE) | OPTION(PROFILE),
+               OPTION(YCBCR) | OPTION(FORCE) | OPTION(PROFILE),
     .run = run_recode,
 };

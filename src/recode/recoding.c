@@ -69,6 +69,16 @@ static bool keeps_profile(const Recoding *recoding)
            (recoding->options->file.tile_part_lengths != JET2K_OFF || !source->tile_part_lengths.first);
 }
 
+static jet2k_status mark_as_ycbcr(Picture *picture, const Boxes *boxes, jet2k_report *report)
+{
+    REQUIRE_ARGUMENT(!boxes->has_colour_box || picture->colour == JET2K_COLOUR_YCBCR, report,
+                     "the file's boxes are kept, and they do not say YCbCr; unwrap it first");
+    REQUIRE_ARGUMENT(picture->colour_count == 3, report,
+                     "YCbCr needs three colour channels, and the picture has %u", picture->colour_count);
+    picture->colour = JET2K_COLOUR_YCBCR;
+    return JET2K_OK;
+}
+
 jet2k_status jk_open_recoding(Recoding *recoding, jet2k_coder coder)
 {
     const jet2k_encode_options *o = &recoding->options->file;
@@ -86,8 +96,10 @@ jet2k_status jk_open_recoding(Recoding *recoding, jet2k_coder coder)
     result->capabilities =
         (recoding->to_ht ? HAS_CAP : 0) | (keeps_profile(recoding) ? profile_of(source_of(recoding)) : 0);
     ARENA_NEW(draft->tiles, &result->arena, tile_count(result), report);
-    return jk_rewrite_boxes(request->file, request->view.picture, result, o->format, request->reduce,
-                            &draft->boxes, &draft->trailing_boxes, report);
+    Picture picture = *request->view.picture;
+    if (recoding->options->ycbcr) TRY(mark_as_ycbcr(&picture, &request->file->boxes, report));
+    return jk_rewrite_boxes(request->file, &picture, result, o->format, request->reduce, &draft->boxes,
+                            &draft->trailing_boxes, report);
 }
 
 static jet2k_status number_layers(Draft *draft, jet2k_report *report)

@@ -193,8 +193,8 @@ def test_memory_does_not_follow_the_height_with_verify(jet2k):
         command = ["time", "-f%M", jet2k.program, "recode", source, os.devnull, "--to=jph", "--verify", "-q"]
         return int(subprocess.run([*command, "--threads=2"], capture_output=True, check=True).stderr) / 1024
 
-    # The taller has 25 MB more of samples, and 20 MB more of code.
-    assert peak_megabytes(20480) < peak_megabytes(8192) + 10
+    # The taller has 67 MB more of samples and over 50 MB more of code. Peaks vary by 12 MB at any height.
+    assert peak_megabytes(40960) < peak_megabytes(8192) + 25
 
 
 @pytest.mark.parametrize("command", ["encode", "recode"])

@@ -120,10 +120,20 @@ def test_claims_of_a_profile_go_with_the_profile(jet2k):
     ids=str,
 )
 def test_a_wrapped_codestream_is_the_same_picture(jet2k, channels, name):
-    wrapped = recode(jet2k, bytes(stream_of(channels, origin=(3, 8))), name)
+    wrapped = recode(jet2k, bytes(stream_of(channels, origin=(3, 8))), name, "-q")
     assert failed_checks(wrapped, Format[name[-3:].upper()]) == []
     assert facts(jet2k, name)["picture"] == facts(jet2k, "in")["picture"]
     assert jet2k("decode", name, "-", "--to=raw", "-q") == jet2k("decode", "in", "-", "--to=raw", "-q")
+
+
+def test_a_slide_tile_is_marked_as_ycbcr_on_request(jet2k):
+    tile = bytes(stream_of([Channel(), *[Channel(step=(2, 1))] * 2]))
+    recode(jet2k, tile, "rgb.jph", says="--ycbcr marks them")
+    recode(jet2k, tile, "out.jph", "--ycbcr")
+    assert facts(jet2k)["colour"] == "YCbCr"
+    assert np.array_equal(decoded(jet2k), decoded(jet2k, "in", "--ycbcr"))
+    jet2k("recode", "rgb.jph", "out.jp2", "--ycbcr", code=1, says="do not say YCbCr")
+    recode(jet2k, bytes(stream_of(1)), "out.jph", "--ycbcr", code=1, says="three colour channels")
 
 
 def test_a_missing_header_box_is_made(jet2k):
