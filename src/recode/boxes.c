@@ -77,6 +77,13 @@ static void write_wrapping(const Rewrite *rewrite, Writer *writer)
     jk_write_boxes(rewrite->result, &picture, true, writer);
 }
 
+/* A JPH may do without one, as long as nothing is known of its colour. */
+static bool needs_colour_box(const Rewrite *rewrite)
+{
+    return !rewrite->source->boxes.has_colour_box && (rewrite->brand != BRAND_JPH || rewrite->rebranded ||
+                                                      rewrite->picture->colour == JET2K_COLOUR_YCBCR);
+}
+
 static void write_guessed_colour(const Rewrite *rewrite, Writer *writer)
 {
     jet2k_picture picture = guessed_picture(rewrite);
@@ -109,7 +116,7 @@ static jet2k_status choose_classic_brand(Rewrite *rewrite)
     for (const jet2k_box *box = rewrite->source->boxes.list.items; box < list_end(rewrite); box++) {
         extended |= IS_ANY_OF(box, "jpch", "jplh", "comp");
         if (!is_type(box, "colr") || !box->size) continue;
-        bool allowed;
+        bool allowed = false;
         TRY(check_jp2_allows(rewrite, box, &allowed));
         extended |= !allowed;
         if (is_first) first_is_allowed = allowed;
@@ -192,9 +199,7 @@ static jet2k_status copy_family(Rewrite *rewrite, const jet2k_box *parent, Bytes
         TRY(copy_box(rewrite, box, out, &member_is_true));
         *is_true &= member_is_true || !is_type(parent, "asoc");
     }
-    /* Only JPH can do without a colour box. */
-    if (is_type(parent, "jp2h") && rewrite->brand != BRAND_JPH && !rewrite->source->boxes.has_colour_box)
-        TRY(append(rewrite, out, write_guessed_colour));
+    if (is_type(parent, "jp2h") && needs_colour_box(rewrite)) TRY(append(rewrite, out, write_guessed_colour));
     uint64_t size = out->count - start;
     REQUIRE(size <= UINT32_MAX, rewrite->report, JET2K_ERROR_LIMIT, "the %s box is over the limit of 4 GiB",
             parent->type);

@@ -132,6 +132,8 @@ def test_a_slide_tile_is_marked_as_ycbcr_on_request(jet2k):
     recode(jet2k, tile, "out.jph", "--ycbcr")
     assert facts(jet2k)["colour"] == "YCbCr"
     assert np.array_equal(decoded(jet2k), decoded(jet2k, "in", "--ycbcr"))
+    recode(jet2k, boxes.wrap(stream_of()), "out.jph", "--ycbcr")
+    assert facts(jet2k)["colour"] == "YCbCr"
     jet2k("recode", "rgb.jph", "out.jp2", "--ycbcr", code=1, says="do not say YCbCr")
     recode(jet2k, bytes(stream_of(1)), "out.jph", "--ycbcr", code=1, says="three colour channels")
 
