@@ -18,9 +18,8 @@ typedef struct {
     struct jpeg_decompress_struct *jpeg;
 } Job;
 
-static void decode_with_jet2k(void *argument)
+static void decode_with_jet2k(const Job *job)
 {
-    const Job *job = argument;
     jet2k_image *image = open_or_die(job->context, source_of(job->file));
     jet2k_report report;
     if (jet2k_decode(image, &(jet2k_decode_options){.reduce = job->reduce},
@@ -29,10 +28,9 @@ static void decode_with_jet2k(void *argument)
     jet2k_close(image);
 }
 
-static void decode_directly(void *argument)
+static void decode_directly(const Job *job)
 {
     static JSAMPROW rows[JPEG_MAX_DIMENSION];
-    const Job *job = argument;
     struct jpeg_decompress_struct *jpeg = job->jpeg;
     jpeg_mem_src(jpeg, job->file.data, job->file.size);
     jpeg_read_header(jpeg, TRUE);
@@ -43,6 +41,19 @@ static void decode_directly(void *argument)
     while (jpeg->output_scanline < height)
         jpeg_read_scanlines(jpeg, rows + jpeg->output_scanline, height - jpeg->output_scanline);
     jpeg_finish_decompress(jpeg);
+}
+
+/* The best of many runs of a few microseconds would be a slip of the clock. */
+static size_t repeats_of(const Job *job) { return 1 + (2 << 20) / job->shape.size; }
+
+static void run_jet2k(void *job)
+{
+    for (size_t i = repeats_of(job); i; i--) decode_with_jet2k(job);
+}
+
+static void run_directly(void *job)
+{
+    for (size_t i = repeats_of(job); i; i--) decode_directly(job);
 }
 
 static void check_outputs(Bench *bench, Job *job, const char *name)
@@ -72,10 +83,13 @@ static void time_case(Bench *bench, Table *table, const char *name, Bytes file, 
     job.pixels = allocate(job.shape.size);
     if (!bench->alone) check_outputs(bench, &job, name);
 
-    Contender contenders[] = {{decode_with_jet2k, &job}, {decode_directly, &job}};
+    Contender contenders[] = {{run_jet2k, &job}, {run_directly, &job}};
     race(contenders, bench->alone ? 1 : 2, CLOCK_THREAD_CPUTIME_ID, bench->seconds);
-    table_add(table,
-              &(Row){name, (double)job.shape.size, {contenders[1].best}, .ours = {contenders[0].best}});
+    double repeats = (double)repeats_of(&job);
+    table_add(table, &(Row){name,
+                            (double)job.shape.size,
+                            {contenders[1].best / repeats},
+                            .ours = {contenders[0].best / repeats}});
     jpeg_destroy_decompress(&jpeg);
     free(job.pixels);
 }
@@ -123,7 +137,7 @@ void bench_jpeg(Bench *bench)
                      reduce ? ", halved" : "");
             time_case(bench, &table, name, file, reduce);
         }
-        for (uint32_t side = 256; side >= 64 && !i; side /= 4) {
+        for (uint32_t side = 256; side >= 64 && !i; side /= 2) {
             Bytes tile = cut_tile(bench->contexts[0], file, side);
             snprintf(name, sizeof name, "a %ux%u tile of it", side, side);
             time_case(bench, &table, name, tile, 0);

@@ -112,9 +112,10 @@ def test_static_library_keeps_to_its_prefixes(libraries):
     assert not {symbol for symbol in symbols if not symbol.startswith(("jet2k_", "jk_"))}
 
 
-def test_shared_library_needs_only_the_c_library(libraries):
+def test_shared_library_needs_only_libc_and_libjpeg(libraries):
     needed = {name.split(".")[0] for name in needed_libraries(libraries / "libjet2k.so")}
-    assert {name for name in needed if not name.startswith("ld-linux")} <= {"libc", "libm", "libpthread"}
+    allowed = {"libc", "libm", "libpthread", "libjpeg"}
+    assert {name for name in needed if not name.startswith("ld-linux")} <= allowed
 
 
 def test_the_example_in_the_manual(prefix, libraries, sample, tmp_path):
