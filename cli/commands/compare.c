@@ -58,7 +58,10 @@ static bool compare_image(Comparison *comparison, const jet2k_source *source)
 {
     const Reader *reader = comparison->reader;
     Job *job = reader->job;
-    jet2k_decode_options request = {.view = JET2K_VIEW_COMPONENTS, .strict = true, .threads = job->threads};
+    /* What is irregular in a recoded source's boxes or main header is copied with them. */
+    uint32_t inherited = job->warnings & (JET2K_WARNING_BOXES | JET2K_WARNING_COMPONENT_TRANSFORM);
+    jet2k_decode_options request = {
+        .view = JET2K_VIEW_COMPONENTS, .strict = !inherited, .threads = job->threads};
     jet2k_sink sink = {
         .write = compare_rows, .user = comparison, .type = reader->shape.type, .layout = reader->layout};
     jet2k_image *image = NULL;
@@ -71,6 +74,8 @@ static bool compare_image(Comparison *comparison, const jet2k_source *source)
     }
     jet2k_close(image);
     if (report.status) job_fail(job, "verification failed: %s", report.message);
+    uint32_t fresh = report.warnings & ~(inherited | JET2K_WARNING_COLOUR_SPACE);
+    if (fresh) job_fail(job, "verification failed: %s", jet2k_warning_text((jet2k_warning)(fresh & -fresh)));
     return job->outcome != OUTCOME_FAILED;
 }
 

@@ -138,6 +138,13 @@ def test_a_slide_tile_is_marked_as_ycbcr_on_request(jet2k):
     recode(jet2k, bytes(stream_of(1)), "out.jph", "--ycbcr", code=1, says="three colour channels")
 
 
+@pytest.mark.parametrize("irregular", [boxes.definitions((7, 0, 1)), boxes.colour(99)], ids=["cdef", "colr"])
+def test_an_irregular_box_is_copied_and_passes_verification(jet2k, irregular):
+    source = boxes.wrap(stream_of(), irregular)
+    assert irregular[11:] in recode(jet2k, source, "out.jp2", "--verify", says="verified: exact")
+    assert "warning" in jet2k.messages
+
+
 def test_a_missing_header_box_is_made(jet2k):
     source = box(b"jP  ", b"\r\n\x87\n") + box(b"xml ", b"<a/>") + box(b"jp2c", bytes(stream_of()))
     mended = recode(jet2k, source, "out.jph")
