@@ -161,7 +161,6 @@ jet2k_status jk_plan_part(Plan *plan, const Piece *piece, uint32_t tile_index, R
 jet2k_status jk_plan_blocks(Plan *plan, Request *request, const Tile *tile, ChannelSet *set,
                             jet2k_report *report);
 
-/* In a plan without tasks, the jobs are taken as they come. */
 jet2k_status jk_form_groups(Plan *plan, const Grouping *grouping, jet2k_report *report);
 
 #endif

@@ -255,6 +255,27 @@ static void extreme_streams_come_back(void **state)
     }
 }
 
+/* From one significant sample, SigProp finds nearly all others, each a member through the last, and so takes
+ * the most bits that it can. The last group fills every lane. */
+static void floods_of_new_samples_come_back(void **state)
+{
+    (void)state;
+    static int64_t samples[MAX_BLOCK_AREA];
+    for (int width = 4, count = 8; width <= MAX_BLOCK_SIDE; width *= 2, count += 7) {
+        for (int i = 0; i < count; i++) {
+            for (int at = 0; at < MAX_BLOCK_AREA; at++)
+                samples[at] = random_between(0, 200) < i % 4 ? 0 : i % 5 && random_between(0, 1) ? 1 : -1;
+            samples[0] = 2;
+            add_samples(samples, (CodedBlock){.width = width,
+                                              .height = MAX_BLOCK_AREA / width,
+                                              .planes = 1,
+                                              .passes = 2 + i % 2,
+                                              .style = STYLE_HT | (i % 3 ? 0 : STYLE_CAUSAL)});
+        }
+        check_group();
+    }
+}
+
 static void damage_block(int i)
 {
     static const uint8_t awkward[] = {0x00, 0x7F, 0x8F, 0x90, 0xFF};
@@ -377,6 +398,7 @@ int main(void)
         cmocka_unit_test_setup(every_group_size_comes_back, reseed),
         cmocka_unit_test_setup(fewer_rows_come_back, reseed),
         cmocka_unit_test_setup(extreme_streams_come_back, reseed),
+        cmocka_unit_test_setup(floods_of_new_samples_come_back, reseed),
         cmocka_unit_test_setup(damage_stays_in_bounds, reseed),
         cmocka_unit_test_setup(each_fault_is_noticed, reseed),
         cmocka_unit_test_setup(groups_hold_each_block_once_and_in_order, reseed),

@@ -12,7 +12,8 @@ enum {
     MAGREF_LONGEST = MAX_BLOCK_AREA / 7 + 1,
     MOST_TILES = MAX_BLOCK_SIDE / TILE_COLUMNS,
     PIECE_COLUMNS = PIECE_WORDS * TILE_COLUMNS,
-    MOST_SETS = 2, /* of lanes. One alone would leave the processor waiting for each result */
+    /* Of lanes, run side by side, since one alone leaves the processor waiting for each result. */
+    MOST_SETS = MIN(GROUP_BLOCKS / WORD_LANES, 4),
 };
 
 typedef struct Lane {
@@ -139,7 +140,8 @@ INLINE void scan_sample(Scan *scan, int sample)
     VecU16 own = scan->vacant & each_word(1 << sample), found = scan->reached & own & scan->bits;
     scan->bits = double_unless(scan->reached, own, scan->bits);
     scan->found |= found;
-    scan->reached |= found * each_word(RIGHT | (row ? RIGHT_ABOVE : 0) | (row < 3 ? BELOW | RIGHT_BELOW : 0));
+    int later = RIGHT | (row ? RIGHT_ABOVE : 0) | (row < 3 ? BELOW | RIGHT_BELOW : 0);
+    scan->reached |= found * each_word(later);
 }
 
 INLINE VecU16 spread_at(const LaneSet *set, int parity, int tile)
@@ -244,8 +246,8 @@ static void start_set(LaneSet *set, int width, int tiles)
     for (unsigned i = 0; i < set->count; i++) widths[i] = (int16_t)set->lanes[i].block->width;
     for (int tile = 0; tile < tiles; tile++, widths -= TILE_COLUMNS) {
         set->columns[tile] = (VecU16){0};
-        unrolled_for (int16_t x = 0; x < TILE_COLUMNS; x++)
-            set->columns[tile] |= (VecU16)(widths > x) & (uint16_t)(0xF << STRIPE_ROWS * x);
+        unrolled_for (int x = 0; x < TILE_COLUMNS; x++)
+            set->columns[tile] |= (VecU16)(widths > (int16_t)x) & (uint16_t)(0xF << STRIPE_ROWS * x);
     }
     memset(set->above, 0, (tiles + 1) * sizeof *set->above);
     set->position = (VecU16){0};
@@ -260,10 +262,9 @@ static void run_batch(Batch *batch)
     for (LaneSet *set = sets; set < end; set++) start_set(set, batch->width, tiles);
     for (int y = 0; y < batch->height; y += STRIPE_ROWS) {
         for (LaneSet *set = sets; set < end; set++) find_significant(set, batch->width, y + STRIPE_ROWS);
-        if (end == sets + 1)
-            scan_stripe(sets, 1, tiles, y);
-        else
-            scan_stripe(sets, MOST_SETS, tiles, y);
+        unrolled_for (int count = 1; count <= MOST_SETS; count++) {
+            if (end == sets + count) scan_stripe(sets, count, tiles, y);
+        }
         for (LaneSet *set = sets; set < end; set++) write_stripe(set, tiles, y);
     }
     batch->count = batch->width = batch->height = 0;
