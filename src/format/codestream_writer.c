@@ -96,7 +96,7 @@ static void write_boxes(const Draft *draft, Writer *writer)
 
 jet2k_status jk_form_packets(Draft *draft, jet2k_report *report)
 {
-    TRY(draft->size_packets(draft, report));
+    if (draft->size_packets) TRY(draft->size_packets(draft, report));
     draft->packets_size = draft->parts.count = 0;
     draft->codestream_size = 2; /* EOC */
     for (uint32_t i = 0; i < tile_count(&draft->codestream); i++)

@@ -28,13 +28,13 @@ static inline Rect block_rect(const DraftBand *band, int64_t x, int64_t y)
                              band->rect);
 }
 
-/* A tile without bands has packets that are copied. Their places are then in the codestream's source, or for
- * headers in the tile's packed ones if it has any; a packet without a header is empty. Otherwise a header's
- * place is in the draft's packet headers. */
+/* A tile without bands has packets that are copied from the writer's source; one without a header is empty.
+ */
 typedef struct DraftTile {
     Tile *tile;
-    DraftBand **bands;   /* by the tile's resolutions, in a row */
-    PacketSpan *packets; /* by precinct and layer */
+    DraftBand **bands;      /* by the tile's resolutions, in a row */
+    PacketSpan *packets;    /* by precinct and layer */
+    const uint8_t *headers; /* of the packets; NULL if they are in the source too */
     Packet *order;
     size_t packet_count; /* in that order, which progression changes may cut short */
 } DraftTile;
@@ -62,7 +62,7 @@ typedef struct Draft {
     const struct RateOps *rate_ops;
     Spool coded;
     struct DevicePicture *on_device; /* if it is set, `blocks` is only how they began */
-    /* Fills in the tiles' `packets`, wherever the blocks are. */
+    /* Fills in the tiles' `packets`, wherever the blocks are. NULL if that is done already. */
     jet2k_status (*size_packets)(struct Draft *draft, jet2k_report *report);
 
     /* What jk_form_packets makes. */
@@ -138,6 +138,9 @@ double jk_sample_count(const Draft *draft);
 
 /* packet_writer.c: the CPU's `size_packets`, which keeps the headers, and its PacketsWriter. */
 jet2k_status jk_size_packets(Draft *draft, jet2k_report *report);
+/* The same for one tile with bands, whose headers it appends. Tiles may be on different threads. */
+jet2k_status jk_size_tile_packets(const Draft *draft, const DraftTile *tile, Bytes *headers, Scratch *scratch,
+                                  jet2k_report *report);
 typedef void PacketsWriter(const Draft *draft, const DraftPart *part, Writer *writer);
 PacketsWriter jk_write_packets;
 

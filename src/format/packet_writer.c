@@ -60,10 +60,10 @@ static void plant_trees(PrecinctWriter *precinct, const Grid *grid, int band_pla
             for (uint32_t x = 0; x < trees.columns; x += 1u << level) plant_parent(trees, level, x, y);
 }
 
-static jet2k_status open_precinct(PrecinctWriter *precinct, Draft *draft, const DraftTile *tile,
-                                  const Packet *packet, jet2k_report *report)
+static jet2k_status open_precinct(PrecinctWriter *precinct, const Draft *draft, Scratch *scratch,
+                                  const DraftTile *tile, const Packet *packet, jet2k_report *report)
 {
-    uint32_t node_counts[3];
+    uint32_t node_counts[3] = {0};
     size_t nodes = 0;
     precinct->layers = layers_of_tile(draft, tile);
     precinct->grid_count = band_count(packet->resolution);
@@ -76,7 +76,7 @@ static jet2k_status open_precinct(PrecinctWriter *precinct, Draft *draft, const 
         nodes += node_counts[b] = shape_tree(&grid->shape, grid->trees.columns, grid->trees.rows);
     }
     TreeNode *node =
-        jk_scratch(&draft->scratch, draft_memory(draft), nodes * (sizeof *node + sizeof(Addition)), report);
+        jk_scratch(scratch, draft_memory(draft), nodes * (sizeof *node + sizeof(Addition)), report);
     if (!node) return failure_of(report);
     precinct->additions = precinct->end = (Addition *)(node + nodes);
     for (int b = 0; b < precinct->grid_count; node += node_counts[b++]) {
@@ -119,12 +119,11 @@ static uint64_t put_blocks(HeaderWriter *header, const PrecinctWriter *precinct,
 }
 
 /* Those of all the layers of a packet's precinct. */
-static jet2k_status write_headers(Draft *draft, const DraftTile *tile, const Packet *packet,
-                                  jet2k_report *report)
+static jet2k_status write_headers(const Draft *draft, const DraftTile *tile, const Packet *packet,
+                                  Bytes *headers, Scratch *scratch, jet2k_report *report)
 {
     PrecinctWriter precinct;
-    TRY(open_precinct(&precinct, draft, tile, packet, report));
-    Bytes *headers = &draft->packet_headers;
+    TRY(open_precinct(&precinct, draft, scratch, tile, packet, report));
     PacketSpan *out = packet_of(tile, packet);
     for (LayerSpan span = {0}; span.last < precinct.layers.count; span.last++, out++) {
         size_t bound = header_bound(&precinct, span.last);
@@ -140,12 +139,24 @@ static jet2k_status write_headers(Draft *draft, const DraftTile *tile, const Pac
     return JET2K_OK;
 }
 
+jet2k_status jk_size_tile_packets(const Draft *draft, const DraftTile *tile, Bytes *headers, Scratch *scratch,
+                                  jet2k_report *report)
+{
+    for (size_t i = 0; i < tile->packet_count; i++)
+        if (tile->order[i].layer == 0)
+            TRY(write_headers(draft, tile, &tile->order[i], headers, scratch, report));
+    return JET2K_OK;
+}
+
 jet2k_status jk_size_packets(Draft *draft, jet2k_report *report)
 {
+    DraftTile *end = draft->tiles + tile_count(&draft->codestream);
     draft->packet_headers.count = 0;
-    for (const DraftTile *tile = draft->tiles; tile < draft->tiles + tile_count(&draft->codestream); tile++)
-        for (size_t i = 0; tile->bands && i < tile->packet_count; i++)
-            if (tile->order[i].layer == 0) TRY(write_headers(draft, tile, &tile->order[i], report));
+    for (const DraftTile *tile = draft->tiles; tile < end; tile++)
+        if (tile->bands)
+            TRY(jk_size_tile_packets(draft, tile, &draft->packet_headers, &draft->scratch, report));
+    for (DraftTile *tile = draft->tiles; tile < end; tile++)
+        if (tile->bands) tile->headers = draft->packet_headers.items;
     return JET2K_OK;
 }
 
@@ -167,13 +178,12 @@ static void write_body(const Draft *draft, const DraftTile *tile, const Packet *
     }
 }
 
-static void write_header(const Draft *draft, const DraftTile *tile, const PacketSpan *packet, Writer *writer)
+static void write_header(const DraftTile *tile, const PacketSpan *packet, Writer *writer)
 {
-    const uint8_t *headers = tile->bands ? draft->packet_headers.items : tile->tile->packed_headers.items;
     if (!packet->header_size)
         put(writer, 1, 0);
-    else if (headers)
-        jk_put_bytes(writer, headers + packet->header, packet->header_size);
+    else if (tile->headers)
+        jk_put_bytes(writer, tile->headers + packet->header, packet->header_size);
     else
         jk_put_copied(writer, packet->header, packet->header_size);
 }
@@ -185,7 +195,7 @@ void jk_write_packets(const Draft *draft, const DraftPart *part, Writer *writer)
     for (size_t i = part->first; i < part->end && !writer->status; i++) {
         const PacketSpan *packet = packet_of(tile, &tile->order[i]);
         if (parameters->start_of_packet_markers) put(writer, SOP_SIZE, sop_segment(i));
-        write_header(draft, tile, packet, writer);
+        write_header(tile, packet, writer);
         if (parameters->end_of_header_markers) put(writer, EPH_SIZE, MARKER_EPH);
         if (!tile->bands)
             jk_put_copied(writer, packet->body, packet->body_size);

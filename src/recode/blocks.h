@@ -29,6 +29,7 @@ jet2k_status jk_add_block_row(Wave *wave, TilePair *pair, const DraftBand *band,
 typedef struct RecodingWorker {
     Fetcher fetcher;
     Scratch coders[2];
+    Bytes headers;
     Stopwatch watch;
     unsigned slot;
 } RecodingWorker;
@@ -47,7 +48,9 @@ typedef struct FinishedBlock {
 /* passes.c: puts it in the draft, with each pass in the layer that the source had it in. */
 jet2k_status jk_keep_block(const Destination *to, unsigned slot, FinishedBlock block, jet2k_report *report);
 
-/* As the slopes of passes and layers say it. */
-static inline uint32_t slope_of_layer(uint32_t layer) { return UINT16_MAX - layer; }
+/* Lets the draft tell the layers of the pair's tile apart. It is for one thread, unlike the next. */
+jet2k_status jk_number_layers(const TilePair *pair, jet2k_report *report);
+/* Makes the packet headers, once all the tile's blocks are kept. */
+jet2k_status jk_finish_tile(const TilePair *pair, RecodingWorker *worker, jet2k_report *report);
 
 #endif

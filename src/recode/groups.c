@@ -33,7 +33,7 @@ static void copy_block(const GroupRun *run, const Lane *lane)
     const Contribution *c = lane->to->newest;
     const int first_pass = run->is_classic || lane->to->layered ? 0 : ht_cleanup_pass(lane);
     const int end_pass = run->is_classic ? lane->block->passes : (int)last_pass(c) + 1;
-    for (unsigned i = 0; i < lane->job->range_count; i++, end -= c->length, c = c->older)
+    for (unsigned i = 0; c && i < lane->job->range_count; i++, end -= c->length, c = c->older)
         for (int pass = c->first_pass; pass <= (int)last_pass(c); pass++) ends[pass] = end;
     ends[end_pass - 1] =
         lane->block->size; /* as for decoding, even if the header gave them to later passes */

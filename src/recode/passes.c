@@ -1,7 +1,24 @@
+/* Puts blocks into the draft, their passes into layers, and those into packets. */
 #include "plan/jobs.h"
 #include "recode/blocks.h"
 
 enum { MOST_PASSES_IN_A_PACKET = 164 };
+
+/* The packet writer tells layers by falling slopes. */
+static uint32_t slope_of_layer(uint32_t layer) { return UINT16_MAX - layer; }
+
+jet2k_status jk_number_layers(const TilePair *pair, jet2k_report *report)
+{
+    Recoding *recoding = pair->recoding;
+    Draft *draft = &recoding->draft;
+    const uint32_t needed = pair->result->tile->parameters.layers;
+    if (needed <= recoding->numbered_layers) return JET2K_OK;
+    const uint32_t count = MIN(2 * needed, UINT16_MAX);
+    ARENA_NEW(draft->layer_slopes, &draft->codestream.arena, count, report);
+    for (uint32_t layer = 0; layer < count; layer++) draft->layer_slopes[layer] = slope_of_layer(layer);
+    recoding->numbered_layers = count;
+    return JET2K_OK;
+}
 
 /* Passes that come before all of the source's go with its first. */
 static void choose_layers(Truncation *cuts, int passes, int first_pass, const Destination *to)
@@ -66,5 +83,19 @@ jet2k_status jk_keep_block(const Destination *to, unsigned slot, FinishedBlock b
     if (!room) return failure_of(report);
     memcpy(room, block.data, result->size);
     result->coded = spool_commit(&outlet->coded, result->size);
+    return JET2K_OK;
+}
+
+jet2k_status jk_finish_tile(const TilePair *pair, RecodingWorker *worker, jet2k_report *report)
+{
+    DraftTile *tile = pair->result;
+    Bytes *headers = &worker->headers;
+    /* Until the bands have grown, some block would skip fewer planes than none. */
+    if (pair->recoding->needs_guard_bit || !tile->packet_count) return JET2K_OK;
+    headers->count = 0;
+    TRY(jk_size_tile_packets(&pair->recoding->draft, tile, headers, &worker->coders[1], report));
+    uint8_t *copy = arena_take(&tile->tile->arena, headers->count, report);
+    if (!copy) return failure_of(report);
+    tile->headers = memcpy(copy, headers->items, headers->count);
     return JET2K_OK;
 }

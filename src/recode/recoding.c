@@ -1,6 +1,5 @@
 /* What is decided for the whole file, before its tiles are made and after. */
 #include "encode/settings.h"
-#include "recode/blocks.h"
 #include "recode/boxes.h"
 #include "recode/headers.h"
 
@@ -89,7 +88,6 @@ jet2k_status jk_open_recoding(Recoding *recoding, jet2k_coder coder)
     TRY(check_options(o, report));
     recoding->changes_coder = coder != (recoding->to_ht ? JET2K_CODER_HT : JET2K_CODER_CLASSIC);
     recoding->merges_layers = recoding->changes_coder && !recoding->options->keep_layers;
-    draft->size_packets = jk_size_packets;
     draft->divisions = o->tile_parts;
     draft->keeps_parts = !recoding->changes_coder && !o->has_progression && !o->tile_parts;
     TRY(jk_rewrite_main_header(recoding, report));
@@ -100,16 +98,6 @@ jet2k_status jk_open_recoding(Recoding *recoding, jet2k_coder coder)
     if (recoding->options->ycbcr) TRY(mark_as_ycbcr(&picture, &request->file->boxes, report));
     return jk_rewrite_boxes(request->file, &picture, result, o->format, request->reduce, &draft->boxes,
                             &draft->trailing_boxes, report);
-}
-
-static jet2k_status number_layers(Draft *draft, jet2k_report *report)
-{
-    uint32_t layers = 0;
-    for (uint32_t i = 0; i < tile_count(&draft->codestream); i++)
-        layers = MAX(layers, draft->tiles[i].tile->parameters.layers);
-    ARENA_NEW(draft->layer_slopes, &draft->codestream.arena, layers, report);
-    for (uint32_t layer = 0; layer < layers; layer++) draft->layer_slopes[layer] = slope_of_layer(layer);
-    return JET2K_OK;
 }
 
 static void write_file(void *argument, Writer *writer)
@@ -134,8 +122,10 @@ jet2k_status jk_write_recoding(Recoding *recoding, jet2k_output *output)
                wants_lengths = is_large(result) && !has_cap_on_size;
     draft->tile_part_lengths = is_on(o->tile_part_lengths, wants_lengths || source->tile_part_lengths.first);
     draft->packet_lengths = is_on(o->packet_lengths, wants_lengths || recoding->had_packet_lengths);
-    if (recoding->needs_guard_bit) TRY(jk_add_guard_bit(draft, report));
-    TRY(number_layers(draft, report));
+    if (recoding->needs_guard_bit) {
+        TRY(jk_add_guard_bit(draft, report));
+        draft->size_packets = jk_size_packets; /* every block now skips one plane more */
+    }
     TRY(jk_form_packets(draft, report));
     const bool has_grown =
         draft->codestream_size > source->end - recoding->request.file->boxes.codestream_start;

@@ -23,6 +23,7 @@ typedef struct Recoding {
     uint32_t *source_columns, *source_rows; /* of the draft's tiles: a reduction may leave nothing of some */
     Outlet *outlets;                        /* by thread */
     unsigned outlet_count;
+    uint32_t numbered_layers; /* that the draft has slopes for */
 
     /* What the threads find. */
     atomic_uint_least64_t bookkeeping;

@@ -120,6 +120,7 @@ jet2k_status jk_read_tile_pair(TilePair *pair)
     if (source->packet_lengths.count) pair->recoding->had_packet_lengths = true;
     if (!keeps_its_packets(pair)) return jk_add_own_blocks(pair->result, &pair->report);
     pair->result->tile->packed_headers = source->packed_headers;
+    pair->result->headers = source->packed_headers.items;
     source->packed_headers = (Bytes){0};
     jk_close_tile(source);
     pair->source = NULL;

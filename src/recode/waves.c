@@ -1,4 +1,4 @@
-/* The threads take turns at two things: reading some tiles, and recoding a wave of their blocks. */
+/* The threads read some tiles, recode their blocks a wave at a time, and make their packet headers. */
 #include "base/threads.h"
 #include "recode/blocks.h"
 
@@ -45,6 +45,18 @@ static void recode_group(void *argument, unsigned slot, size_t index)
     end_span(&run->engine->trace, "recoded blocks", span);
 }
 
+static void finish_tile(void *argument, unsigned slot, size_t index)
+{
+    Run *run = argument;
+    TilePair *pair = &run->pairs[index];
+    Request *request = &pair->recoding->request;
+    enter_stage(&run->workers[slot].watch, TIME_PACKETISE);
+    if (pair->source && !request->failed && jk_finish_tile(pair, &run->workers[slot], &pair->report))
+        jk_tell_request(request, &pair->report);
+    jk_close_tile(pair->source);
+    enter_stage(&run->workers[slot].watch, TIME_IDLE);
+}
+
 static void run_wave(Run *run)
 {
     Plan *plan = &run->wave.plan;
@@ -63,6 +75,7 @@ static void run_wave(Run *run)
 static jet2k_status add_blocks(Run *run, TilePair *pair)
 {
     const DraftTile *tile = pair->result;
+    TRY(jk_number_layers(pair, &pair->report));
     for (size_t r = 0; r < tile->tile->resolution_count; r++)
         for (int b = 0; b < band_count(&tile->tile->resolutions[0][r]); b++) {
             const DraftBand *band = &tile->bands[r][b];
@@ -83,7 +96,7 @@ static void run_tiles(Run *run)
         jk_tell_request(&pair->recoding->request, &pair->report);
     }
     run_wave(run);
-    for (TilePair *pair = run->pairs; pair < end; pair++) jk_close_tile(pair->source);
+    run_in_parallel(run, run->pair_count, finish_tile);
     run->pair_count = run->tile_bytes = 0;
 }
 
@@ -125,7 +138,7 @@ static void run_files(Run *run, Recoding *recodings, size_t count, Stopwatch *wa
     for (RecodingWorker *worker = run->workers; worker < run->workers + run->threads; worker++) {
         if (worker->slot && watch->running) jk_add_figures(&watch->figures, &worker->watch.figures);
         void *scratch[] = {worker->fetcher.coded.data, worker->fetcher.ranges.data, worker->coders[0].data,
-                           worker->coders[1].data};
+                           worker->coders[1].data, worker->headers.items};
         for (size_t i = 0; i < COUNT_OF(scratch); i++) jk_release(memory, scratch[i]);
     }
     jk_release(memory, run->wave.destinations.items);
