@@ -23,6 +23,8 @@ NEED := scripts/install-packages
 VENV := build/venv
 PYTHON_TOOLS := $(VENV)/installed
 NVJPEG2K_PACKAGE := $(abspath build/nvjpeg2k/nvidia/nvjpeg2k)
+# For a CUDA toolkit that has no nvJPEG.
+export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
 C_SOURCES = $(shell find include src cli tests bench -name '*.[chm]' -o -name '*.cpp')
 
 .PHONY: build run test sanitize lint format bench gpu-check gpu-rehearsal install clean
@@ -64,19 +66,19 @@ $(SAMPLE): scripts/draw_sample.py
 
 # ---- Testing
 
-test: build $(PYTHON_TOOLS)
+test: build/nvjpeg build $(PYTHON_TOOLS)
 	@$(NEED) $(TEST_PACKAGES)
 	cmake --build build/release
 	ctest --test-dir build/release --output-on-failure --parallel $$(nproc)
 	JET2K_BUILD=build/release $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
 
-sanitize: $(PYTHON_TOOLS)
+sanitize: $(PYTHON_TOOLS) | build/nvjpeg
 	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	cmake --preset sanitize --log-level=WARNING
 	cmake --build build/sanitize
 	scripts/test-sanitized build/sanitize $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
 
-lint: $(PYTHON_TOOLS) | build/nvjpeg2k
+lint: $(PYTHON_TOOLS) | build/nvjpeg build/nvjpeg2k
 	@$(NEED) $(BUILD_PACKAGES) $(LINT_PACKAGES)
 	@echo clang-format && clang-format --dry-run --Werror $(C_SOURCES)
 	$(VENV)/bin/ruff format --check
@@ -110,11 +112,14 @@ build/peers:
 gpu-check:
 	scripts/gpu-check $(ARGS)
 
-gpu-rehearsal: build | build/nvjpeg2k
+gpu-rehearsal: build | build/nvjpeg build/nvjpeg2k
 	cmake --preset release --log-level=WARNING -DJET2K_NVJPEG2K="$(NVJPEG2K_PACKAGE)"
-	cmake --build build/release --target standin standin_nvjpeg2k
+	cmake --build build/release --target standin standin_nvjpeg standin_nvjpeg2k
 	LD_LIBRARY_PATH="$(abspath build/release/tests/standin)" NVJPEG2K="$(NVJPEG2K_PACKAGE)" SANITIZERS= \
 	    scripts/gpu-check --quick --seconds 0
+
+build/nvjpeg: | $(PYTHON_TOOLS)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --target $@ nvidia-nvjpeg==13.0.4.44
 
 build/nvjpeg2k: | $(PYTHON_TOOLS)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --target $@ nvidia-nvjpeg2k-cu13==0.11.0.51

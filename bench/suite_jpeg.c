@@ -1,17 +1,22 @@
 /* JPEG input against libjpeg-turbo, called directly. */
 #include "file.h"
+#include "picture.h"
 #include "race.h"
 #include "table.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <jpeglib.h>
 
+enum { HEADER_ROOM = 64 << 10 };
+
 typedef struct {
     Bytes file;
     uint32_t reduce;
+    const jet2k_recode_options *recoding; /* NULL to decode */
     jet2k_shape shape;
     uint8_t *pixels;
     jet2k_context *context;
@@ -43,12 +48,23 @@ static void decode_directly(const Job *job)
     jpeg_finish_decompress(jpeg);
 }
 
+static jet2k_output recode(const Job *job)
+{
+    jet2k_image *image = open_or_die(job->context, source_of(job->file));
+    jet2k_output output = {job->pixels, job->shape.size + HEADER_ROOM};
+    jet2k_report report;
+    if (jet2k_recode(image, job->recoding, &output, &report)) die("%s", report.message);
+    jet2k_close(image);
+    return output;
+}
+
 /* The best of many runs of a few microseconds would be a slip of the clock. */
 static size_t repeats_of(const Job *job) { return 1 + (2 << 20) / job->shape.size; }
 
-static void run_jet2k(void *job)
+static void run_jet2k(void *argument)
 {
-    for (size_t i = repeats_of(job); i; i--) decode_with_jet2k(job);
+    Job *job = argument;
+    for (size_t i = repeats_of(job); i; i--) job->recoding ? (void)recode(job) : decode_with_jet2k(job);
 }
 
 static void run_directly(void *job)
@@ -68,20 +84,49 @@ static void check_outputs(Bench *bench, Job *job, const char *name)
     free(theirs.pixels);
 }
 
-static void time_case(Bench *bench, Table *table, const char *name, Bytes file, uint32_t reduce)
+static Picture decode_components(jet2k_context *context, Bytes file)
+{
+    const jet2k_decode_options options = {.view = JET2K_VIEW_COMPONENTS};
+    jet2k_image *image = open_or_die(context, source_of(file));
+    jet2k_report report;
+    Picture picture;
+    if (picture_create(&picture, image, &options, &report)) die("%s", report.message);
+    jet2k_surface surface = picture_surface(&picture);
+    if (jet2k_decode(image, &options, &surface, &report)) die("%s", report.message);
+    jet2k_close(image);
+    return picture;
+}
+
+/* Gives the growth of the file. */
+static double check_recoding(Bench *bench, const Job *job, const char *name)
+{
+    jet2k_output output = recode(job);
+    Picture before = decode_components(job->context, job->file);
+    Picture after = decode_components(job->context, (Bytes){output.data, output.size});
+    if (!job->recoding->file.quality && picture_peak_difference(&before, &after)) {
+        printf("%s: the planes differ\n", name);
+        bench->wrong = true;
+    }
+    picture_free(&before), picture_free(&after);
+    return (double)output.size / (double)job->file.size;
+}
+
+static void time_case(Bench *bench, Table *table, const char *name, Bytes file, uint32_t reduce,
+                      const jet2k_recode_options *recoding)
 {
     if (!is_selected(bench, name)) return;
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr errors;
     jpeg.err = jpeg_std_error(&errors);
     jpeg_create_decompress(&jpeg);
-    Job job = {file, reduce, .context = bench->contexts[0], .jpeg = &jpeg};
+    Job job = {file, reduce, recoding, .context = bench->contexts[0], .jpeg = &jpeg};
     jet2k_image *image = open_or_die(job.context, source_of(file));
     if (jet2k_get_shape(image, &(jet2k_decode_options){.reduce = reduce}, &job.shape, NULL))
         die("%s has no picture", name);
     jet2k_close(image);
-    job.pixels = allocate(job.shape.size);
-    if (!bench->alone) check_outputs(bench, &job, name);
+    job.pixels = allocate(job.shape.size + HEADER_ROOM);
+    double growth = recoding ? check_recoding(bench, &job, name) : NAN;
+    if (!bench->alone && !recoding) check_outputs(bench, &job, name);
 
     Contender contenders[] = {{run_jet2k, &job}, {run_directly, &job}};
     race(contenders, bench->alone ? 1 : 2, CLOCK_THREAD_CPUTIME_ID, bench->seconds);
@@ -89,7 +134,8 @@ static void time_case(Bench *bench, Table *table, const char *name, Bytes file, 
     table_add(table, &(Row){name,
                             (double)job.shape.size,
                             {contenders[1].best / repeats},
-                            .ours = {contenders[0].best / repeats}});
+                            .ours = {contenders[0].best / repeats},
+                            {growth}});
     jpeg_destroy_decompress(&jpeg);
     free(job.pixels);
 }
@@ -123,28 +169,35 @@ static Bytes cut_tile(jet2k_context *context, Bytes file, uint32_t side)
     return (Bytes){data, size};
 }
 
-void bench_jpeg(Bench *bench)
+static void run_table(Bench *bench, const char *title, const jet2k_recode_options *recoding)
 {
     Bench one = *bench; /* libjpeg chooses its own instruction set */
     one.context_count = 1;
-    Table table = {&one, "JPEG input", "libjpeg-turbo", .ratio_is_cost = true};
+    Table table = {&one, title, "libjpeg-turbo", .ratio_is_cost = true, {recoding ? "growth" : NULL}};
     glob_t found = find_inputs(bench, "jpeg/*.jpg");
     for (size_t i = 0; i < found.gl_pathc; i++) {
         Bytes file = load_file(found.gl_pathv[i]);
         char name[256];
-        for (uint32_t reduce = 0; reduce < 2; reduce++) {
+        for (uint32_t reduce = 0; reduce < (recoding ? 1 : 2); reduce++) {
             snprintf(name, sizeof name, "%s%s", strrchr(found.gl_pathv[i], '/') + 1,
                      reduce ? ", halved" : "");
-            time_case(bench, &table, name, file, reduce);
+            time_case(bench, &table, name, file, reduce, recoding);
         }
         for (uint32_t side = 256; side >= 64 && !i; side /= 2) {
             Bytes tile = cut_tile(bench->contexts[0], file, side);
             snprintf(name, sizeof name, "a %ux%u tile of it", side, side);
-            time_case(bench, &table, name, tile, 0);
+            time_case(bench, &table, name, tile, 0, recoding);
             free((void *)tile.data);
         }
         free((void *)file.data);
     }
     table_finish(&table);
     globfree(&found);
+}
+
+void bench_jpeg(Bench *bench)
+{
+    run_table(bench, "JPEG input", NULL);
+    run_table(bench, "JPEG to lossless HT", &(jet2k_recode_options){0});
+    run_table(bench, "JPEG to HT at quality 85", &(jet2k_recode_options){.file.quality = 85});
 }

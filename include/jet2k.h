@@ -66,10 +66,12 @@ typedef enum jet2k_warning {
     JET2K_WARNING_BOXES = 1 << 8,
     JET2K_WARNING_PACKET_MARKERS = 1 << 9,
     JET2K_WARNING_JPEG_MARKERS = 1 << 10,
-    /* These three come only from recoding. */
+    /* The rest come only from recoding. */
     JET2K_WARNING_BOXES_DROPPED = 1 << 11,
     JET2K_WARNING_GEOREFERENCING_DROPPED = 1 << 12,
     JET2K_WARNING_FURTHER_CODESTREAMS = 1 << 13,
+    JET2K_WARNING_COLOUR_UNMARKED = 1 << 14,
+    JET2K_WARNING_METADATA_LEFT_OUT = 1 << 15,
 } jet2k_warning;
 
 /* What a call has to say. Every `report` parameter may be NULL. */
@@ -109,7 +111,8 @@ JET2K_API const char *jet2k_context_instruction_set(const jet2k_context *context
 /* ---- Devices ---------------------------------------------------------------------------------------- */
 
 /* No driver is loaded until a call names its back end, or memory on it. A device is used only after it has
- * passed a known-answer test, and not in the child after fork(). All give the same samples as the CPU. */
+ * passed a known-answer test, and not in the child after fork(). All give the same samples as the CPU,
+ * but for JPEG on a CUDA surface: nvJPEG's may be a few levels off, unless the back end is the CPU. */
 typedef enum jet2k_backend {
     JET2K_BACKEND_AUTO, /* the device that holds the surface; for host memory, the CPU */
     JET2K_BACKEND_CPU,
@@ -202,7 +205,7 @@ typedef enum jet2k_progression {
     JET2K_CPRL,
 } jet2k_progression;
 
-/* With an ICC profile, this is the profile's kind of device; but a YCbCr JPEG has the profile of its RGB. */
+/* With an ICC profile, this is the profile's kind of device; but YCbCr may have the profile of its RGB. */
 typedef enum jet2k_colour {
     JET2K_COLOUR_UNKNOWN,
     JET2K_COLOUR_GRAY,
@@ -325,8 +328,8 @@ typedef struct jet2k_decode_options {
     bool ycbcr;                 /* the components are YCbCr though no box says so, as in slide tiles */
     bool strict;                /* damage and irregular syntax are JET2K_ERROR_DAMAGED */
     uint32_t threads;           /* at most this many of the context's; 0: all */
-    /* A named back end does the work or fails with the reason. The CPU uploads to a surface on a device,
-     * as it does for JPEG whatever is named. */
+    /* A named back end does the work or fails with the reason. The CPU uploads to a surface on a device.
+     * It also does so, whatever is named, for JPEG that nvJPEG does not take. */
     jet2k_backend backend;
     uint32_t device; /* which of its devices, unless the surface is on one */
     uint64_t reserved[9];
@@ -497,7 +500,10 @@ typedef struct jet2k_picture {
     jet2k_colour colour;
     bool has_alpha; /* the channel after the colour channels is opacity */
     bool premultiplied;
-    const void *icc_profile;
+    /* These two as in JPEG. A subsampled sample lies amid its pixels, not on the first; a CRG marker says so.
+     * And CMYK of 8 bits comes as Adobe's YCCK, which a palette maps to that of JPX. */
+    bool centred_subsampling, inverted_ycck;
+    const void *icc_profile; /* for YCbCr, it may be that of its RGB */
     size_t icc_profile_size;
     uint32_t lab_range[3], lab_offset[3]; /* as in jet2k_info; all zero: the default of JPX */
     double pixels_per_metre_x, pixels_per_metre_y;
@@ -651,7 +657,7 @@ typedef struct jet2k_recode_options {
      * passes, which few decoders read, and the way back restores them. */
     bool keep_layers;
     bool drop_packet_markers; /* the source's SOP and EPH; those that `file` asks for are still written */
-    bool ycbcr;               /* a bare codestream is YCbCr, and the boxes that it gets are to say so */
+    bool ycbcr;               /* a bare codestream or a JPEG is YCbCr, and its new boxes are to say so */
     uint32_t layers, reduce;  /* as for decoding: they drop layers and resolutions */
     uint64_t reserved[8];
 } jet2k_recode_options;

@@ -1,7 +1,7 @@
 # A file's name says how it is compiled: *_simd.c once for each instruction set, *_avx2.c and *_avx512.c for
 # that set alone, and the rest for the baseline.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(gpu/(cuda|opencl|metal)|jpeg/turbo)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(gpu/(cuda|opencl|metal)|jpeg/(turbo|nvidia))/[^/]*$")
 find_package(Threads REQUIRED)
 
 add_library(jet2k_internal INTERFACE)
@@ -62,4 +62,12 @@ option(JET2K_JPEG "Read JPEG (needs libjpeg-turbo)" ${JPEG_FOUND})
 if(JET2K_JPEG)
   find_package(JPEG REQUIRED)
   add_subdirectory(jpeg/turbo)
+endif()
+
+if(JET2K_JPEG AND JET2K_CUDA)
+  find_path(JET2K_NVJPEG_HEADERS nvjpeg.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV JET2K_NVJPEG_HEADERS
+            DOC "The folder of nvjpeg.h")
+  if(JET2K_NVJPEG_HEADERS)
+    add_subdirectory(jpeg/nvidia)
+  endif()
 endif()

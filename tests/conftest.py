@@ -48,6 +48,15 @@ def standin_path(build_folder):
 
 
 @pytest.fixture(scope="session")
+def nvjpeg_path(standin_path):
+    """A stand-in for nvJPEG, on that driver."""
+    found = sorted(standin_path.parent.glob("libnvjpeg.so.*"))
+    if not found:
+        skip_unless_in_ci("nvJPEG's stand-in is not built: `make test` fetches the header that it needs")
+    return found[0]
+
+
+@pytest.fixture(scope="session")
 def gpu_environment(build_folder):
     """For a process that is to find the stand-in."""
     folders = build_folder / "tests" / "standin", os.environ.get("LD_LIBRARY_PATH")

@@ -1,5 +1,5 @@
 add_executable(jet2k_gpu_check EXCLUDE_FROM_ALL
-  batch.c coded.c compare.c decoding.c encoding.c main.c mirror.c rows.c scenes.c timing.c
+  batch.c coded.c compare.c decoding.c encoding.c jpeg.c main.c mirror.c rows.c scenes.c timing.c
   ../bench.c ../file.c ../picture.c ../race.c)
 target_include_directories(jet2k_gpu_check PRIVATE ..)
 target_link_libraries(jet2k_gpu_check PRIVATE jet2k_static jet2k_internal pthread m)

@@ -27,5 +27,7 @@ extern const Direction decoding, encoding;
 
 void compare_routes(Check *check, const Direction *direction);
 void time_routes(Check *check, const Direction *direction);
+void compare_jpeg(Check *check, const Direction *direction);
+void time_jpeg(Check *check, const Direction *direction);
 
 #endif

@@ -9,7 +9,8 @@
 static const char USAGE[] =
     "Usage: jet2k_gpu_check [OPTION]... SUITE...\n"
     "Checks and times CUDA device 0. The suites are compare-decoding, compare-encoding,\n"
-    "time-decoding and time-encoding; `compare` and `time` run those whose names they begin.\n"
+    "compare-jpeg, time-decoding, time-encoding and time-jpeg; `compare` and `time` run those\n"
+    "whose names they begin.\n"
     "  --folder DIR    use its JPEG 2000 files in place of generated pictures\n"
     "  --filter TEXT   only the cases whose names contain TEXT\n"
     "  --quick         tiny pictures and batches\n"
@@ -22,10 +23,9 @@ static const struct {
     void (*run)(Check *check, const Direction *direction);
     const Direction *direction;
 } suites[] = {
-    {"compare-decoding", compare_routes, &decoding},
-    {"compare-encoding", compare_routes, &encoding},
-    {"time-decoding", time_routes, &decoding},
-    {"time-encoding", time_routes, &encoding},
+    {"compare-decoding", compare_routes, &decoding}, {"compare-encoding", compare_routes, &encoding},
+    {"compare-jpeg", compare_jpeg, &decoding},       {"time-jpeg", time_jpeg, &decoding},
+    {"time-decoding", time_routes, &decoding},       {"time-encoding", time_routes, &encoding},
 };
 
 static void find_files(Check *check, const char *folder)

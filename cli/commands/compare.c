@@ -8,10 +8,19 @@
 
 typedef struct Comparison {
     Reader *reader;
-    bool lossless;
+    bool lossless, inverts;
     Bytes original;
     double error, count; /* of squares, as fractions of each channel's range, and of samples */
 } Comparison;
+
+static void invert(const Reader *reader, uint8_t *samples, size_t size)
+{
+    const unsigned full = (1u << reader->shape.bits) - 1;
+    if (reader->shape.type == JET2K_SAMPLE_U8)
+        for (size_t i = 0; i < size; i++) samples[i] ^= full;
+    else
+        for (size_t i = 0; i < size / 2; i++) ((uint16_t *)samples)[i] ^= full;
+}
 
 static bool compare_plane(Comparison *comparison, uint32_t plane, const jet2k_rows *rows)
 {
@@ -22,6 +31,7 @@ static bool compare_plane(Comparison *comparison, uint32_t plane, const jet2k_ro
     uint8_t *original = comparison->original.data;
     if (!reader->read(reader, plane, rows->first_row, rows->row_count, original))
         return job_fail(reader->job, "verification failed: the input has changed");
+    if (comparison->inverts) invert(reader, original, rows->row_count * row_size);
 
     size_t pixels = (size_t)reader->channels[plane].width * rows->row_count,
            stride = reader_channels_per_plane(reader);
@@ -67,6 +77,7 @@ static bool compare_image(Comparison *comparison, const jet2k_source *source)
     jet2k_image *image = NULL;
     jet2k_report report;
     if (jet2k_open(job->context, source, &image, &report) == JET2K_OK) {
+        comparison->inverts = reader->stores_light && !jet2k_get_info(image)->palette_entries;
         if (has_same_channels(jet2k_get_info(image), reader))
             jet2k_decode_rows(image, &request, &sink, &report);
         else

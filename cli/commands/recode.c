@@ -6,6 +6,7 @@
 #include "commands/settings.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 /* Once, and before the work, while a long run can still be stopped. */
 static void tell_of_growth(const Job *job, const jet2k_info *info, const jet2k_recode_options *request)
@@ -24,14 +25,23 @@ static void tell_of_merged_layers(const Job *job, const jet2k_info *info, const 
         print_message("%s: %u quality layers became one; --keep-layers keeps them", job_name(job), layers);
 }
 
+static bool is_adobe_cmyk(const jet2k_info *info)
+{
+    bool is_adobe = false;
+    for (uint32_t i = 0; i < info->box_count; i++) is_adobe |= strcmp(info->boxes[i].type, "Adob") == 0;
+    return is_adobe && info->container == JET2K_CONTAINER_JPEG && info->colour == JET2K_COLOUR_CMYK;
+}
+
 static void verify(Output *output, jet2k_image *image, const jet2k_recode_options *request)
 {
     Job *job = output->job;
     jet2k_decode_options as_recoded = {
         .reduce = request->reduce, .layers = request->layers, .threads = job->threads};
     Reader reader;
-    if (reader_open_components(&reader, job, image, &as_recoded))
+    if (reader_open_components(&reader, job, image, &as_recoded)) {
+        reader.stores_light = is_adobe_cmyk(jet2k_get_info(image));
         compare_with_input(output, &reader, is_lossless(&request->file));
+    }
     reader_close(&reader);
 }
 
@@ -50,7 +60,7 @@ static void write_recoded(Output *output, jet2k_image *image)
     jet2k_recode(image, &request, &(jet2k_output){.write = output_write_coded, .user = output}, &report);
     if (!job_accept(job, &report)) return;
     tell_of_merged_layers(job, info, &request);
-    if (is_bare(request.file.format))
+    if (is_bare(request.file.format) && info->container != JET2K_CONTAINER_JPEG)
         warn_of_unwrapping(job, image);
     else if (has_unmarked_chroma(info) && !request.ycbcr)
         job_warn(job,

@@ -19,6 +19,7 @@ struct Reader {
 
     jet2k_shape shape; /* `bits` and `is_signed` are as the file stores them */
     jet2k_channel *channels;
+    bool stores_light; /* Adobe's CMYK, which recoding inverts unless it writes a palette that does */
     jet2k_layout layout;
     Metadata metadata;
     Bytes icc_profile;

@@ -57,9 +57,19 @@ static void record_route(Profiler *profiler, const Request *request, const Routi
                                        });
 }
 
-/* `route` is that of all the requests that have not failed. */
+/* A batch of which nvJPEG took only a part is hybrid. */
+static void label_nvjpeg(Labels *labels, const Routing *routes, size_t count)
+{
+    bool took = false, left = false;
+    for (size_t i = 0; i < count; i++)
+        if (routes[i].reason && !routes[i].refused) *(names_a_gpu(routes[i].path) ? &took : &left) = true;
+    if (took)
+        labels->path = JET2K_BACKEND_CUDA, labels->processing = left ? PROCESSING_HYBRID : PROCESSING_DEVICE;
+}
+
+/* `route` is that of all the requests that have not failed, and a copy. */
 static void run_together(Call *call, Operation operation, const Routing *route, Request *requests,
-                         const Routing *routes, size_t count, uint32_t threads)
+                         Routing *routes, size_t count, uint32_t threads)
 {
     jet2k_context *context = call->context;
     Engine *engine = &context->engine;
@@ -70,6 +80,8 @@ static void run_together(Call *call, Operation operation, const Routing *route, 
     else if (names_a_gpu(route->path))
         blocks_on_cpu =
             jk_run_requests_on_gpu(engine, route->gpu, route->blocks, requests, count, threads, figures);
+    else if (route->tries_nvjpeg)
+        jk_run_jpeg_requests_for_cuda(engine, route, requests, routes, count, threads, figures);
     else
         jk_run_requests_and_upload(engine, route, requests, count, threads, figures);
     end_span(&engine->trace, operation == OPERATION_BATCH ? "batch" : "decode", call->span);
@@ -79,6 +91,7 @@ static void run_together(Call *call, Operation operation, const Routing *route, 
     if (!call->start) return;
     Labels labels = {operation, .path = route->path, .residency = route->residency,
                      .processing = processing_of(route, blocks_on_cpu), .jpeg = route->jpeg};
+    if (route->tries_nvjpeg) label_nvjpeg(&labels, routes, count);
     record_stages(call, labels, requests, count);
 }
 
@@ -110,7 +123,8 @@ void jk_complete_call(Call *call, Operation operation, Router *router, Request *
             if (!is_same_route(&routes[leader], &routes[end])) break;
         }
         if (first) start_measuring(call);
-        run_together(call, operation, &routes[leader], requests + first, routes + first, end - first,
+        const Routing route = routes[leader];
+        run_together(call, operation, &route, requests + first, routes + first, end - first,
                      threads_for(call->context, threads));
     }
 }

@@ -1,4 +1,5 @@
 #include "api/objects.h"
+#include "jpeg/on_gpu.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,7 +58,7 @@ void jk_devices_close(Devices *devices)
 {
     for (OpenedDevice *opened = devices->list, *next; opened; opened = next) {
         next = opened->next;
-        if (opened->state == DEVICE_READY) jk_close_gpu(&opened->gpu);
+        if (opened->state == DEVICE_READY) jk_close_nvjpeg(&opened->gpu), jk_close_gpu(&opened->gpu);
         free(opened);
     }
     jk_monitor_destroy(&devices->monitor);

@@ -45,4 +45,9 @@ jet2k_status jk_finish_to_any_output(Encoder *encoder, Gpu *gpu, jet2k_output *o
 jet2k_status jk_upload_file(Gpu *gpu, jet2k_output *file, jet2k_output *output, Stopwatch *watch,
                             jet2k_report *report);
 
+/* Leaves an item that uses a GPU as it is, with no status and no output, for the second call. */
+void jk_recode_jpeg(jet2k_image *image, jet2k_recode_item *item, uint32_t threads);
+void jk_recode_remaining_jpegs(jet2k_context *context, jet2k_recode_item *items, size_t count,
+                               uint32_t threads);
+
 #endif

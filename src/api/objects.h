@@ -84,5 +84,8 @@ static inline void run_on_cpu(Engine *engine, const Routing *route, Request *req
 /* The same, for surfaces on the route's GPU. */
 void jk_run_requests_and_upload(Engine *engine, const Routing *route, Request *requests, size_t count,
                                 unsigned threads, Figures *figures);
+/* And for a route that tries nvJPEG. Each of `routes` is told what became of its request. */
+void jk_run_jpeg_requests_for_cuda(Engine *engine, const Routing *route, Request *requests, Routing *routes,
+                                   size_t count, unsigned threads, Figures *figures);
 
 #endif

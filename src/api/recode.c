@@ -27,16 +27,24 @@ static jet2k_status route_output(jet2k_context *context, const jet2k_recode_item
     return needs_a_gpu(route) ? jk_open_route(&(Router){0}, context, route, &file, 1, report) : JET2K_OK;
 }
 
-static jet2k_status open_item(Bunch *bunch, size_t index)
+static jet2k_status find_image(Bunch *bunch, size_t index, jet2k_image **image)
+{
+    jet2k_recode_item *item = &bunch->items[index];
+    if (!item->image) TRY(jet2k_open(bunch->context, &item->source, &bunch->opened[index], &item->report));
+    *image = item->image ? item->image : bunch->opened[index];
+    REQUIRE_ARGUMENT((*image)->context == bunch->context, &item->report,
+                     "the image was opened with another context");
+    return JET2K_OK;
+}
+
+static jet2k_status open_item(Bunch *bunch, size_t index, jet2k_image *image)
 {
     jet2k_recode_item *item = &bunch->items[index];
     Recoding *recoding = &bunch->recodings[index];
     jet2k_report *report = &recoding->request.report;
+    jk_merge_report(report, &item->report);
+    TRY(report->status);
     TRY(route_output(bunch->context, item, &bunch->routes[index], report));
-    if (!item->image) TRY(jet2k_open(bunch->context, &item->source, &bunch->opened[index], report));
-    jet2k_image *image = item->image ? item->image : bunch->opened[index];
-    REQUIRE_ARGUMENT(image->context == bunch->context, report, "the image was opened with another context");
-    REQUIRE(!image->file.jpeg, report, JET2K_ERROR_UNSUPPORTED, "JPEG files cannot be recoded");
     if (item->image) count_opening(&bunch->call, image);
     const jet2k_decode_options window = {
         .reduce = item->options.reduce, .layers = item->options.layers, .view = JET2K_VIEW_COMPONENTS};
@@ -87,10 +95,18 @@ static size_t recode_bunch(jet2k_context *context, jet2k_recode_item *items, Rec
     for (uint64_t bytes = 0; bunch.count < most && bytes < MOST_BYTES_TOGETHER; bunch.count++) {
         jet2k_recode_item *item = &items[bunch.count];
         if (item->output.residency != items->output.residency) break;
+        jet2k_image *image = NULL;
+        /* A JPEG file goes alone, so it waits if others have come before it. */
+        if (!find_image(&bunch, bunch.count, &image) && image->file.jpeg) {
+            if (!bunch.count) jk_recode_jpeg(image, item, threads);
+            jet2k_close(bunch.opened[bunch.count]);
+            if (!bunch.count) return 1;
+            break;
+        }
         Request *request = &recodings[bunch.count].request;
         jk_start_recoding(&recodings[bunch.count], &context->engine.memory, &item->options,
                           item->output.write);
-        request->failed = open_item(&bunch, bunch.count) != JET2K_OK;
+        request->failed = open_item(&bunch, bunch.count, image) != JET2K_OK;
         if (!request->failed) bytes += request->file->source.size;
     }
     jk_recode_tiles(&context->engine, recodings, bunch.count, threads, &bunch.watch);
@@ -138,6 +154,7 @@ jet2k_status jet2k_recode_batch(jet2k_context *context, jet2k_recode_item *items
     const size_t share = CLAMP(count / (1 + SHARES_FOR_ANOTHER_THREAD * (threads - 1)), 1, MOST_TOGETHER);
     Batch batch = {context, items, count, share, (uint32_t)MAX(threads / count, 1)};
     jk_parallel_for(&context->engine.pool, threads, ceil_div(count, share), recode_share, &batch);
+    jk_recode_remaining_jpegs(context, items, count, threads);
     for (size_t i = 0; i < count; i++) TRY(items[i].report.status);
     return JET2K_OK;
 }

@@ -33,6 +33,7 @@ void jk_route_file(Routing *route, const File *file)
 {
     route->jpeg = file->jpeg;
     if (!route->jpeg || !names_a_gpu(route->path) || route->path != route->residency) return;
+    route->tries_nvjpeg = route->path == JET2K_BACKEND_CUDA;
     route->path = JET2K_BACKEND_CPU, route->blocks = BLOCKS_ON_CPU, route->reason = "jpeg_on_cpu";
 }
 
@@ -95,7 +96,8 @@ static jet2k_status find_gpu(Router *router, jet2k_context *context, Routing *ro
 
     *fault = "no_jpeg_decoder";
     REQUIRE(!route->jpeg || !names_a_gpu(route->path), report, JET2K_ERROR_UNSUPPORTED,
-            "the %s back end cannot decode JPEG; use auto or cpu", jet2k_backend_name(backend));
+            "the %s back end cannot decode JPEG to host memory; use auto or cpu",
+            jet2k_backend_name(backend));
 
     *fault = "no_device";
     if (!router->drivers[backend]) {

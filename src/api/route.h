@@ -11,7 +11,7 @@ typedef struct Routing {
     jet2k_backend residency; /* of the surface: JET2K_BACKEND_CPU for the host */
     BlockRoute blocks;
     const char *reason;
-    bool jpeg, refused;
+    bool jpeg, tries_nvjpeg, refused;
     Gpu *gpu; /* that does the work or holds the surface, once the route is open */
 } Routing;
 
@@ -73,7 +73,8 @@ static inline Copy copy_of_plane(const jet2k_surface *surface, uint32_t plane, c
 
 static inline bool is_same_route(const Routing *a, const Routing *b)
 {
-    return a->gpu == b->gpu && a->path == b->path && a->residency == b->residency && a->blocks == b->blocks;
+    return a->gpu == b->gpu && a->path == b->path && a->residency == b->residency && a->blocks == b->blocks &&
+           a->tries_nvjpeg == b->tries_nvjpeg;
 }
 
 #endif

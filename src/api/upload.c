@@ -74,7 +74,7 @@ static size_t run_some(Engine *engine, const Routing *route, Request *requests, 
     upload(engine, route->gpu, stream, requests, destinations, count, figures, &report);
     for (size_t i = 0; i < count; i++) {
         requests[i].rasters = destinations[i].rasters, requests[i].on_device = destinations[i].surface;
-        jk_tell_request(&requests[i], &report);
+        if (!requests[i].failed) jk_tell_request(&requests[i], &report);
     }
     jk_arena_free(&arena);
     return count;

@@ -61,6 +61,10 @@ const char *jet2k_warning_text(jet2k_warning warning)
     case JET2K_WARNING_COLOUR_SPACE: return "the colour space is unknown or does not fit the channels";
     case JET2K_WARNING_BOXES: return "a box is malformed, missing or misplaced";
     case JET2K_WARNING_PACKET_MARKERS: return "packet headers lack the end markers (EPH) that are announced";
+    case JET2K_WARNING_COLOUR_UNMARKED:
+        return "a bare codestream cannot say what colours its components are, so readers must be told";
+    case JET2K_WARNING_METADATA_LEFT_OUT:
+        return "some of the JPEG file's metadata has no place in the output";
     case JET2K_WARNING_JPEG_MARKERS:
         return "a JPEG marker segment is irregular, or has stray bytes before it";
     case JET2K_WARNING_BOXES_DROPPED:

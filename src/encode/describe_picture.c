@@ -37,14 +37,35 @@ static jet2k_status check_colour(const Codestream *codestream, jet2k_picture *pi
     REQUIRE_ARGUMENT(!picture->icc_profile || picture->icc_profile_size >= ICC_HEADER_SIZE, report,
                      "the ICC profile is too short to be one");
     if (!picture->colour) picture->colour = guess_colour(codestream, picture);
-    REQUIRE_ARGUMENT(picture->colour && (!picture->icc_profile ||
-                                         jk_profile_colour(picture->icc_profile) == picture->colour),
+    jet2k_colour profiled = picture->icc_profile ? jk_profile_colour(picture->icc_profile) : picture->colour;
+    REQUIRE_ARGUMENT(picture->colour &&
+                         (profiled == picture->colour || profiled == device_colour(picture->colour)),
                      report, "the ICC profile is not for the picture's kind of colour");
     uint32_t needed = colour_channel_count(picture->colour) + picture->has_alpha;
     REQUIRE_ARGUMENT(picture->channel_count >= needed, report,
                      "the colour%s needs %u channels, and the picture has %u",
                      picture->has_alpha ? " with alpha" : "", needed, picture->channel_count);
+    for (uint32_t c = 0; picture->inverted_ycck && c < picture->channel_count; c++)
+        REQUIRE_ARGUMENT(picture->colour == JET2K_COLOUR_CMYK && picture->channel_count == 4 &&
+                             codestream->components[c].bits == 8 && !codestream->components[c].is_signed,
+                         report,
+                         "YCCK can only be marked as four unsigned channels of CMYK, with 8 bits each");
     return JET2K_OK;
+}
+
+/* Offsets from the reference grid, in 65536ths of a channel's step. */
+static jet2k_status register_centres(Codestream *codestream, jet2k_report *report)
+{
+    const uint32_t count = codestream->parameters.component_count;
+    REQUIRE_ARGUMENT(count < MAX_COMPONENTS, report, "a CRG marker has no room for %u channels", count);
+    Writer offsets = {.capacity = 4 * (size_t)count};
+    ARENA_NEW(offsets.buffer, &codestream->arena, offsets.capacity, report);
+    for (const jet2k_channel *c = codestream->components; c < codestream->components + count; c++) {
+        put(&offsets, 2, (c->step_x - 1u) * 32768 / c->step_x);
+        put(&offsets, 2, (c->step_y - 1u) * 32768 / c->step_y);
+    }
+    return jk_add_note(&codestream->notes, &(Segment){MARKER_CRG, offsets.buffer, .left = offsets.capacity},
+                       &codestream->arena, report);
 }
 
 static jet2k_status check_metadata(const jet2k_picture *picture, jet2k_report *report)
@@ -75,5 +96,6 @@ jet2k_status jk_describe_picture(Codestream *codestream, SampleNeeds *needs, jet
     codestream->parameters.component_count = picture->channel_count;
     TRY(describe_channels(codestream, needs, picture, report));
     TRY(check_colour(codestream, picture, report));
+    if (picture->centred_subsampling && needs->subsampled) TRY(register_centres(codestream, report));
     return check_metadata(picture, report);
 }

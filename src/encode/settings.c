@@ -245,7 +245,8 @@ jet2k_status jk_apply_settings(Draft *draft, Goal *goal, SampleNeeds *needs,
     TRY(choose_parameters(draft, &options, report));
     TRY(choose_transform(codestream, picture.colour, options.component_transform, report));
     TRY(choose_goal(codestream, goal, &options, report));
+    goal->steps.ycbcr = picture.colour == JET2K_COLOUR_YCBCR || picture.inverted_ycck;
     TRY(jk_add_text_comment(codestream, options.comment, report));
-    if (options.format != JET2K_FORMAT_JPH && options.format != JET2K_FORMAT_JP2) return JET2K_OK;
+    if (!format_has_boxes(options.format)) return JET2K_OK;
     return add_boxes(draft, &picture, !given_picture->colour && !picture.icc_profile, report);
 }

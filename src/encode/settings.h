@@ -41,6 +41,11 @@ static inline bool format_is_ht(jet2k_format format)
     return format == JET2K_FORMAT_JPH || format == JET2K_FORMAT_JHC;
 }
 
+static inline bool format_has_boxes(jet2k_format format)
+{
+    return format == JET2K_FORMAT_JPH || format == JET2K_FORMAT_JP2;
+}
+
 static inline bool is_on(jet2k_switch option, bool by_default)
 {
     return option ? option == JET2K_ON : by_default;

@@ -99,7 +99,29 @@ static bool jp2_allows_colour(const jet2k_picture *picture)
     return picture->colour != JET2K_COLOUR_CMYK && picture->colour != JET2K_COLOUR_LAB;
 }
 
-static void colour(const Description *d, Writer *writer)
+/* No profile describes such channels, only what they are converted to. Their colour space is named first,
+ * where every reader takes it, and the profile follows for those that can use both. */
+static bool precedes_profile(const jet2k_picture *picture)
+{
+    return picture->inverted_ycck || (picture->colour == JET2K_COLOUR_YCBCR &&
+                                      jk_profile_colour(picture->icc_profile) == JET2K_COLOUR_RGB);
+}
+
+/* Only JPX has a precedence and an accuracy. */
+static void put_method(const Description *d, uint32_t method, bool preferred, Writer *writer)
+{
+    bool is_jpx = d->brand >= BRAND_JPX;
+    put(writer, 1, method), put(writer, 1, is_jpx && preferred), put(writer, 1, is_jpx ? ACCURATE_COLOUR : 0);
+}
+
+static void profile(const Description *d, Writer *writer)
+{
+    if (!d->picture->icc_profile) return;
+    put_method(d, jp2_allows_colour(d->picture) ? RESTRICTED_ICC : ANY_ICC, false, writer);
+    jk_put_bytes(writer, d->picture->icc_profile, d->picture->icc_profile_size);
+}
+
+static void named_colour(const Description *d, Writer *writer)
 {
     enum { D50 = 0x00443530 };
     static const uint8_t codes[] = {[JET2K_COLOUR_GRAY] = 17,
@@ -108,16 +130,9 @@ static void colour(const Description *d, Writer *writer)
                                     [JET2K_COLOUR_CMYK] = 12,
                                     [JET2K_COLOUR_LAB] = 14};
     const jet2k_picture *picture = d->picture;
-    put(writer, 1,
-        !picture->icc_profile        ? ENUMERATED
-        : jp2_allows_colour(picture) ? RESTRICTED_ICC
-                                     : ANY_ICC);
-    put(writer, 1, 0), put(writer, 1, d->brand >= BRAND_JPX ? ACCURATE_COLOUR : 0);
-    if (picture->icc_profile) {
-        jk_put_bytes(writer, picture->icc_profile, picture->icc_profile_size);
-        return;
-    }
-    put(writer, 4, codes[picture->colour]);
+    if (picture->icc_profile && !precedes_profile(picture)) return;
+    put_method(d, ENUMERATED, picture->icc_profile, writer);
+    put(writer, 4, picture->inverted_ycck ? ENUMERATED_YCCK : codes[picture->colour]);
     if (picture->colour != JET2K_COLOUR_LAB || !picture->lab_range[0]) return;
     for (int c = 0; c < 3; c++) put(writer, 4, picture->lab_range[c]), put(writer, 4, picture->lab_offset[c]);
     put(writer, 4, D50);
@@ -125,7 +140,30 @@ static void colour(const Description *d, Writer *writer)
 
 void jk_write_colour_box(const jet2k_picture *picture, Brand brand, Writer *writer)
 {
-    write_box(&(Description){.picture = picture, .brand = brand}, "colr", colour, writer);
+    const Description d = {.picture = picture, .brand = brand};
+    write_box(&d, "colr", named_colour, writer);
+    write_box(&d, "colr", profile, writer);
+}
+
+/* Adobe's YCCK is the negative of JPX's. Chroma turns about 128, so its 0 would need a ninth bit: negating
+ * the samples would lose that level, and a palette leaves them as they are. */
+static void negating_palette(const Description *d, Writer *writer)
+{
+    enum { LEVELS = 256, COLUMNS = 4 };
+    if (!d->picture->inverted_ycck) return;
+    put(writer, 2, LEVELS), put(writer, 1, COLUMNS);
+    for (int c = 0; c < COLUMNS; c++) put(writer, 1, depth_byte(d->codestream->components));
+    for (uint32_t level = 0; level < LEVELS; level++) {
+        uint32_t negative = LEVELS - 1 - level, chroma = MIN(negative + 1, LEVELS - 1);
+        put(writer, 1, negative), put(writer, 1, chroma), put(writer, 1, chroma), put(writer, 1, negative);
+    }
+}
+
+static void palette_mapping(const Description *d, Writer *writer)
+{
+    enum { BY_PALETTE = 1 };
+    for (uint32_t c = 0; d->picture->inverted_ycck && c < d->picture->channel_count; c++)
+        put(writer, 2, c), put(writer, 1, BY_PALETTE), put(writer, 1, c);
 }
 
 /* Without this box, readers guess that an extra channel is alpha. */
@@ -192,7 +230,9 @@ static void header(const Description *d, Writer *writer)
 {
     write_box(d, "ihdr", image_header, writer);
     write_box(d, "bpcc", depths, writer);
-    write_box(d, "colr", colour, writer);
+    jk_write_colour_box(d->picture, d->brand, writer);
+    write_box(d, "pclr", negating_palette, writer);
+    write_box(d, "cmap", palette_mapping, writer);
     write_box(d, "cdef", channel_meanings, writer);
     write_box(d, "res ", resolution, writer);
 }

@@ -47,25 +47,29 @@ static jet2k_colour parameterised_colour(Segment *colr)
 
 static jet2k_status read_colour(Boxes *boxes, Segment *colr, jet2k_report *report)
 {
-    enum { YCCK = 13 };
     boxes->has_colour_box = true;
-    if (boxes->colour) return JET2K_OK;
     uint32_t method = take(colr, 3) >> 16;
+    bool is_profile = (method == RESTRICTED_ICC || method == ANY_ICC) && colr->left >= ICC_HEADER_SIZE;
+    /* A later box is an alternative, but for the profile of what the first one's chroma is converted to. */
+    bool has_chroma = boxes->colour == JET2K_COLOUR_YCBCR || boxes->chroma_in_cmyk;
+    if (boxes->colour && !(has_chroma && is_profile && !boxes->icc_profile &&
+                           jk_profile_colour(colr->next) == device_colour(boxes->colour)))
+        return JET2K_OK;
     if (method == ENUMERATED) {
         uint32_t code = take(colr, 4);
         boxes->colour = enumerated_colour(code);
-        boxes->chroma_in_cmyk = code == YCCK;
+        boxes->chroma_in_cmyk = code == ENUMERATED_YCCK;
         boxes->lab.given = boxes->colour == JET2K_COLOUR_LAB && colr->left >= 24;
         for (int i = 0; i < 3 && boxes->lab.given; i++)
             boxes->lab.range[i] = take(colr, 4), boxes->lab.offset[i] = take(colr, 4);
     } else if (method == PARAMETERISED) {
         boxes->colour = parameterised_colour(colr);
-    } else if ((method == RESTRICTED_ICC || method == ANY_ICC) && colr->left >= ICC_HEADER_SIZE) {
+    } else if (is_profile) {
         uint8_t *profile;
         ARENA_NEW(profile, &boxes->arena, colr->left, report);
         boxes->icc_profile = memcpy(profile, colr->next, colr->left);
         boxes->icc_profile_size = colr->left;
-        boxes->colour = jk_profile_colour(profile);
+        if (!boxes->colour) boxes->colour = jk_profile_colour(profile);
     }
     return JET2K_OK;
 }

@@ -16,6 +16,7 @@ bool jk_read_resolution(Segment *contents, double *x, double *y);
 
 /* How a colour box gives the colour space. */
 enum { ENUMERATED = 1, RESTRICTED_ICC, ANY_ICC, PARAMETERISED = 5, ICC_HEADER_SIZE = 128 };
+enum { ENUMERATED_YCCK = 13 };
 
 /* The kind of device of an ICC profile, from its header. */
 jet2k_colour jk_profile_colour(const uint8_t *profile);
@@ -23,6 +24,12 @@ jet2k_colour jk_profile_colour(const uint8_t *profile);
 static inline uint32_t colour_channel_count(jet2k_colour colour)
 {
     return colour == JET2K_COLOUR_GRAY ? 1 : colour == JET2K_COLOUR_CMYK ? 4 : 3;
+}
+
+/* What a picture's colours are once YCbCr is converted, and so what its profile describes. */
+static inline jet2k_colour device_colour(jet2k_colour colour)
+{
+    return colour == JET2K_COLOUR_YCBCR ? JET2K_COLOUR_RGB : colour;
 }
 
 typedef struct PaletteColumn {

@@ -74,6 +74,7 @@ static jet2k_status read_components(JpegHeader *header, Codestream *codestream, 
                       "JPEG component %u has the sampling factors %ux%u", c, across[c], down[c]);
         most_across = MAX(most_across, across[c]), most_down = MAX(most_down, down[c]);
     }
+    header->mcu_width = count > 1 ? 8 * most_across : 8, header->mcu_height = count > 1 ? 8 * most_down : 8;
     ARENA_NEW(codestream->components, &codestream->arena, count, report);
     for (uint32_t c = 0; c < count; c++) {
         REQUIRE(most_across % across[c] == 0 && most_down % down[c] == 0, report, JET2K_ERROR_UNSUPPORTED,
@@ -198,6 +199,7 @@ jet2k_status jk_read_jpeg_header(JpegHeader *header, Boxes *boxes, Codestream *c
                 ? jk_read_jpeg_application(header, boxes, &segment, offset - segment.left, report)
                 : apply_segment(header, codestream, &segment, report));
     }
+    header->scan_start = offset;
     choose_colour(header, boxes, codestream, report);
     return jk_join_jpeg_profile(boxes, reader->source, report);
 }

@@ -18,7 +18,9 @@ typedef struct JpegHeader {
     bool several_scans; /* so the whole picture is held while it is decoded */
     uint8_t point_transform;
     uint8_t ids[JPEG_MAX_COMPONENTS];
+    uint8_t mcu_width, mcu_height; /* in pixels, of a DCT scan that has all the components */
     uint32_t restart_interval;
+    uint64_t scan_start; /* of the first scan's codes */
     AdobeTransform adobe;
     /* Four components may be YCCK, which libjpeg makes CMYK. Adobe's CMYK, before or after that, is stored as
      * light and not as ink. */
@@ -51,5 +53,8 @@ jet2k_status jk_read_jpeg_application(JpegHeader *header, Boxes *boxes, Segment 
 jet2k_status jk_join_jpeg_profile(Boxes *boxes, const Source *source, jet2k_report *report);
 /* The first of its type, or NULL. Its contents start after the segment's signature. */
 const jet2k_box *jk_find_jpeg_segment(const Boxes *boxes, const char *type);
+
+/* Cameras put more pictures after the first, and say so. */
+static inline bool expects_trailing_bytes(const Boxes *boxes) { return jk_find_jpeg_segment(boxes, "MPF "); }
 
 #endif

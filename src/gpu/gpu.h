@@ -11,6 +11,7 @@ typedef struct Gpu {
     void *tables;
     Monitor monitor;
     struct Workspace *spare;
+    struct NvjpegPool *nvjpeg;                      /* NULL until it is used */
     atomic_bool encoder_is_right, encoder_is_wrong; /* neither until it has been tested */
 } Gpu;
 

@@ -12,6 +12,22 @@ void jk_run_jpeg_requests(Engine *engine, Request *requests, size_t count, unsig
 /* As jk_survey_file. Only decoding a scan's codes tells where it should end. */
 jet2k_status jk_survey_jpeg(const File *file, jet2k_structure *structure, jet2k_report *report);
 
+enum { OPAQUE = -1 };
+
+/* Which of a pixel's values a channel takes, once they are converted. */
+static inline int pixel_value_of(const ViewChannel *channel)
+{
+    if (channel->opaque) return OPAQUE;
+    return channel->converted != NOT_CONVERTED ? channel->converted : (int)channel->from.component;
+}
+
+static inline bool has_sources(const View *view, const int *sources, uint32_t count)
+{
+    bool same = view->shape.channel_count == count;
+    for (uint32_t i = 0; same && i < count; i++) same = pixel_value_of(&view->channels[i]) == sources[i];
+    return same;
+}
+
 /* How a request's channels are made from what libjpeg gives. */
 typedef struct JpegRecipe {
     JpegJob job;

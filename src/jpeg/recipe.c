@@ -2,22 +2,6 @@
 #include "jpeg/channels.h"
 #include "jpeg/jpeg.h"
 
-enum { OPAQUE = -1 };
-
-/* Which of a pixel's values a channel takes, once they are converted. */
-static int source_of(const ViewChannel *channel)
-{
-    if (channel->opaque) return OPAQUE;
-    return channel->converted != NOT_CONVERTED ? channel->converted : (int)channel->from.component;
-}
-
-static bool has_sources(const View *view, const int *sources, uint32_t count)
-{
-    bool same = view->shape.channel_count == count;
-    for (uint32_t i = 0; same && i < count; i++) same = source_of(&view->channels[i]) == sources[i];
-    return same;
-}
-
 /* Of gray, YCbCr and RGB, libjpeg makes four orders of bytes. */
 static bool choose_byte_order(JpegRecipe *recipe, const Request *request)
 {
@@ -120,7 +104,7 @@ void jk_arrange_jpeg_samples(const Engine *engine, const Request *request, const
     bool whole_pixels = recipe->in_order && !planes; /* so a row is one run of samples */
     uint16_t opaque = (uint16_t)full_scale((int)request->view.shape.bits);
     for (uint32_t i = 0; i < (whole_pixels ? 1 : request->view.shape.channel_count); i++) {
-        int source = whole_pixels ? 0 : source_of(&request->view.channels[i]);
+        int source = whole_pixels ? 0 : pixel_value_of(&request->view.channels[i]);
         const Raster *from = &given[MAX(source, 0)], *to = &channels[i];
         ChannelMove move = {.from_size = jpeg_sample_size(request->file),
                             .to_size = packing->sample_size,

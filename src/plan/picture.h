@@ -12,12 +12,6 @@ static inline SampleRange sample_range(unsigned bits, bool is_signed)
     return (SampleRange){-half, half - 1, is_signed ? 0 : half};
 }
 
-/* What a picture's colours are once YCbCr is converted, and so what its profile describes. */
-static inline jet2k_colour device_colour(jet2k_colour colour)
-{
-    return colour == JET2K_COLOUR_YCBCR ? JET2K_COLOUR_RGB : colour;
-}
-
 typedef struct Channel {
     uint32_t component;
     const PaletteColumn *palette; /* or NULL */

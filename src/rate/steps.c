@@ -40,12 +40,13 @@ static double band_norm(const Codestream *codestream, BandPlace place)
                       MIN(place.depth, bit_length((uint64_t)tile.y1)));
 }
 
-/* The norm of a column of the inverse RCT or ICT. */
+/* The norms of the columns of the inverse ICT, and RCT. */
+static const double colour_norms[2][3] = {{1.7321, 1.8051, 1.5734}, {1.7321, 0.8292, 0.8292}};
+
 static double colour_norm(const Parameters *parameters, uint32_t component)
 {
-    static const double norms[2][3] = {{1.7321, 1.8051, 1.5734}, {1.7321, 0.8292, 0.8292}};
     if (!parameters->component_transform || component >= 3) return 1;
-    return norms[parameters->components->style->reversible][component];
+    return colour_norms[parameters->components->style->reversible][component];
 }
 
 /* The contrast sensitivities that T.800 suggests for a viewing distance of 1700 pixels. */
@@ -62,9 +63,9 @@ static double visual_weight(int role, BandPlace place)
 
 /* The JPEG committee's "Qfactor": JPEG's scale of qualities, with the visual weights fading out from 65
  * to 97. */
-static double quality_step(const Codestream *codestream, uint32_t component, uint32_t quality,
-                           BandPlace place)
+static double quality_step(const Codestream *codestream, uint32_t component, StepRule rule, BandPlace place)
 {
+    const uint32_t quality = rule.quality;
     const double weighted_below = 0.7, unweighted_above = 0.06; /* the scale at those two qualities */
     const Parameters *parameters = &codestream->parameters;
     const jet2k_channel *channel = &codestream->components[component];
@@ -74,9 +75,9 @@ static double quality_step(const Codestream *codestream, uint32_t component, uin
     double step = scale * 0.1 * portable_exp2(strength * portable_log2(0.4)) +
                   0.70710678 / (double)(1u << channel->bits);
     bool subsampled = channel->step_x > codestream->components->step_x;
-    int role = component < 3 && (parameters->component_transform || subsampled) ? (int)component : 0;
+    int role = component < 3 && (parameters->component_transform || rule.ycbcr) ? (int)component : 0;
     place.depth += subsampled;
-    if (role) step *= colour_norm(parameters, 0) / colour_norm(parameters, component);
+    if (role) step *= colour_norms[0][0] / colour_norms[0][role];
     return step / portable_exp2(strength * portable_log2(visual_weight(role, place)));
 }
 
@@ -106,7 +107,7 @@ void jk_set_steps(Codestream *codestream, StepRule rule)
                 q->steps[i] = (uint16_t)(MIN(range, MOST_EXPONENT) << 11);
                 continue;
             }
-            double base = rule.quality ? quality_step(codestream, c, rule.quality, place) : rule.qstep;
+            double base = rule.quality ? quality_step(codestream, c, rule, place) : rule.qstep;
             q->steps[i] = code_step(base / band_norm(codestream, place));
         }
     }

@@ -12,6 +12,7 @@ typedef struct StepRule {
     double qstep;
     uint32_t quality;
     int kept_levels; /* the finest ones, whose steps stay as they are */
+    bool ycbcr;      /* the first three components are, with no component transform */
 } StepRule;
 
 /* Sets every component's steps; those of the 5/3 are only exponents. They are complete once jk_fit_planes has

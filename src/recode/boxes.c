@@ -1,6 +1,7 @@
 /* The source's boxes are copied in their order, each through the rule for its type, if there is one. */
 #include "recode/boxes.h"
 
+#include "encode/settings.h"
 #include "recode/rewrite.h"
 
 enum { BOX_HEADER_SIZE = 8, LONG_BOX_HEADER_SIZE = 16 };
@@ -253,7 +254,7 @@ jet2k_status jk_rewrite_boxes(const File *source, const Picture *picture, const 
                               jet2k_format format, uint32_t reduce, Bytes *before, Bytes *after,
                               jet2k_report *report)
 {
-    if (format != JET2K_FORMAT_JPH && format != JET2K_FORMAT_JP2) return JET2K_OK;
+    if (!format_has_boxes(format)) return JET2K_OK;
     Rewrite rewrite = {
         source,          picture, result, reduce, .reader = open_reader(&source->source, source->memory),
         .report = report};

@@ -40,7 +40,15 @@ ffi.cdef("""
 """)
 CU_STREAM_NON_BLOCKING, CL_MEM_READ_WRITE, CL_COMPLETE, CL_DEVICE_TYPE_ALL = 1, 1, 0, 0xFFFFFFFF
 CL_MEM_READ_ONLY = 4
-LIVE = "live_allocations", "live_streams", "live_events", "live_modules", "live_contexts", "queued"
+LIVE = (
+    "live_allocations",
+    "live_streams",
+    "live_events",
+    "live_modules",
+    "live_contexts",
+    "queued",
+    "live_nvjpeg_objects",
+)
 
 
 def address(value):

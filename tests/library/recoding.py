@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from .api import Image, Report, Source, Status, call, ffi
 from .encoding import Allocated, Job
 
-OWN_OPTIONS = "keep_layers", "drop_packet_markers", "layers", "reduce"
+OWN_OPTIONS = "keep_layers", "drop_packet_markers", "ycbcr", "layers", "reduce"
 
 
 class RecodeOptions(Job):

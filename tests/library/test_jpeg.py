@@ -9,7 +9,7 @@ import pytest
 from . import jpeg
 from .api import CANARY, Batch, Buffer, Failure, Layout, Sample, Status, View
 from .checks import assert_exact, assert_near, assert_same, crop, refused
-from .gpu import planar_bytes
+from .gpu import Backend, planar_bytes
 from .jpeg import cjpeg, djpeg, planes_of
 from .test_batches import thumbnail
 
@@ -245,7 +245,8 @@ def test_a_mixed_batch_and_its_rows(new_context, monkeypatch, printed_rows, cont
 
 
 def test_a_surface_on_a_device_gets_an_upload(gpu, new_gpu, monkeypatch, printed_rows):
-    files = [cjpeg("", 48, 40), thumbnail(0), cjpeg("-progressive", 48, 40)]
+    """nvJPEG, which another test may have loaded, takes neither of these JPEG files."""
+    files = [cjpeg("-arithmetic", 48, 40), thumbnail(0), cjpeg("-progressive", 48, 40)]
     expected = [planar_bytes(gpu.decode(data)) for data in files]
     monkeypatch.setenv("J2K_GPU_ROUTE_PROFILE", "1")
     with new_gpu(threads=2) as context:
@@ -254,11 +255,10 @@ def test_a_surface_on_a_device_gets_an_upload(gpu, new_gpu, monkeypatch, printed
         with refused(Status.ERROR_UNSUPPORTED, "back end cannot decode JPEG"):
             context.decode(files[0], backend=gpu.backend)
     assert (status, [place.tobytes() for place in places]) == (Status.OK, expected)
-    assert [(row["codec"], row["decision"], row["reason"]) for _, row in printed_rows()] == [
-        ("j2k", "device", "device_surface"),
-        *[("jpeg", "upload", "jpeg_on_cpu")] * 2,
-        ("jpeg", "refused", "no_jpeg_decoder"),
-    ]
+    first, *uploads, last = [(row["codec"], row["decision"], row["reason"]) for _, row in printed_rows()]
+    assert (first, last) == (("j2k", "device", "device_surface"), ("jpeg", "refused", "no_jpeg_decoder"))
+    assert [row[:2] for row in uploads] == [("jpeg", "upload")] * 2
+    assert all((reason == "jpeg_on_cpu") == (gpu.backend != Backend.CUDA) for *_, reason in uploads)
 
 
 def test_real_files_from_memory_a_path_and_a_callback(context, data_folder):

@@ -20,7 +20,7 @@
  *
  * Counters: calls, allocations, launches, uploads, uploaded_bytes, downloads, downloaded_bytes; and of what
  * exists now: live_allocations (device or pinned), live_streams, live_events, live_modules, live_contexts,
- * queued. */
+ * queued. Those with nvjpeg in their names belong to nvjpeg.c. */
 #ifndef JK_STANDIN_H
 #define JK_STANDIN_H
 

@@ -13,10 +13,13 @@ enum { MOST_DEVICES = 2 };
     X(devices, MOST_DEVICES) X(memory, 4LL << 30) X(capability, 90) X(driver_version, CUDA_VERSION)       \
     X(largest_pitch, INT32_MAX) X(reverse_lanes, 0) X(spoil_kernels, 0) X(foreign_context, 0)             \
     X(fail_allocation, 0) X(lose_device, 0) X(lost, 0)                                                    \
+    X(nvjpeg_hardware, 1) X(nvjpeg_flaws, 0) X(nvjpeg_largest_batch, INT32_MAX) X(nvjpeg_fail_call, 0)    \
+    X(nvjpeg_failure, 0) X(nvjpeg_batches, 0) X(nvjpeg_pictures, 0)                                       \
     X(calls, 0) X(allocations, 0) X(launches, 0) X(uploads, 0) X(uploaded_bytes, 0) X(downloads, 0) \
     X(downloaded_bytes, 0)
 #define LIVE_COUNTS(X) \
-    X(live_allocations, 0) X(live_streams, 0) X(live_events, 0) X(live_modules, 0) X(live_contexts, 0) X(queued, 0)
+    X(live_allocations, 0) X(live_streams, 0) X(live_events, 0) X(live_modules, 0) X(live_contexts, 0) X(queued, 0) \
+    X(live_nvjpeg_objects, 0)
 /* clang-format on */
 
 #define DECLARE_VALUE(name, initial) int64_t name;

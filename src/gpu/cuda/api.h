@@ -47,6 +47,7 @@ static inline CUdeviceptr address_of(const void *memory) { return (uintptr_t)mem
 
 jet2k_status jk_cuda_open_queue(Device *device, Queue **opened, jet2k_report *report);
 void jk_cuda_close_queue(Queue *queue);
+CUstream jk_cuda_stream(const Queue *queue);
 void jk_cuda_follow(Queue *queue, void *stream);
 void jk_cuda_upload(Queue *queue, const Copy *copy);
 void jk_cuda_download(Queue *queue, const Copy *copy);

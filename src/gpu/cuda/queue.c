@@ -11,7 +11,7 @@ typedef struct CudaQueue {
     CUevent followed;
 } CudaQueue;
 
-static CUstream stream_of(const Queue *queue) { return ((const CudaQueue *)queue)->stream; }
+CUstream jk_cuda_stream(const Queue *queue) { return ((const CudaQueue *)queue)->stream; }
 static const CudaDevice *device_of(const Queue *queue) { return (const CudaDevice *)queue->device; }
 
 /* Whether to go on, and then call leave_context. */
@@ -61,7 +61,7 @@ void jk_cuda_follow(Queue *queue, void *stream)
     CUevent event = ((CudaQueue *)queue)->followed;
     jk_check_cuda(jk_cuda.cuEventRecord(event, stream), "cuEventRecord on the surface's stream",
                   &queue->failure);
-    ATTEMPT(queue, cuStreamWaitEvent, stream_of(queue), event, 0);
+    ATTEMPT(queue, cuStreamWaitEvent, jk_cuda_stream(queue), event, 0);
     leave_context();
 }
 
@@ -78,7 +78,7 @@ static void copy_rectangle(Queue *queue, const Copy *copy, bool is_upload)
         rows.srcPitch = copy->device_pitch;
         rows.dstMemoryType = CU_MEMORYTYPE_HOST, rows.dstHost = copy->host, rows.dstPitch = copy->host_pitch;
     }
-    ATTEMPT(queue, cuMemcpy2DAsync, &rows, stream_of(queue));
+    ATTEMPT(queue, cuMemcpy2DAsync, &rows, jk_cuda_stream(queue));
 }
 
 static void copy_row(Queue *queue, const Copy *copy, uint64_t row, uint64_t size, bool is_upload)
@@ -86,9 +86,9 @@ static void copy_row(Queue *queue, const Copy *copy, uint64_t row, uint64_t size
     CUdeviceptr address = address_of(copy->memory) + copy->offset + row * copy->device_pitch;
     uint8_t *host = (uint8_t *)copy->host + row * copy->host_pitch;
     if (is_upload)
-        ATTEMPT(queue, cuMemcpyHtoDAsync, address, host, size, stream_of(queue));
+        ATTEMPT(queue, cuMemcpyHtoDAsync, address, host, size, jk_cuda_stream(queue));
     else
-        ATTEMPT(queue, cuMemcpyDtoHAsync, host, address, size, stream_of(queue));
+        ATTEMPT(queue, cuMemcpyDtoHAsync, host, address, size, jk_cuda_stream(queue));
 }
 
 static void copy_rows(Queue *queue, const Copy *copy, bool is_upload)
@@ -110,7 +110,7 @@ void jk_cuda_download(Queue *queue, const Copy *copy) { copy_rows(queue, copy, f
 void jk_cuda_zero(Queue *queue, void *memory, uint64_t offset, uint64_t size)
 {
     if (!size || !enter_queue(queue)) return;
-    ATTEMPT(queue, cuMemsetD8Async, address_of(memory) + offset, 0, size, stream_of(queue));
+    ATTEMPT(queue, cuMemsetD8Async, address_of(memory) + offset, 0, size, jk_cuda_stream(queue));
     leave_context();
 }
 
@@ -127,7 +127,7 @@ void jk_cuda_launch(Queue *queue, Kernel kernel, const Bindings *bindings, const
     void *arguments[] = {&bound.tables,  &bound.upload,  &bound.work, &bound.surface,
                          &bound.scratch, &bound.replies, &told};
     ATTEMPT(queue, cuLaunchKernel, device->kernels[kernel], ceil_div(launch->warp_count, warps), 1, 1,
-            warps * WARP_LANES, 1, 1, 0, stream_of(queue), arguments, NULL);
+            warps * WARP_LANES, 1, 1, 0, jk_cuda_stream(queue), arguments, NULL);
     leave_context();
 }
 
@@ -138,7 +138,7 @@ void jk_cuda_mark(Queue *queue, Figure stage)
     CUevent event = mark->event;
     if (!event) ATTEMPT(queue, cuEventCreate, &event, CU_EVENT_DEFAULT);
     if (!has_failed(queue)) mark->event = event;
-    ATTEMPT(queue, cuEventRecord, event, stream_of(queue));
+    ATTEMPT(queue, cuEventRecord, event, jk_cuda_stream(queue));
     leave_context();
 }
 
@@ -147,7 +147,7 @@ jet2k_status jk_cuda_wait(Queue *queue, Figures *figures, jet2k_report *report)
     if (queue->mark_count) jk_cuda_mark(queue, TIME_IDLE);
     jet2k_report later, *failure = has_failed(queue) ? &later : &queue->failure;
     if (!jk_enter_cuda_context(queue->device, failure)) {
-        CUDA(failure, cuStreamSynchronize, stream_of(queue));
+        CUDA(failure, cuStreamSynchronize, jk_cuda_stream(queue));
         for (size_t i = 1; i < queue->mark_count && !has_failed(queue); i++) {
             const Mark *start = &queue->marks[i - 1];
             float milliseconds;

@@ -108,7 +108,6 @@ void jk_check_jpeg_end(JpegDecoder *decoder)
     if (decoder->ran_out && file->jpeg->arithmetic) jk_note_jpeg_damage(decoder, "it has no end marker");
     if (decoder->ran_out && !decoder->report->status)
         decoder->report->warnings |= JET2K_WARNING_NO_END_MARKER;
-    /* Cameras put more pictures after the first, and say so. */
-    if (bytes_taken(decoder) < decoder->end && !jk_find_jpeg_segment(&file->boxes, "MPF "))
+    if (bytes_taken(decoder) < decoder->end && !expects_trailing_bytes(&file->boxes))
         decoder->report->warnings |= JET2K_WARNING_TRAILING_BYTES;
 }

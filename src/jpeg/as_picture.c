@@ -1,0 +1,151 @@
+#include "jpeg/as_picture.h"
+
+#include "encode/settings.h"
+#include "jpeg/decoder.h"
+#include "transform/colour.h"
+
+enum { UUID_SIZE = 16 };
+
+/* The UUID boxes in which other tools look for these segments. */
+static const struct {
+    char segment[5], uuid[UUID_SIZE + 1];
+    bool continues; /* in further segments of its type */
+} carried[] = {
+    {"Exif", "JpgTiffExif->JP2"},
+    {"XMP ", "\xBE\x7A\xCF\xCB\x97\xA9\x42\xE8\x9C\x71\x99\x94\x91\xE3\xAF\xAC"},
+    {"8BIM", "\x2C\x4C\x01\x00\x85\x04\x40\xB9\xA0\x3E\x56\x21\x48\xD6\xDF\xEB", true},
+};
+
+/* Adds the segments that it takes to `taken`. */
+static jet2k_status carry_segments(jet2k_metadata *box, size_t kind, const File *file, size_t *taken,
+                                   Arena *arena, jet2k_report *report)
+{
+    const jet2k_box *first = jk_find_jpeg_segment(&file->boxes, carried[kind].segment);
+    const jet2k_box *end =
+        carried[kind].continues ? file->boxes.list.items + file->boxes.list.count : first + 1;
+    size_t size = UUID_SIZE;
+    for (const jet2k_box *segment = first; segment < end; segment++)
+        if (!strcmp(segment->type, first->type)) size += segment->size;
+    uint8_t *next;
+    ARENA_NEW(next, arena, size, report);
+    *box = (jet2k_metadata){"uuid", memcpy(next, carried[kind].uuid, UUID_SIZE), size};
+    next += UUID_SIZE;
+    for (const jet2k_box *segment = first; segment < end; segment++) {
+        if (strcmp(segment->type, first->type) != 0) continue;
+        TRY(jk_source_read(&file->source, segment->offset, next, segment->size, report));
+        next += segment->size, ++*taken;
+    }
+    return JET2K_OK;
+}
+
+static jet2k_status carry_metadata(jet2k_picture *picture, const File *file, Arena *arena,
+                                   jet2k_report *report)
+{
+    jet2k_metadata *boxes;
+    size_t taken = 0;
+    ARENA_NEW(boxes, arena, COUNT_OF(carried), report);
+    picture->metadata = boxes;
+    for (size_t kind = 0; kind < COUNT_OF(carried); kind++)
+        if (jk_find_jpeg_segment(&file->boxes, carried[kind].segment))
+            TRY(carry_segments(&boxes[picture->metadata_count++], kind, file, &taken, arena, report));
+    for (size_t i = 0; i < file->boxes.list.count; i++) {
+        const char *type = file->boxes.list.items[i].type;
+        taken +=
+            !strcmp(type, "JFIF") || !strcmp(type, "Adob") || (picture->icc_profile && !strcmp(type, "ICC "));
+    }
+    if (taken < file->boxes.list.count) report->warnings |= JET2K_WARNING_METADATA_LEFT_OUT;
+    return JET2K_OK;
+}
+
+/* One to a line, and then the caller's. What is not text has no place in a comment of text. */
+static jet2k_status join_comments(const char **comment, const Codestream *codestream, Arena *arena,
+                                  jet2k_report *report)
+{
+    enum { LONGEST = UINT16_MAX - 4 };
+    if (!codestream->comments.count) return JET2K_OK;
+    size_t given = *comment ? strlen(*comment) : 0, used = 0;
+    char *text;
+    ARENA_NEW(text, arena, MIN(codestream->source->size, LONGEST) + given + 1, report);
+    for (size_t i = 0; i < codestream->comments.count; i++) {
+        jet2k_comment next = codestream->comments.items[i];
+        while (next.size && !next.data[next.size - 1]) next.size--;
+        if (!next.size) continue;
+        if (memchr(next.data, 0, next.size) || used + next.size + 1 + given > LONGEST) {
+            report->warnings |= JET2K_WARNING_METADATA_LEFT_OUT;
+            continue;
+        }
+        memcpy(text + used, next.data, next.size);
+        used += next.size, text[used++] = '\n';
+    }
+    if (given) memcpy(text + used, *comment, given);
+    text[given || !used ? used + given : used - 1] = '\0';
+    *comment = text;
+    return JET2K_OK;
+}
+
+static jet2k_status choose_colour(jet2k_picture *picture, const File *file, bool told_ycbcr,
+                                  jet2k_report *report)
+{
+    const Boxes *boxes = &file->boxes;
+    REQUIRE_ARGUMENT(!told_ycbcr || picture->channel_count == 3, report,
+                     "YCbCr needs three components, and the JPEG file has %u", picture->channel_count);
+    picture->colour = told_ycbcr ? JET2K_COLOUR_YCBCR : boxes->colour;
+    picture->inverted_ycck = file->jpeg->ycck;
+    jet2k_colour device = picture->colour               ? device_colour(picture->colour)
+                          : picture->channel_count == 3 ? JET2K_COLOUR_RGB
+                                                        : JET2K_COLOUR_GRAY;
+    if (boxes->icc_profile && jk_profile_colour(boxes->icc_profile) == device)
+        picture->icc_profile = boxes->icc_profile, picture->icc_profile_size = boxes->icc_profile_size;
+    return JET2K_OK;
+}
+
+/* Without boxes, readers take one channel for gray, and three of one size for RGB. */
+static jet2k_status check_bare(const jet2k_picture *picture, jet2k_report *report)
+{
+    REQUIRE_ARGUMENT(!picture->inverted_ycck, report,
+                     "a bare codestream cannot say that this JPEG file is YCCK; write JPH or JP2");
+    bool subsampled = false;
+    for (uint32_t c = 1; c < picture->channel_count; c++)
+        subsampled |= !same_sampling(&picture->channels[c], picture->channels);
+    if (subsampled || picture->colour == JET2K_COLOUR_YCBCR || picture->colour == JET2K_COLOUR_CMYK)
+        report->warnings |= JET2K_WARNING_COLOUR_UNMARKED;
+    if (picture->icc_profile || picture->metadata_count || picture->pixels_per_metre_x > 0)
+        report->warnings |= JET2K_WARNING_METADATA_LEFT_OUT;
+    return JET2K_OK;
+}
+
+jet2k_status jk_describe_jpeg_picture(jet2k_encode_item *item, const File *file,
+                                      const jet2k_recode_options *options, Arena *arena, jet2k_report *report)
+{
+    const Codestream *codestream = &file->codestream;
+    const Rect canvas = rect_reduced(codestream->canvas, options->reduce);
+    const double scale = 1u << options->reduce;
+    jet2k_picture *picture = &item->picture;
+    *picture = (jet2k_picture){(uint32_t)canvas.x1,
+                               (uint32_t)canvas.y1,
+                               codestream->parameters.component_count,
+                               codestream->components->bits,
+                               .channels = codestream->components,
+                               .centred_subsampling = true,
+                               .pixels_per_metre_x = file->boxes.pixels_per_metre_x / scale,
+                               .pixels_per_metre_y = file->boxes.pixels_per_metre_y / scale};
+    item->options = options->file;
+    TRY(choose_colour(picture, file, options->ycbcr, report));
+    TRY(carry_metadata(picture, file, arena, report));
+    TRY(join_comments(&item->options.comment, codestream, arena, report));
+    return format_has_boxes(options->file.format) ? JET2K_OK : check_bare(picture, report);
+}
+
+void jk_invert_jpeg_samples(const File *file, void *samples, size_t size)
+{
+    const uint64_t ones = jpeg_sample_size(file) == 1 ? 0x0101010101010101 : 0x0001000100010001;
+    const uint64_t mask = ones * full_scale(file->codestream.components->bits);
+    uint8_t *bytes = samples;
+    for (; size >= sizeof mask; bytes += sizeof mask, size -= sizeof mask) {
+        uint64_t word;
+        memcpy(&word, bytes, sizeof word);
+        word ^= mask;
+        memcpy(bytes, &word, sizeof word);
+    }
+    for (size_t i = 0; i < size; i++) bytes[i] ^= ((const uint8_t *)&mask)[i];
+}
