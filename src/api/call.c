@@ -11,7 +11,7 @@ static void start_measuring(Call *call)
 void jk_begin_call(Call *call, jet2k_context *context)
 {
     jk_enter_context(context);
-    call->context = context;
+    call->context = context, call->sink_is_ours = false;
     start_measuring(call);
 }
 
@@ -37,6 +37,7 @@ static void record_stages(Call *call, Labels labels, const Request *requests, si
     }
     figures[COUNT_REQUESTS] = count;
     figures[TIME_WALL] += jk_now() - call->start;
+    if (call->sink_is_ours) figures[TIME_WALL] -= figures[TIME_CALLBACK], figures[TIME_CALLBACK] = 0;
     jk_profiler_record(&call->context->profiler, labels, &call->figures);
 }
 

@@ -60,7 +60,8 @@ typedef struct Call {
     jet2k_context *context;
     uint64_t start; /* 0 unless profiling */
     uint64_t span;
-    Figures figures; /* if profiling */
+    Figures figures;   /* if profiling */
+    bool sink_is_ours; /* so its time has a row of its own */
 } Call;
 
 void jk_begin_call(Call *call, jet2k_context *context);

@@ -43,7 +43,7 @@ static jet2k_status open_item(Bunch *bunch, size_t index, jet2k_image *image)
     Recoding *recoding = &bunch->recodings[index];
     jet2k_report *report = &recoding->request.report;
     jk_merge_report(report, &item->report);
-    TRY(report->status);
+    if (!image || report->status) return failure_of(report);
     TRY(route_output(bunch->context, item, &bunch->routes[index], report));
     if (item->image) count_opening(&bunch->call, image);
     const jet2k_decode_options window = {

@@ -8,15 +8,6 @@ static jet2k_decode_options planes_of(const jet2k_recode_item *item, uint32_t th
         .reduce = item->options.reduce, .view = JET2K_VIEW_COMPONENTS, .threads = threads};
 }
 
-/* The shape comes first, since it checks the reduction, and the size that a damaged file declares. */
-static jet2k_status describe(jet2k_image *image, jet2k_recode_item *item, jet2k_encode_item *encoding,
-                             jet2k_shape *shape, Arena *arena)
-{
-    jet2k_decode_options options = planes_of(item, 1);
-    TRY(jet2k_get_shape(image, &options, shape, &item->report));
-    return jk_describe_jpeg_picture(encoding, &image->file, &item->options, arena, &item->report);
-}
-
 /* ---- On the CPU, band by band */
 
 typedef struct Stream {
@@ -40,14 +31,29 @@ static int push_band(void *user, const jet2k_rows *bands, uint32_t count)
                               &stream->report);
 }
 
-static void stream_planes(Stream *stream, jet2k_image *image, jet2k_recode_item *item, uint32_t threads)
+static jet2k_status open_stream(Stream *stream, Request *request, jet2k_image *image,
+                                const jet2k_recode_item *item, uint32_t threads)
 {
-    jet2k_decode_options options = planes_of(item, threads);
-    jet2k_report decoding;
-    jet2k_decode_rows(image, &options, &(jet2k_sink){push_band, stream, .layout = JET2K_PLANAR}, &decoding);
-    if (stream->report.status) return;
-    jk_merge_report(&item->report, &decoding);
-    if (!is_error(decoding.status)) jet2k_encoder_finish(stream->encoder, &item->output, &stream->report);
+    const jet2k_decode_options planes = planes_of(item, threads);
+    jet2k_encode_item encoding;
+    TRY(jk_request_window(request, image, &planes));
+    TRY(jk_describe_jpeg_picture(&encoding, &image->file, &item->options, &request->arena, &request->report));
+    encoding.options.threads = threads;
+    return jet2k_encoder_create(image->context, &encoding.picture, &encoding.options, &stream->encoder,
+                                &stream->report);
+}
+
+static void decode_into_stream(Stream *stream, Request *request, jet2k_image *image)
+{
+    const jet2k_sink sink = {push_band, stream, .layout = JET2K_PLANAR};
+    Routing route = jk_choose_route(image->context, JET2K_BACKEND_AUTO, 0, JET2K_BACKEND_CPU);
+    Call call;
+    jk_route_file(&route, &image->file);
+    jk_begin_call(&call, image->context);
+    call.sink_is_ours = true;
+    count_opening(&call, image);
+    jk_bind_sink(request, &sink);
+    jk_complete_call(&call, OPERATION_DECODE, &(Router){0}, request, &route, 1, 1);
 }
 
 static bool uses_a_gpu(const jet2k_recode_item *item)
@@ -58,18 +64,14 @@ static bool uses_a_gpu(const jet2k_recode_item *item)
 void jk_recode_jpeg(jet2k_image *image, jet2k_recode_item *item, uint32_t threads)
 {
     if (uses_a_gpu(item)) return;
-    Arena arena = {.memory = &image->context->engine.memory};
     Stream stream = {&image->file};
-    jet2k_encode_item encoding;
-    if (!describe(image, item, &encoding, &(jet2k_shape){0}, &arena)) {
-        encoding.options.threads = threads;
-        if (!jet2k_encoder_create(image->context, &encoding.picture, &encoding.options, &stream.encoder,
-                                  &stream.report))
-            stream_planes(&stream, image, item, threads);
-        jk_merge_report(&item->report, &stream.report);
-    }
+    Request request;
+    jk_start_request(&request, &image->context->engine.memory);
+    if (!open_stream(&stream, &request, image, item, threads)) decode_into_stream(&stream, &request, image);
+    if (!is_error(jk_finish_request(&request, &item->report)) && !stream.report.status)
+        jet2k_encoder_finish(stream.encoder, &item->output, &stream.report);
+    if (stream.report.status) item->report = stream.report; /* and not that the callback stopped the rows */
     jet2k_encoder_destroy(stream.encoder);
-    jk_arena_free(&arena);
 }
 
 /* ---- For a GPU, which takes many whole pictures at once */
@@ -101,13 +103,14 @@ static jet2k_status add_image(Gathering *gathering, jet2k_recode_item *item, jet
     jet2k_encode_item *encoding = &gathering->encodings[gathering->count];
     jet2k_shape shape;
     REQUIRE(image->file.jpeg, &item->report, JET2K_ERROR_IO, "the JPEG file has changed since it was opened");
-    TRY(describe(image, item, encoding, &shape, &gathering->arena));
+    const jet2k_decode_options options = planes_of(item, threads);
+    TRY(jet2k_get_shape(image, &options, &shape, &item->report));
+    TRY(jk_describe_jpeg_picture(encoding, &image->file, &item->options, &gathering->arena, &item->report));
     void *planes = arena_take(&gathering->arena, shape.size, &item->report);
     if (!planes) return failure_of(&item->report);
     encoding->surface = (jet2k_surface){planes, shape.size, .layout = JET2K_PLANAR};
     encoding->options.threads = threads, encoding->output = item->output;
-    gathering->decodings[gathering->count] =
-        (jet2k_batch_item){image, .options = planes_of(item, threads), encoding->surface};
+    gathering->decodings[gathering->count] = (jet2k_batch_item){image, .options = options, encoding->surface};
     gathering->items[gathering->count++] = item;
     return JET2K_OK;
 }

@@ -1,7 +1,9 @@
 """JPEG to JPEG 2000: the same planes, marked so that they make the same picture."""
 
 import io
+import time
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
@@ -16,7 +18,7 @@ from .markers import Markers
 from .recoding import recode, recode_batch, recode_reported
 from .test_batches import thumbnail
 from .test_encode_boxes import SRGB, XMP, box_contents, for_device, with_lookup_table
-from .test_jpeg import KINDS, SAMPLINGS
+from .test_jpeg import KINDS, SAMPLINGS, open_or_skip
 
 CMYK_PROFILE = for_device(SRGB, b"prtr", b"CMYK")
 
@@ -220,6 +222,28 @@ def test_memory_follows_the_width(new_context):
     data = cjpeg("-quality 30", 512, 16000)
     with new_context(threads=1, memory_limit=6 << 20) as small:
         assert small.decode(recode(small, data, CalledBack()), view=View.COMPONENTS).shape.size > 11 << 20
+
+
+def test_the_profile_counts_no_time_twice(new_context):
+    data = cjpeg("", 900, 900)
+    with new_context(threads=1, profile=True) as context:
+        start = time.monotonic()
+        recode(context, data, format=Format.JP2)
+        elapsed, figures = (time.monotonic() - start) * 1e6, context.take_profile()
+    assert figures["callback_us"] == 0 < min(figures["jpeg_us"], figures["classic_tier1_us"])
+    assert max(figures["total_us"], figures["wall_total_us"]) <= elapsed
+
+
+@pytest.mark.parametrize(
+    ("channels", "bits", "lossless"), [(3, 12, False), (4, 12, False), (1, 16, True), (3, 5, True)]
+)
+def test_deep_and_lossless_files(context, read_back, channels, bits, lossless):
+    spaces = {"colorspace": "CMYK", "outcolorspace": "CMYK"} if channels == 4 else {}
+    pixels = jpeg.picture(channels=channels, bits=bits)
+    data = bytes(imagecodecs.jpeg8_encode(pixels, lossless=lossless, bitspersample=bits, **spaces))
+    with open_or_skip(context, data, "lossless" if lossless else "12-bit") as image:
+        expected = image.decode(view=View.PICTURE if spaces else View.COMPONENTS).planes
+        assert_same(read_back(recode(context, image)), expected)
 
 
 def mixed_requests():

@@ -183,7 +183,7 @@ static bool read_file(Decoder *decoder, nvjpegHandle_t handle, nvjpegJpegState_t
                                 state->format != NVJPEG_OUTPUT_UNCHANGED;
     jpeg_start_decompress(jpeg);
     size_t pitch = (size_t)jpeg->output_width * (size_t)jpeg->output_components;
-    if (!(decoder->pixels = malloc(pitch * jpeg->output_height))) abort();
+    if (!(decoder->pixels = calloc(jpeg->output_height, pitch))) abort();
     while (jpeg->output_scanline < jpeg->output_height)
         jpeg_read_scanlines(jpeg, &(JSAMPROW){decoder->pixels + jpeg->output_scanline * pitch}, 1);
     return !decoder->errors.num_warnings || !(handle->flags & (NVJPEG_FLAGS_BITSTREAM_STRICT));

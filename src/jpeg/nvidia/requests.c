@@ -30,7 +30,6 @@ static void run_in_parts(Run *run, Job **jobs, size_t count)
     jet2k_report report = {0};
     jet2k_status status =
         jk_run_nvjpeg_batch(run->session, run->queue, jobs, count, run->threads, &run->figures, &report);
-    run->figures.of[COUNT_DISPATCHES]++;
     if (status && count > 1) {
         run_in_parts(run, jobs, count / 2);
         run_in_parts(run, jobs + count / 2, count - count / 2);

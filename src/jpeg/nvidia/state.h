@@ -79,7 +79,7 @@ typedef struct Session {
 } Session;
 
 /* On failure there is nothing to close. */
-jet2k_status jk_open_nvjpeg_session(Session **session, Unit unit, jet2k_report *report);
+jet2k_status jk_open_nvjpeg_session(Session **opened, Unit unit, jet2k_report *report);
 void jk_close_nvjpeg_session(Session *session);
 bool jk_nvjpeg_takes(Session *session, const Job *job);
 /* The jobs share a format, and are all cropped or all whole. Nothing is running when it returns. */
