@@ -24,6 +24,7 @@ VENV := build/venv
 PYTHON_TOOLS := $(VENV)/installed
 NVJPEG2K_PACKAGE := $(abspath build/nvjpeg2k/nvidia/nvjpeg2k)
 # For a CUDA toolkit that has no nvJPEG.
+NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
 C_SOURCES = $(shell find include src cli tests bench -name '*.[chm]' -o -name '*.cpp')
 
@@ -66,13 +67,13 @@ $(SAMPLE): scripts/draw_sample.py
 
 # ---- Testing
 
-test: build/nvjpeg build $(PYTHON_TOOLS)
+test: $(NVJPEG) build $(PYTHON_TOOLS)
 	@$(NEED) $(TEST_PACKAGES)
 	cmake --build build/release
 	ctest --test-dir build/release --output-on-failure --parallel $$(nproc)
 	JET2K_BUILD=build/release $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
 
-sanitize: $(PYTHON_TOOLS) | build/nvjpeg
+sanitize: $(PYTHON_TOOLS) | $(NVJPEG)
 	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	cmake --preset sanitize --log-level=WARNING
 	cmake --build build/sanitize
