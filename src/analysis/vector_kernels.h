@@ -51,7 +51,7 @@ INLINE ValidSamples sample_range(const Analysis *job, int c)
                   values = (int64_t)1 << 8 * job->sample_size, least = job->signed_type ? -values / 2 : 0,
                   lowest = MAX(shift - half, least), end = MIN(shift + half, least + values);
     return (ValidSamples){(uint32_t)(lowest & (values - 1)), (uint32_t)(lowest - shift),
-                         (uint32_t)(end - lowest - 1)};
+                          (uint32_t)(end - lowest - 1)};
 }
 
 typedef struct SampleReader {
@@ -69,7 +69,8 @@ INLINE SampleReader sample_reader(ValidSamples range, CoefficientType type, int 
     return (SampleReader){splat((int)range.lowest, size), splat((int)range.lowest_centred, size), zeros()};
 }
 
-INLINE bool all_in_range(const SampleReader *reader, ValidSamples range, CoefficientType type, int sample_size)
+INLINE bool all_in_range(const SampleReader *reader, ValidSamples range, CoefficientType type,
+                         int sample_size)
 {
     return !(merged_lanes(reader->seen, reading_size(type, sample_size)) & ~range.valid_bits);
 }

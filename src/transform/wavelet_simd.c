@@ -81,14 +81,11 @@ INLINE void fill_patch(CoefficientType type, const Synthesis *job, const uint8_t
         lift_across(type, in + r * pitch, apart * pitch, high_half,
                     (uint8_t *[2]){out, out + apart * patch.pitch}, patch.bytes);
     }
-    if (step == 1) return;
-    for (size_t at = 0; at < patch.bytes; at += VECTOR_BYTES)
-        for (size_t r = 1; r < count; r += 2) store(patch.rows + r * patch.pitch + at, zeros());
 }
 
-/* `top` and `bottom` count from the patch's first row. */
+/* `top` and `bottom` count from the patch's first row. Without high rows, the first step changes nothing. */
 INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t top, int64_t bottom,
-                      bool at_edge)
+                      bool at_edge, bool low_rows_only)
 {
     const int steps = lifting_steps(type);
     for (size_t at = 0; at < patch.bytes; at += VECTOR_BYTES, saved += (size_t)steps * VECTOR_BYTES) {
@@ -97,8 +94,8 @@ INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t
         unrolled_for (int t = 0; t < steps; t++) history[t] = load(saved + (size_t)t * VECTOR_BYTES);
         _Pragma("GCC unroll 4") for (int r = 0; r < 2 * patch.band_rows; r += 2, row += 2 * patch.pitch)
         {
-            Vec x = load(row), b = load(row + patch.pitch);
-            unrolled_for (int t = 0; t < steps; t++) {
+            Vec x = low_rows_only ? zeros() : load(row), b = load(row + (low_rows_only ? 0 : patch.pitch));
+            unrolled_for (int t = low_rows_only; t < steps; t++) {
                 Vec a = history[t];
                 history[t] = b;
                 b = lift(type, t, x, at_edge && r - t == top ? b : a, at_edge && r - t == bottom ? a : b);
@@ -124,10 +121,15 @@ INLINE void synthesise(const Synthesis *job, CoefficientType type)
             const int64_t top = job->top - 2 * k, bottom = job->bottom - 2 * k;
             fill_patch(type, job, job->bands + 2 * (size_t)k * job->pitch + at / 2, patch, bottom);
             uint8_t *history = job->history + at * (size_t)steps;
-            if (top > -steps || bottom < 2 * (int64_t)patch.band_rows - 1)
-                lift_down(type, patch, history, top, bottom, true);
+            const bool at_edge = top > -steps || bottom < 2 * (int64_t)patch.band_rows - 1;
+            if (job->low_rows_only && at_edge)
+                lift_down(type, patch, history, top, bottom, true, true);
+            else if (job->low_rows_only)
+                lift_down(type, patch, history, top, bottom, false, true);
+            else if (at_edge)
+                lift_down(type, patch, history, top, bottom, true, false);
             else
-                lift_down(type, patch, history, top, bottom, false);
+                lift_down(type, patch, history, top, bottom, false, false);
         }
 }
 

@@ -39,11 +39,11 @@ enum { WARP_LANES = 32 };
     X(make_offers, NoShared)  \
     X(take_offers, NoShared)
 
-#define PACKET_KERNELS(X)                                                                   \
-    X(list_additions, NoShared)                                                             \
-    X(plant_trees, TreeShape)                                                               \
-    X(size_packets, HeaderShared) X(place_markers, NoShared) X(place_headers, HeaderShared) \
-        X(place_bodies, NoShared)
+#define PACKET_KERNELS(X)         \
+    X(list_additions, NoShared)   \
+    X(plant_trees, TreeShape)     \
+    X(size_packets, HeaderShared) \
+    X(place_markers, NoShared) X(place_headers, HeaderShared) X(place_bodies, NoShared)
 
 /* X(name, the type of one warp's shared memory) */
 #define KERNELS(X)                   \
