@@ -14,8 +14,9 @@ endif()
 
 if(JET2K_OPENCL AND NOT APPLE)
   get_target_property(objects jet2k SOURCES)
+  get_target_property(libraries jet2k LINK_LIBRARIES)
   add_library(jet2k_for_oclgrind SHARED gpu_checks/no_known_answers.c "$<FILTER:${objects},EXCLUDE,/known_answers>")
-  target_link_libraries(jet2k_for_oclgrind PRIVATE jet2k_internal pthread m ${CMAKE_DL_LIBS})
+  target_link_libraries(jet2k_for_oclgrind PRIVATE jet2k_internal ${libraries})
 endif()
 
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)

@@ -5,15 +5,11 @@ import imagecodecs
 import numpy as np
 import pytest
 
-pytest.register_assert_rewrite(
-    *(f"{__package__}.{name}" for name in ("api", "checks", "drivers", "gpu", "markers"))
-)
-
-from .api import Context, Failure, Status, View, ffi  # noqa: E402
-from .checks import assert_same  # noqa: E402
-from .drivers import Standin  # noqa: E402
-from .gpu import Backend, Gpu  # noqa: E402
-from .writer import Channel, Picture  # noqa: E402
+from .api import Context, Failure, Status, View, ffi
+from .checks import assert_same
+from .drivers import Standin
+from .gpu import Backend, Gpu
+from .writer import Channel, Picture
 
 
 @pytest.fixture(scope="session")

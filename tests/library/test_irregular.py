@@ -215,9 +215,7 @@ def test_impossible_header_fields_are_refused(context, marker, offset, replaceme
         context.decode(Stream(generate.picture()).patch(marker, offset, replacement))
 
 
-@pytest.mark.parametrize(
-    "data", [b"\x89PNG\r\n\x1a\n" + bytes(99), b"\xff\xd8\xff\xe0" + bytes(99), bytes(99)]
-)
+@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n" + bytes(99), b"II*\0" + bytes(99), bytes(99)])
 def test_other_formats_are_refused(context, data):
     with refused(Status.ERROR_FORMAT, "JPEG 2000"):
         context.open(data)
