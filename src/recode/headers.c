@@ -130,8 +130,11 @@ static jet2k_status raise_guard_bits(const Parameters *parameters, jet2k_report 
 jet2k_status jk_add_guard_bit(Draft *draft, jet2k_report *report)
 {
     const Parameters *main = &draft->codestream.parameters;
-    for (const DraftTile *tile = draft->tiles; tile < draft->tiles + tile_count(&draft->codestream); tile++)
+    for (const DraftTile *tile = draft->tiles; tile < draft->tiles + tile_count(&draft->codestream); tile++) {
+        REQUIRE_VALID(tile->bands, report,
+                      "some tiles have HT blocks, which the main header does not declare");
         if (tile->tile->parameters.components != main->components)
             TRY(raise_guard_bits(&tile->tile->parameters, report));
+    }
     return raise_guard_bits(main, report);
 }

@@ -1,4 +1,4 @@
-/* One file on its way to another, without a wavelet. A tile that is sound and has the right coder keeps its
+/* One file on its way to another, without a wavelet. If the coder stays the same, a sound tile keeps its
  * packets, which stay in the source until they are written. Any other has its blocks recoded or copied into
  * the draft's spool, and gets new packets. */
 #ifndef JK_RECODING_H

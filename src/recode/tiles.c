@@ -50,8 +50,9 @@ static jet2k_status read_packets(TilePair *pair, Reader *reader, jet2k_report *r
     Tile *source = pair->source;
     TRY(jk_add_precincts(source, report));
     source->lists_placeholders = !recoding->merges_layers;
+    /* Recoded blocks may call for a guard bit, which copied packet headers would not count. */
     source->placed_layers =
-        !recoding->merges_layers && has_right_coder(recoding, &source->parameters) ? layers : 0;
+        !recoding->changes_coder && has_right_coder(recoding, &source->parameters) ? layers : 0;
     for (const Resolution *r = result->resolutions[0]; r < result->resolutions[0] + result->resolution_count;
          r++) {
         Resolution *from = &source->resolutions[r->component][r->index];

@@ -90,15 +90,27 @@ def test_an_ht_magnitude_that_fills_its_planes_gets_a_guard_bit(context, read_ba
     assert_same(openjpeg.decode(result), picture.planes)
 
 
-@pytest.mark.parametrize("format", BARE)
-@pytest.mark.parametrize("keep_layers", [False, True])
-def test_tiles_of_both_coders(context, read_back, format, keep_layers):
-    stream = Stream(TILED, Style(Coding(refined=True, sets=2), layers=2))
+def with_a_classic_tile(context, stream):
     classic = Markers(recode(context, bytes(stream), format=Format.J2K, keep_layers=True))
     part, main = classic.parts[1], classic.main | classic.parts[1].segments
     body = segment(COD, *main["COD"]) + segment(QCD, *main["QCD"]) + b"\xff\x93" + part.body
     stream.parts[1] = SOT + pack(">HHIBB", 10, 1, 12 + len(body), 0, 1) + body
-    source = stream.patch(0xFF50, 4, b"\xa8")
+    return stream.patch(0xFF50, 4, b"\xa8")
+
+
+def test_a_guard_bit_leaves_classic_tiles_as_they_decode(context, read_back, monkeypatch):
+    monkeypatch.setattr(tile, "bit_length", lambda values: int(np.abs(values).max() - 1).bit_length())
+    picture = Picture.of([np.hstack([np.arange(64).reshape(8, 8) * 4] * 2)], tile_size=(8, 8))
+    source = with_a_classic_tile(context, Stream(picture, Style(Coding(levels=0, tight=True))))
+    result = recode(context, source, format=Format.J2K, keep_layers=True)
+    assert Markers(result).guard_bits == Markers(source).guard_bits + 1
+    assert_same(read_back(result), picture.planes)
+
+
+@pytest.mark.parametrize("format", BARE)
+@pytest.mark.parametrize("keep_layers", [False, True])
+def test_tiles_of_both_coders(context, read_back, format, keep_layers):
+    source = with_a_classic_tile(context, Stream(TILED, Style(Coding(refined=True, sets=2), layers=2)))
     with context.open(source) as image:
         assert image.info.coder == Coder.MIXED and image.inspect()[1].classic_blocks
     result = recode(context, source, format=format, keep_layers=keep_layers)
