@@ -1,6 +1,6 @@
 #include "format/jpeg_header.h"
 
-/* The byte after 0xFF. */
+/* The markers that only this file needs. */
 enum {
     JPEG_TEM = 0x01,
     JPEG_SOF0 = 0xC0,
@@ -9,15 +9,12 @@ enum {
     JPEG_DAC = 0xCC,
     JPEG_RST0 = 0xD0,
     JPEG_SOI = 0xD8,
-    JPEG_EOI = 0xD9,
     JPEG_SOS = 0xDA,
     JPEG_DQT = 0xDB,
     JPEG_DRI = 0xDD,
     JPEG_DHP = 0xDE,
-    JPEG_APP0 = 0xE0,
     JPEG_LS_FRAME = 0xF7,
     JPEG_LS_PARAMETERS = 0xF8,
-    JPEG_COM = 0xFE,
 };
 
 /* The low bits of a frame's marker. */
@@ -39,16 +36,20 @@ static jet2k_status find_marker(Reader *reader, uint64_t *offset, uint32_t *mark
             *offset += 2;
             return JET2K_OK;
         }
-        if (bytes[0] != 0xFF) report->warnings |= JET2K_WARNING_JPEG_MARKERS;
+        if (bytes[0] == 0xFF) continue;
+        report->warnings |= JET2K_WARNING_JPEG_MARKERS;
+        const uint8_t *next = memchr(bytes, 0xFF, reader->end - *offset);
+        *offset = (next ? *offset + (uint64_t)(next - bytes) : reader->end) - 1;
     }
     return refuse_short_header(report);
 }
 
-static jet2k_status read_segment(Reader *reader, uint64_t *offset, Segment *segment, jet2k_report *report)
+jet2k_status jk_read_jpeg_segment(Reader *reader, uint64_t *offset, Segment *segment, jet2k_report *report)
 {
     uint32_t marker;
     TRY(find_marker(reader, offset, &marker, report));
-    REQUIRE_VALID(marker != JPEG_EOI, report, "the JPEG file ends before its first scan");
+    *segment = (Segment){.marker = marker};
+    if (marker == JPEG_END) return JET2K_OK;
     REQUIRE_VALID(marker != JPEG_SOI, report, "the JPEG file has a second start marker (SOI)");
     if (*offset + 2 > reader->source->size) return refuse_short_header(report);
     PEEK(field, reader, *offset, 2, report);
@@ -145,8 +146,9 @@ static jet2k_status apply_segment(JpegHeader *header, Codestream *codestream, Se
     case JPEG_DAC:
     case JPEG_DQT: return JET2K_OK;
     case JPEG_DRI: header->restart_interval = take(segment, 2); return JET2K_OK;
+    case JPEG_END: return FAIL(report, JET2K_ERROR_DAMAGED, "the JPEG file ends before its first scan");
     case JPEG_SOS: return read_scan(header, codestream, segment, report);
-    case JPEG_COM:
+    case JPEG_COMMENT:
         return jk_add_comment(codestream, (jet2k_comment){segment->next, (uint32_t)segment->left, true},
                               report);
     case JPEG_LS_FRAME:
@@ -194,8 +196,8 @@ jet2k_status jk_read_jpeg_header(JpegHeader *header, Boxes *boxes, Codestream *c
     for (uint32_t count = 0; segment.marker != JPEG_SOS; count++) {
         REQUIRE(count < MOST_SEGMENTS, report, JET2K_ERROR_LIMIT,
                 "the JPEG header has more than %d marker segments", MOST_SEGMENTS);
-        TRY(read_segment(reader, &offset, &segment, report));
-        TRY((segment.marker & ~15u) == JPEG_APP0
+        TRY(jk_read_jpeg_segment(reader, &offset, &segment, report));
+        TRY(is_jpeg_application(segment.marker)
                 ? jk_read_jpeg_application(header, boxes, &segment, offset - segment.left, report)
                 : apply_segment(header, codestream, &segment, report));
     }

@@ -8,6 +8,11 @@
 
 enum { JPEG_MAX_COMPONENTS = 4, JPEG_MOST_REDUCTIONS = 3, JPEG_SIGNATURE_SIZE = 3 };
 
+/* The byte after 0xFF. */
+enum { JPEG_END = 0xD9, JPEG_APPLICATION = 0xE0, JPEG_COMMENT = 0xFE };
+
+static inline bool is_jpeg_application(uint32_t marker) { return (marker & ~15u) == JPEG_APPLICATION; }
+
 typedef enum { ADOBE_ABSENT, ADOBE_PLAIN, ADOBE_YCBCR, ADOBE_YCCK, ADOBE_UNKNOWN } AdobeTransform;
 
 /* What has no place in the boxes or the codestream. */
@@ -39,6 +44,9 @@ static inline uint64_t jpeg_sample_count(const Codestream *codestream)
         samples += rect_area(component_rect(codestream, c, codestream->canvas));
     return samples;
 }
+
+/* Moves past the next segment, and any codes before it. The end marker counts as an empty one. */
+jet2k_status jk_read_jpeg_segment(Reader *reader, uint64_t *offset, Segment *segment, jet2k_report *report);
 
 /* Free the boxes and the codestream whether or not this succeeds. */
 jet2k_status jk_read_jpeg_header(JpegHeader *header, Boxes *boxes, Codestream *codestream, Reader *reader,

@@ -2,6 +2,7 @@
 
 #include "encode/settings.h"
 #include "jpeg/decoder.h"
+#include "jpeg/remnants.h"
 #include "transform/colour.h"
 
 enum { UUID_SIZE = 16 };
@@ -16,9 +17,8 @@ static const struct {
     {"8BIM", "\x2C\x4C\x01\x00\x85\x04\x40\xB9\xA0\x3E\x56\x21\x48\xD6\xDF\xEB", true},
 };
 
-/* Adds the segments that it takes to `taken`. */
-static jet2k_status carry_segments(jet2k_metadata *box, size_t kind, const File *file, size_t *taken,
-                                   Arena *arena, jet2k_report *report)
+static jet2k_status carry_segments(jet2k_metadata *box, size_t kind, const File *file, Arena *arena,
+                                   jet2k_report *report)
 {
     const jet2k_box *first = jk_find_jpeg_segment(&file->boxes, carried[kind].segment);
     const jet2k_box *end =
@@ -33,35 +33,64 @@ static jet2k_status carry_segments(jet2k_metadata *box, size_t kind, const File 
     for (const jet2k_box *segment = first; segment < end; segment++) {
         if (strcmp(segment->type, first->type) != 0) continue;
         TRY(jk_source_read(&file->source, segment->offset, next, segment->size, report));
-        next += segment->size, ++*taken;
+        next += segment->size;
     }
     return JET2K_OK;
 }
 
-static jet2k_status carry_metadata(jet2k_picture *picture, const File *file, Arena *arena,
-                                   jet2k_report *report)
+typedef struct Carrying {
+    const File *file;
+    jet2k_picture *picture;
+    bool has_all_comments;
+} Carrying;
+
+/* It may also have a thumbnail, or give the shape of pixels without their size. */
+static bool is_plain_jfif(Segment jfif)
 {
-    jet2k_metadata *boxes;
-    size_t taken = 0;
-    ARENA_NEW(boxes, arena, COUNT_OF(carried), report);
+    enum { NAME_AND_VERSION = 7, PLAIN_SIZE = 14 };
+    if (jfif.left != PLAIN_SIZE) return false;
+    const uint8_t *unit = jfif.next + NAME_AND_VERSION;
+    return *unit || load_be16(unit + 1) == load_be16(unit + 3);
+}
+
+static bool is_carried(const void *user, const jet2k_box *listed, Segment contents)
+{
+    const Carrying *carrying = user;
+    if (!listed) return carrying->has_all_comments;
+    for (size_t kind = 0; kind < COUNT_OF(carried); kind++)
+        if (is_type(listed, carried[kind].segment))
+            return carried[kind].continues ||
+                   listed == jk_find_jpeg_segment(&carrying->file->boxes, listed->type);
+    if (is_type(listed, "JFIF")) return is_plain_jfif(contents);
+    return is_type(listed, "Adob") || (is_type(listed, "ICC ") && carrying->picture->icc_profile);
+}
+
+static jet2k_status carry_metadata(const Carrying *carrying, const jet2k_encode_options *options,
+                                   Arena *arena, jet2k_report *report)
+{
+    jet2k_picture *picture = carrying->picture;
+    jet2k_metadata *boxes, remnants = {0};
+    ARENA_NEW(boxes, arena, COUNT_OF(carried) + 1, report);
     picture->metadata = boxes;
     for (size_t kind = 0; kind < COUNT_OF(carried); kind++)
-        if (jk_find_jpeg_segment(&file->boxes, carried[kind].segment))
-            TRY(carry_segments(&boxes[picture->metadata_count++], kind, file, &taken, arena, report));
-    for (size_t i = 0; i < file->boxes.list.count; i++) {
-        const char *type = file->boxes.list.items[i].type;
-        taken +=
-            !strcmp(type, "JFIF") || !strcmp(type, "Adob") || (picture->icc_profile && !strcmp(type, "ICC "));
-    }
-    if (taken < file->boxes.list.count) report->warnings |= JET2K_WARNING_METADATA_LEFT_OUT;
+        if (jk_find_jpeg_segment(&carrying->file->boxes, carried[kind].segment))
+            TRY(carry_segments(&boxes[picture->metadata_count++], kind, carrying->file, arena, report));
+    TRY(jk_gather_jpeg_remnants(&remnants, carrying->file, is_carried, carrying, arena, report));
+    if (!remnants.size) return JET2K_OK;
+    /* A video after the picture could take all the bytes that were meant for it. */
+    if (options->size || options->ratio > 0 || options->bpp > 0)
+        report->warnings |= JET2K_WARNING_METADATA_LEFT_OUT;
+    else
+        boxes[picture->metadata_count++] = remnants;
     return JET2K_OK;
 }
 
 /* One to a line, and then the caller's. What is not text has no place in a comment of text. */
-static jet2k_status join_comments(const char **comment, const Codestream *codestream, Arena *arena,
+static jet2k_status join_comments(const char **comment, Carrying *carrying, Arena *arena,
                                   jet2k_report *report)
 {
     enum { LONGEST = UINT16_MAX - 4 };
+    const Codestream *codestream = &carrying->file->codestream;
     if (!codestream->comments.count) return JET2K_OK;
     size_t given = *comment ? strlen(*comment) : 0, used = 0;
     char *text;
@@ -71,7 +100,7 @@ static jet2k_status join_comments(const char **comment, const Codestream *codest
         while (next.size && !next.data[next.size - 1]) next.size--;
         if (!next.size) continue;
         if (memchr(next.data, 0, next.size) || used + next.size + 1 + given > LONGEST) {
-            report->warnings |= JET2K_WARNING_METADATA_LEFT_OUT;
+            carrying->has_all_comments = false;
             continue;
         }
         memcpy(text + used, next.data, next.size);
@@ -131,8 +160,9 @@ jet2k_status jk_describe_jpeg_picture(jet2k_encode_item *item, const File *file,
                                .pixels_per_metre_y = file->boxes.pixels_per_metre_y / scale};
     item->options = options->file;
     TRY(choose_colour(picture, file, options->ycbcr, report));
-    TRY(carry_metadata(picture, file, arena, report));
-    TRY(join_comments(&item->options.comment, codestream, arena, report));
+    Carrying carrying = {file, picture, true};
+    TRY(join_comments(&item->options.comment, &carrying, arena, report));
+    TRY(carry_metadata(&carrying, &options->file, arena, report));
     return format_has_boxes(options->file.format) ? JET2K_OK : check_bare(picture, report);
 }
 

@@ -151,10 +151,40 @@ def test_metadata_is_kept(context):
             ]
 
 
-def test_what_is_left_out_is_a_warning(context):
-    for added in [segment(APP0 + 5, b"private")], [segment(COM, b"a\0b")], jpeg.profile_segments(SRGB, 999):
-        recoded = recode_reported(context, edited(cjpeg("-grayscale"), added))
-        assert (recoded.status, recoded.warnings) == (Status.OK, Warn.METADATA_LEFT_OUT)
+def remnants_of(context, data, **options):
+    recoded = recode_reported(context, data, **options)
+    assert not recoded.warnings & Warn.METADATA_LEFT_OUT
+    with context.open(recoded.data) as image:
+        boxes = box_contents(image, recoded.data, b"uuid")
+    return [box[16:] for box in boxes if box[:16] == b"JpgRemnants->JP2"]
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        [segment(APP0 + 5, b"private"), segment(APP0 + 11, bytes(range(256)) * 200)],
+        [segment(APP0 + 1, b"http://ns.adobe.com/xmp/extension/\0more")],
+        [segment(COM, b"a\0b")],
+        [segment(APP0, b"JFIF\0\1\1\0\0\2\0\1\0\0")],
+        [segment(APP0, b"JFIF\0\1\1\0\0\1\0\1\1\1rgb")],
+        jpeg.profile_segments(SRGB, 999),
+    ],
+    ids=["private", "long XMP", "binary comment", "wide pixels", "thumbnail", "unfitting profile"],
+)
+def test_segments_without_a_place_of_their_own_are_kept(context, added):
+    data = edited(cjpeg("-grayscale"), added)
+    assert remnants_of(context, data) == remnants_of(context, data, quality=50) == [b"".join(added)]
+    for options in {"format": Format.JHC}, {"size": 2000}:
+        assert recode_reported(context, data, **options).warnings == Warn.METADATA_LEFT_OUT
+
+
+@pytest.mark.parametrize("kind", ["", "-progressive", "-restart 1", "-arithmetic"])
+def test_what_follows_the_scans_is_kept(context, kind):
+    exif, late = segment(APP0 + 1, b"Exif\0\0" + jpeg.EOI), segment(COM, b"late") + segment(APP0 + 3, b"too")
+    data, tail = edited(cjpeg(kind), [exif]), cjpeg("-grayscale") + b"ftypmp42"
+    assert remnants_of(context, data) == remnants_of(context, data[:-40]) == []
+    assert remnants_of(context, data + tail) == [jpeg.EOI + tail]
+    assert remnants_of(context, edited(data[:-2] + late + jpeg.EOI, [exif])) == [exif + late]
 
 
 @pytest.mark.parametrize("format", BARE)
