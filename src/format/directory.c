@@ -59,6 +59,8 @@ static jet2k_status read_ending(Directory *directory, const Codestream *codestre
         PEEK(marker, reader, offset, 2, report);
         directory->has_end_marker = load_be16(marker) == MARKER_EOC;
     }
+    if (directory->has_end_marker || !directory->findings.status)
+        directory->end = offset + (directory->has_end_marker ? 2 : 0);
     if (!directory->has_end_marker)
         directory->findings.warnings |= JET2K_WARNING_NO_END_MARKER;
     else if (offset + 2 < codestream->end)

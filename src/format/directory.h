@@ -18,6 +18,7 @@ typedef struct TileParts {
 typedef struct Directory {
     TileParts *tiles; /* NULL until it is made */
     uint64_t tile_part_count;
+    uint64_t end; /* of the last tile-part and the end marker; 0 if damage hides it */
     bool has_end_marker;
     jet2k_report findings; /* warnings, and JET2K_PARTIAL if tile-parts are cut short or absent */
 } Directory;

@@ -250,6 +250,50 @@ static jet2k_status copy_boxes(Rewrite *rewrite, jet2k_format format, Bytes *bef
     return JET2K_OK;
 }
 
+/* ---- Bytes that belong to no box, such as those of a box that is cut short, or that comes after a
+ * codestream whose own box claims the rest of the file. Readers pass over them, but they may be all there is
+ * of it. */
+
+static jet2k_status keep_stray_bytes(Rewrite *rewrite, uint64_t start, uint64_t end, Bytes *out)
+{
+    static const char uuid[] = "Jp2Remnants->JP2";
+    if (start >= end) return JET2K_OK;
+    const uint64_t size = end - start;
+    Writer writer;
+    TRY(make_room(rewrite, out, LONG_BOX_HEADER_SIZE + sizeof uuid + size, &writer));
+    jk_write_box_header(&writer, "uuid", sizeof uuid - 1 + size);
+    jk_put_bytes(&writer, uuid, sizeof uuid - 1);
+    uint8_t *bytes = writer.buffer + writer.size;
+    TRY(jk_source_read(&rewrite->source->source, start, bytes, size, rewrite->report));
+    const bool is_padding = !memcmp(bytes, bytes + 1, size - 1);
+    if (!is_padding) out->count += writer.size + size;
+    return JET2K_OK;
+}
+
+/* Where the last of the boxes that lie side by side from `first` to `end` ends. */
+static uint64_t end_of_siblings(const Rewrite *rewrite, const jet2k_box *first, const jet2k_box *end)
+{
+    while (after_family(rewrite, first) < end) first = after_family(rewrite, first);
+    return is_the_codestream(rewrite, first) ? rewrite->source->boxes.codestream_end
+                                             : first->offset + first->size;
+}
+
+static jet2k_status keep_all_stray_bytes(Rewrite *rewrite, Bytes *out)
+{
+    const File *source = rewrite->source;
+    const jet2k_box *first = source->boxes.list.items;
+    if (source->scanned.end) TRY(keep_stray_bytes(rewrite, source->scanned.end, source->codestream.end, out));
+    if (!first) return JET2K_OK;
+    for (const jet2k_box *box = first; box < list_end(rewrite); box++) {
+        if (!has_rule_inside(rewrite, box)) continue; /* it is copied whole */
+        const jet2k_box *end = after_family(rewrite, box);
+        TRY(keep_stray_bytes(rewrite, box + 1 < end ? end_of_siblings(rewrite, box + 1, end) : box->offset,
+                             box->offset + box->size, out));
+    }
+    return keep_stray_bytes(rewrite, end_of_siblings(rewrite, first, list_end(rewrite)), source->source.size,
+                            out);
+}
+
 jet2k_status jk_rewrite_boxes(const File *source, const Picture *picture, const Codestream *result,
                               jet2k_format format, uint32_t reduce, Bytes *before, Bytes *after,
                               jet2k_report *report)
@@ -261,6 +305,7 @@ jet2k_status jk_rewrite_boxes(const File *source, const Picture *picture, const 
     jet2k_status status = source->boxes.container == JET2K_CONTAINER_NONE
                               ? append(&rewrite, before, write_wrapping)
                               : copy_boxes(&rewrite, format, before, after);
+    if (!status) status = keep_all_stray_bytes(&rewrite, after);
     close_reader(&rewrite.reader);
     return status;
 }

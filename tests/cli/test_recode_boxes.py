@@ -145,6 +145,39 @@ def test_an_irregular_box_is_copied_and_passes_verification(jet2k, irregular):
     assert "warning" in jet2k.messages
 
 
+XML = box(b"xml ", b"<precious/>")
+
+
+@pytest.mark.parametrize("name", ["out.jp2", "out.jph"])
+@pytest.mark.parametrize(
+    ("in_header", "error", "after", "kept"),
+    [
+        (b"", None, XML, [XML]),
+        (b"", 5000, XML, [XML]),
+        (b"", 0, XML[:-2], [XML[:-2]]),
+        (b"", 0, XML + XML[:-2], [XML[:-2]]),
+        (XML[:-2], 0, b"", [XML[:-2]]),
+        (b"", 0, bytes(99), []),
+        (b"", -9, b"", []),
+    ],
+    ids=["open length", "too long", "cut", "second cut", "cut in the header", "padding", "too short"],
+)
+def test_bytes_outside_the_boxes_are_kept(jet2k, name, in_header, error, after, kept):
+    stream = stream_of(3)
+    length = 0 if error is None else 8 + len(bytes(stream)) + error
+    source = boxes.preamble(stream.picture, SRGB, in_header) + pack(">I4s", length, b"jp2c") + bytes(stream)
+    result = recode(jet2k, source + after, name, "--verify", "--quiet")
+    found = [contents for kind, contents in listed(jet2k, result) if kind == "uuid"]
+    assert found == [b"Jp2Remnants->JP2" + stray for stray in kept]
+    jet2k("decode", name, "out.ppm", "--strict", "--quiet")
+
+
+def test_bytes_after_a_bare_codestream_are_kept(jet2k):
+    frame = bytes(stream_of(3))
+    result = recode(jet2k, frame + frame, "out.jp2", says="bytes follow")
+    assert listed(jet2k, result)[-1] == ("uuid", b"Jp2Remnants->JP2" + frame)
+
+
 def test_a_missing_header_box_is_made(jet2k):
     source = box(b"jP  ", b"\r\n\x87\n") + box(b"xml ", b"<a/>") + box(b"jp2c", bytes(stream_of()))
     mended = recode(jet2k, source, "out.jph")
