@@ -18,7 +18,6 @@
 #define BACKENDS "auto, cpu, cuda, opencl or metal"
 #define PRESETS "dicom-rpcl, cinema-2k or cinema-4k"
 #define DIVISIONS "resolution, component, layer"
-#define STYLES "bypass, reset, terminate-all, causal, predictable, segmentation-symbols"
 
 _Static_assert(OPTION_COUNT <= 64, "each option is a bit of a uint64_t");
 
@@ -58,7 +57,7 @@ static const struct {
     [OPTION_PROGRESSION] = {"progression", .help = PROGRESSIONS, "ORDER", PROGRESSIONS},
     [OPTION_LAYER_COUNT] = {"layers", .help = "N quality layers, each doubling the size (classic)", "N",
                             NUMBER " above 0"},
-    [OPTION_BLOCK_STYLE] = {"block-style", .help = "any of the styles below", "LIST", "any of " STYLES},
+    [OPTION_BLOCK_STYLE] = {"block-style", .help = "any of the styles below", "LIST", "any of " BLOCK_STYLES},
     [OPTION_SOP] = {"sop", .help = "a marker before each packet"},
     [OPTION_EPH] = {"eph", .help = "a marker after each packet header"},
     [OPTION_TLM] = {"tlm", .help = "list the tile-parts' lengths (default for large pictures)"},
@@ -77,6 +76,7 @@ static const struct {
     [OPTION_TILE] = {"tile", .help = "only tile N, counting from 0 in raster order", "N", NUMBER},
     [OPTION_LAYERS] = {"layers", .help = "use at most N quality layers", "N", NUMBER " above 0"},
     [OPTION_KEEP_LAYERS] = {"keep-layers", .help = "keep the quality layers through a change of coder"},
+    [OPTION_NO_PACKET_MARKERS] = {"no-sop-eph", .help = "leave out the source's packet markers"},
     [OPTION_COMPONENTS] = {"components", .help = "only these channels, in this order, such as 0,2", "LIST",
                            "whole numbers with commas between them"},
     [OPTION_SRGB] = {"srgb", .help = "convert to 8-bit sRGB, applying any ICC profile"},

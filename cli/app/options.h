@@ -47,6 +47,7 @@ typedef enum OptionId {
     OPTION_TILE,
     OPTION_LAYERS,
     OPTION_KEEP_LAYERS,
+    OPTION_NO_PACKET_MARKERS,
     OPTION_COMPONENTS,
     OPTION_SRGB,
     OPTION_YCBCR,
@@ -66,6 +67,8 @@ typedef enum OptionId {
 #define OPTION(name) (UINT64_C(1) << OPTION_##name)
 #define OPTION_RANGE(first, last) (2 * OPTION(last) - OPTION(first))
 #define GIVEN(options, name) (((options)->given & OPTION(name)) != 0)
+
+#define BLOCK_STYLES "bypass, reset, terminate-all, causal, predictable, segmentation-symbols"
 
 typedef struct Command Command;
 

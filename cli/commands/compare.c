@@ -90,17 +90,11 @@ static bool compare_image(Comparison *comparison, const jet2k_source *source)
     return job->outcome != OUTCOME_FAILED;
 }
 
-void compare_with_input(Output *output, Reader *reader, bool lossless)
+void compare_source_with_input(const jet2k_source *result, Reader *reader, bool lossless)
 {
     const Job *job = reader->job;
-    if (fflush(output->file) != 0) {
-        output_fail(output);
-        return;
-    }
-    Input result = {0};
-    input_use_file(&result, output->file, 0, ftello(output->file));
     Comparison comparison = {.reader = reader, .lossless = lossless};
-    if (compare_image(&comparison, &result.source) && !GIVEN(job->options, QUIET)) {
+    if (compare_image(&comparison, result) && !GIVEN(job->options, QUIET)) {
         if (comparison.error > 0)
             print_message("%s: verified: PSNR %.2f dB", job_name(job),
                           10 * log10(comparison.count / comparison.error));
@@ -108,4 +102,15 @@ void compare_with_input(Output *output, Reader *reader, bool lossless)
             print_message("%s: verified: exact", job_name(job));
     }
     free(comparison.original.data);
+}
+
+void compare_with_input(Output *output, Reader *reader, bool lossless)
+{
+    if (fflush(output->file) != 0) {
+        output_fail(output);
+        return;
+    }
+    Input result = {0};
+    input_use_file(&result, output->file, 0, ftello(output->file));
+    compare_source_with_input(&result.source, reader, lossless);
 }

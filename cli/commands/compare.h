@@ -9,4 +9,7 @@
  * decode strictly, or if it should be lossless and differs. */
 void compare_with_input(Output *output, Reader *reader, bool lossless);
 
+/* The same for a file that was written before. */
+void compare_source_with_input(const jet2k_source *result, Reader *reader, bool lossless);
+
 #endif

@@ -155,7 +155,7 @@ const Command encode_command = {
         "  jph, jhc     HTJ2K, the faster: with boxes for metadata, or a bare codestream\n"
         "  jp2, j2k     classic JPEG 2000, the smaller and more widely read: likewise\n"
         "  j2c          a bare codestream, classic unless --ht\n\n"
-        "Block styles: bypass, reset, terminate-all, causal, predictable, segmentation-symbols.\n"
+        "Block styles: " BLOCK_STYLES ".\n"
         "HT takes only causal.\n\n"
         "IN or OUT may be - for a standard stream. If IN is a folder, all pictures below it are\n"
         "encoded into the folder OUT, skipping outputs that exist.\n\n"

@@ -32,15 +32,19 @@ static bool is_adobe_cmyk(const jet2k_info *info)
     return is_adobe && info->container == JET2K_CONTAINER_JPEG && info->colour == JET2K_COLOUR_CMYK;
 }
 
-static void verify(Output *output, jet2k_image *image, const jet2k_recode_options *request)
+/* Without an `output`, the result is the file that an earlier run has left. */
+static void verify(Job *job, jet2k_image *image, Output *output)
 {
-    Job *job = output->job;
+    jet2k_encode_options settings = settings_of(job);
     jet2k_decode_options as_recoded = {
-        .reduce = request->reduce, .layers = request->layers, .threads = job->threads};
+        .reduce = job->options->reduce, .layers = job->options->layers, .threads = job->threads};
     Reader reader;
     if (reader_open_components(&reader, job, image, &as_recoded)) {
         reader.stores_light = is_adobe_cmyk(jet2k_get_info(image));
-        compare_with_input(output, &reader, is_lossless(&request->file));
+        if (output)
+            compare_with_input(output, &reader, is_lossless(&settings));
+        else
+            compare_source_with_input(&(jet2k_source){.path = job->output}, &reader, is_lossless(&settings));
     }
     reader_close(&reader);
 }
@@ -52,6 +56,7 @@ static void write_recoded(Output *output, jet2k_image *image)
     const jet2k_info *info = jet2k_get_info(image);
     jet2k_recode_options request = {.file = settings_of(job),
                                     .keep_layers = GIVEN(options, KEEP_LAYERS),
+                                    .drop_packet_markers = GIVEN(options, NO_PACKET_MARKERS),
                                     .ycbcr = GIVEN(options, YCBCR),
                                     .layers = options->layers,
                                     .reduce = options->reduce};
@@ -65,7 +70,7 @@ static void write_recoded(Output *output, jet2k_image *image)
     else if (has_unmarked_chroma(info) && !request.ycbcr)
         job_warn(job,
                  "subsampled components are usually YCbCr, but are marked as RGB; --ycbcr marks them so");
-    if (GIVEN(options, VERIFY)) verify(output, image, &request);
+    if (GIVEN(options, VERIFY)) verify(job, image, output);
 }
 
 static void recode_image(Job *job, jet2k_image *image)
@@ -75,9 +80,15 @@ static void recode_image(Job *job, jet2k_image *image)
     outputs_close(job, &output, 1);
 }
 
+/* Originals get deleted on the word of --verify, so it covers what is skipped too. */
+static void verify_earlier_result(Job *job, jet2k_image *image) { verify(job, image, NULL); }
+
 static void recode_file(Job *job)
 {
-    if (!skip_if_done(job, job->output)) with_image(job, recode_image);
+    if (!skip_if_done(job, job->output))
+        with_image(job, recode_image);
+    else if (GIVEN(job->options, VERIFY))
+        with_image(job, verify_earlier_result);
 }
 
 static ExitCode run_recode(const Options *options, jet2k_context *context)
@@ -103,8 +114,9 @@ const Command recode_command = {
                "  jph, jhc     HTJ2K: with boxes for metadata, or a bare codestream\n"
                "  jp2, j2k     classic JPEG 2000: likewise\n"
                "  j2c          a bare codestream, classic unless --ht\n\n"
+               "Block styles: " BLOCK_STYLES ".\n\n"
                "IN or OUT may be - for a standard stream. If IN is a folder, all such files below it are\n"
-               "recoded into the folder OUT, skipping outputs that exist.\n\n"
+               "recoded into the folder OUT, skipping outputs that exist; --verify checks those too.\n\n"
                "Examples:\n"
                "  jet2k recode archive/ fast/ --to jph --verify\n"
                "  jet2k recode map.jp2 served.jp2 --progression RPCL --tlm --plt\n"
@@ -115,6 +127,6 @@ const Command recode_command = {
     .max_operands = 2,
     .options = OPTION_RANGE(TO, VERIFY) | OPTION_RANGE(TILE_SIZE, PROGRESSION) |
                OPTION_RANGE(BLOCK_STYLE, PRESET) | OPTION(REDUCE) | OPTION(LAYERS) | OPTION(KEEP_LAYERS) |
-               OPTION(YCBCR) | OPTION(FORCE) | OPTION(PROFILE),
+               OPTION(NO_PACKET_MARKERS) | OPTION(YCBCR) | OPTION(FORCE) | OPTION(PROFILE),
     .run = run_recode,
 };

@@ -13,6 +13,7 @@ typedef struct Backlog {
 } Backlog;
 
 typedef struct Decoding {
+    Job *job;
     jet2k_image *image;
     jet2k_decode_options request;
     pthread_t thread;
@@ -99,6 +100,7 @@ static void close_decoding(void *state)
         decoding->abandoned = true;
         sem_post(&decoding->taken);
     }
+    if (!decoding->abandoned) job_accept(decoding->job, &decoding->report);
     for (uint32_t i = 0; i < decoding->plane_count; i++) free(decoding->backlogs[i].data);
     sem_destroy(&decoding->offered);
     sem_destroy(&decoding->taken);
@@ -118,7 +120,8 @@ bool reader_open_components(Reader *reader, Job *job, jet2k_image *image, const 
     if (!job_accept(job, &report)) return false;
 
     Decoding *decoding = allocated(calloc(1, sizeof *decoding + count * sizeof(Backlog)));
-    decoding->image = image, decoding->request = components, decoding->plane_count = count;
+    decoding->job = job, decoding->image = image, decoding->request = components,
+    decoding->plane_count = count;
     sem_init(&decoding->offered, 0, 0);
     sem_init(&decoding->taken, 0, 0);
     reader->state = decoding, reader->close = close_decoding;

@@ -144,6 +144,36 @@ def test_no_existing_file_is_harmed(jet2k, layered):
     assert (source.read_bytes(), old.read_bytes(), len(jet2k.files())) == (layered, b"precious", 2)
 
 
+def test_verifying_covers_outputs_that_exist(jet2k, layered):
+    again = "recode", "in", "out", "--to=jph", "--verify"
+    jet2k.put("in/a.jp2", layered)
+    jet2k(*again[:-1], "--quiet")
+    jet2k(*again, says="verified: exact")
+    assert "1 skipped" in jet2k.messages
+
+    jet2k.put("in/cut.jp2", layered[:-300])
+    for _ in range(2):
+        jet2k(*again, code=3, says="cut.jp2: partial picture")
+
+    for stranger in (jet2k.folder / "out/cut.jph").read_bytes(), b"":
+        result = jet2k.put("out/a.jph", stranger)
+        jet2k(*again, code=1, says="a.jp2: verification failed")
+        assert result.read_bytes() == stranger
+
+
+@pytest.mark.parametrize("name", ["out.j2k", "out.jhc"])
+def test_dropping_packet_markers(jet2k, name):
+    jet2k.put("in", openjpeg.encode(PLANES, "-SOP -EPH"))
+    for options, kept in (
+        ([], [True, True]),
+        (["--no-sop-eph"], [False, False]),
+        (["--no-sop-eph", "--eph"], [False, True]),
+    ):
+        jet2k("recode", "in", name, "--verify", *options, says="verified: exact")
+        result = (jet2k.folder / name).read_bytes()
+        assert [marker in result for marker in (b"\xff\x91", b"\xff\x92")] == kept
+
+
 def test_a_folder(jet2k, layered):
     files = {
         "a.jp2": layered,
@@ -156,7 +186,7 @@ def test_a_folder(jet2k, layered):
         jet2k.put(f"in/{name}", contents)
     old = jet2k.put("out/old.jph", b"done before")
     summary = "2 recoded, 1 skipped as done before, 1 failed, 1 not "
-    jet2k("recode", "in", "out", "--to=jph", "--verify", "--threads=3", code=1, says=summary)
+    jet2k("recode", "in", "out", "--to=jph", "--threads=3", code=1, says=summary)
     assert jet2k.files("out") == ["a.jph", "deep/scan.001.jph", "old.jph"]
     assert old.read_bytes() == b"done before"
     jet2k("recode", "in", "out", "--to=jph", "--force", code=1, says="3 recoded")
