@@ -1,4 +1,5 @@
 # Each file in kernels/ and api/ is one cmocka program; support/ holds what they share.
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
