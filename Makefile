@@ -26,7 +26,7 @@ NVJPEG2K_PACKAGE := $(abspath build/nvjpeg2k/nvidia/nvjpeg2k)
 # For a CUDA toolkit that has no nvJPEG.
 NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
-C_SOURCES = $(shell find include src cli tests bench -name '*.[chm]' -o -name '*.cpp')
+C_SOURCES = $(shell find include src cli python tests bench -name '*.[chm]' -o -name '*.cpp')
 
 .PHONY: build run test sanitize lint format bench gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:

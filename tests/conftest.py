@@ -8,6 +8,7 @@ import csv
 import json
 import os
 import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,6 +17,10 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("JET2K_BUILD") or ROOT / "build").resolve()
 DATA = Path(os.environ.get("JET2K_DATA") or ROOT.parent / "shared" / "data").resolve()
+
+# The tests, and the processes that they start, import the Python package from the build.
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.environ.get("PYTHONPATH")]))
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,117 @@
+"""Encoding and recoding."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+from . import _native
+from ._errors import ArgumentError, Report
+from ._foreign import on_device
+from ._options import EncodeOptions, PictureOptions, RecodeOptions
+from ._reports import check
+from ._samples import describe
+from ._sources import Bytes, Source, image_of, resolve
+from ._surfaces import is_planar
+
+_PICTURE_KEYWORDS = PictureOptions.__optional_keys__
+
+
+def _with_layer_ratios(options: dict[str, Any]) -> dict[str, Any]:
+    """The library takes the last of a list of ratios apart from the others."""
+    ratios = options.get("ratio")
+    if ratios is None or isinstance(ratios, str) or not hasattr(ratios, "__len__") or not len(ratios):
+        return options
+    if options.get("layers") not in (None, len(ratios)):
+        raise ArgumentError(f"ratio lists {len(ratios)} layers, but layers asks for {options['layers']}")
+    *earlier, last = ratios
+    return {**options, "layer_ratios": earlier or None, "ratio": None if last == "lossless" else last}
+
+
+def _encode(
+    arrays: Iterable[Any], planar: bool, options: Mapping[str, Any]
+) -> tuple[tuple[Report | None, bytes], ...]:
+    meaning = {name: value for name, value in options.items() if name in _PICTURE_KEYWORDS}
+    coding = _with_layer_ratios({name: value for name, value in options.items() if name not in meaning})
+    depth = meaning.pop("bits", None), meaning.pop("signed", None), meaning.pop("subsampling", None)
+    described = [describe(array, planar, *depth) for array in arrays]
+    for picture, _, _ in described:
+        picture["alpha"] = len(picture["channels"]) in (2, 4) and meaning.get("colour") is None
+        picture.update((name, value) for name, value in meaning.items() if value is not None)
+    return _native.encode([(picture, surface, coding) for picture, surface, _ in described])
+
+
+def encode(array: Any, *, layout: str = "HWC", **options: Unpack[EncodeOptions]) -> bytes:
+    """Encodes an array of (H, W) or (H, W, C), or a list of planes. The default is lossless HTJ2K.
+
+    Any strides, byte order and integer or bool type will do. An array on a GPU is encoded there.
+
+    Args:
+        format: "jph" (the default) or, as a bare codestream, "jhc" are HT. "jp2" and "j2k" are classic.
+        layout: "CHW" for an array of (C, H, W).
+        bits, signed: The samples' depth and sign, for all channels or for each. By default those of a type
+            of 8 or 16 bits; for a wider one, the least that holds its values. Nothing is scaled.
+        subsampling: (x, y) steps for each plane; by default the least that give the planes' sizes.
+        quality: Lossy, from 1 to 100 like JPEG's.
+        qstep: Lossy, with this base step as a fraction of the samples' range.
+        psnr: Lossy, with at least this many dB.
+        size, ratio, bpp: Lossy, with a hard cap on the file. A falling list of ratios gives a layer each,
+            and its last may be "lossless".
+        layers: Quality layers, each doubling the size. Classic only.
+        roi: (x, y, width, height) to code before all else.
+        colour: "gray", "RGB", "YCbCr", "CMYK" or "Lab". By default it follows the number of channels.
+        alpha, premultiplied: The channel after the colour channels is opacity. Without `colour`, that is
+            the default for two or four channels.
+        icc_profile, pixels_per_metre, lab_range, lab_offset: As in `Info`.
+        metadata: Boxes to add, as pairs of type and contents.
+        tile, block: A side, or (width, height).
+        precincts: Such sizes from the finest resolution down; the last repeats.
+        levels: Wavelet levels.
+        progression: "LRCP", "RLCP", "RPCL", "PCRL" or "CPRL".
+        tile_parts: Any of "resolution", "component" and "layer".
+        block_style: Any of "bypass", "reset", "terminate-all", "causal", "predictable" and
+            "segmentation-symbols".
+        tlm, plt, sop, eph, mct: Turn those markers, or the component transform, on or off.
+        comment: Latin-1 text for the codestream.
+        preset, frame_rate: "dicom-rpcl"; or "cinema-2k" or "cinema-4k", at 24 or 48.
+        threads, backend, device: As for `decode`; `device` is a number.
+    """
+    ((report, file),) = _encode([array], is_planar(layout), options)
+    if report:
+        check(report)
+    return file
+
+
+def encode_batch(arrays: Any, *, layout: str = "NHWC", **options: Unpack[EncodeOptions]) -> list[bytes]:
+    """Encodes each of several arrays, or each item of one, as `encode` would; small ones go faster so.
+
+    `layout` is "NHWC" or "NCHW". The first item that fails raises its error.
+    """
+    stack = on_device(arrays)
+    if stack is not None:
+        arrays = [stack[index] for index in range(stack.shape[0])]
+    results = _encode(arrays, is_planar(layout, "N"), options)
+    for index, (report, _) in enumerate(results):
+        if report:
+            check(report, index=index)
+    return [file for _, file in results]
+
+
+def recode(
+    source: Source, *, partial: bool = False, tables: Bytes | None = None, **options: Unpack[RecodeOptions]
+) -> bytes:
+    """Rewrites a JPEG 2000 file as HT or classic, with the same samples; or encodes a JPEG's own planes.
+
+    For JPEG, the keywords of `encode` on coding apply. For JPEG 2000, only `format` (by default "jph"),
+    `progression`, `tile_parts`, `tlm`, `plt`, `sop`, `eph`, `comment` and `threads` do. And:
+
+    Args:
+        layers, reduce: Keep only the first layers; drop the finest resolutions.
+        keep_layers: Keep the quality layers through a change of coder, which otherwise leaves one.
+        drop_packet_markers: Leave out the source's SOP and EPH markers.
+        ycbcr: A bare codestream is YCbCr, and its new boxes are to say so.
+        partial: For a damaged file, warn and give a sound file of what its bytes allow.
+        tables: As for `decode`.
+    """
+    report, file = _native.recode(image_of(resolve(source, True), tables), _with_layer_ratios({**options}))
+    if report:
+        check(report, partial)
+    return file
