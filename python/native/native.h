@@ -7,6 +7,7 @@
 #include <Python.h>
 
 #include <jet2k.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
