@@ -237,6 +237,25 @@ typedef struct jet2k_comment {
     bool is_text; /* Latin-1, as opposed to binary */
 } jet2k_comment;
 
+typedef struct jet2k_palette_column {
+    uint8_t bits;
+    bool is_signed;
+    int32_t *entries;
+} jet2k_palette_column;
+
+/* Where a channel's samples come from: an entry of the component mapping box. */
+typedef struct jet2k_channel_source {
+    uint32_t component;
+    int palette_column; /* -1: the component as it is */
+} jet2k_channel_source;
+
+/* An entry of the channel definition box. */
+typedef struct jet2k_channel_meaning {
+    uint32_t channel;
+    uint32_t type;   /* 0: a colour; 1: opacity; 2: premultiplied opacity; 65535: unspecified */
+    uint32_t colour; /* the one that it belongs to, counting from 1; 0: all; 65535: none */
+} jet2k_channel_meaning;
+
 /* The boxes and the main header. Coding settings are those of the first component; tiles and other
  * components may differ. Later versions add members at the end. */
 typedef struct jet2k_info {
@@ -273,10 +292,35 @@ typedef struct jet2k_info {
 
     bool progressive;          /* these two are JPEG's */
     uint32_t restart_interval; /* in MCUs; 0 without restart markers */
+
+    uint32_t tile_origin_x, tile_origin_y; /* of the first tile on the reference grid */
+    /* As the boxes have them, so the indices in them may be out of range. */
+    uint32_t palette_column_count, channel_source_count, channel_meaning_count;
+    const jet2k_palette_column *palette;
+    const jet2k_channel_source *channel_sources;
+    const jet2k_channel_meaning *channel_meanings;
 } jet2k_info;
 
 /* Valid until the image is closed. */
 JET2K_API const jet2k_info *jet2k_get_info(const jet2k_image *image);
+
+/* How the main header says that one component is coded. */
+typedef struct jet2k_coding {
+    uint8_t levels, block_log2_width, block_log2_height;
+    uint8_t block_style; /* as in the COD marker */
+    bool reversible, precincts;
+    uint8_t precinct_log2_width[33], precinct_log2_height[33]; /* from the coarsest resolution up */
+    uint8_t guard_bits, roi_shift;
+    bool derived_steps; /* the marker gives only the first step */
+    /* Of the 3 * levels + 1 bands, in the order of the QCD marker. */
+    uint8_t step_exponents[97];
+    uint16_t step_mantissas[97];
+    uint64_t reserved[4];
+} jet2k_coding;
+
+/* JPEG has none. */
+JET2K_API jet2k_status jet2k_get_coding(const jet2k_image *image, uint32_t component, jet2k_coding *coding,
+                                        jet2k_report *report);
 
 /* Copies bytes of the file, such as a box's contents. */
 JET2K_API jet2k_status jet2k_read_bytes(const jet2k_image *image, uint64_t offset, void *buffer, size_t size,
@@ -327,6 +371,8 @@ typedef struct jet2k_decode_options {
     const uint32_t *components; /* which of the view's channels, in the order wanted */
     bool ycbcr;                 /* the components are YCbCr though no box says so, as in slide tiles */
     bool strict;                /* damage and irregular syntax are JET2K_ERROR_DAMAGED */
+    bool ignore_other_tiles;    /* a tile that is damaged or missing counts only if the region touches it */
+    bool keep_transformed;      /* the component transform is not undone; needs JET2K_VIEW_COMPONENTS */
     uint32_t threads;           /* at most this many of the context's; 0: all */
     /* A named back end does the work or fails with the reason. The CPU uploads to a surface on a device.
      * It also does so, whatever is named, for JPEG that nvJPEG does not take. */

@@ -62,6 +62,14 @@ static void describe(jet2k_image *image)
         .tiles_across = codestream->tiles_across,
         .tiles_down = codestream->tiles_down,
         .file_size = image->file.source.size,
+        .tile_origin_x = (uint32_t)codestream->tile_x0,
+        .tile_origin_y = (uint32_t)codestream->tile_y0,
+        .palette_column_count = boxes->palette_column_count,
+        .channel_source_count = boxes->source_count,
+        .channel_meaning_count = boxes->meaning_count,
+        .palette = boxes->palette,
+        .channel_sources = boxes->sources,
+        .channel_meanings = boxes->meanings,
     };
     memcpy(image->info.lab_range, image->picture.lab.range, sizeof image->info.lab_range);
     memcpy(image->info.lab_offset, image->picture.lab.offset, sizeof image->info.lab_offset);
@@ -113,6 +121,38 @@ void jet2k_close(jet2k_image *image)
 }
 
 const jet2k_info *jet2k_get_info(const jet2k_image *image) { return &image->info; }
+
+jet2k_status jet2k_get_coding(const jet2k_image *image, uint32_t component, jet2k_coding *coding,
+                              jet2k_report *report)
+{
+    jet2k_report own;
+    report = begin_report(report, &own);
+    REQUIRE_ARGUMENT(image && coding, report, "the image or the coding is NULL");
+    REQUIRE_ARGUMENT(!image->file.jpeg, report, "a JPEG file has no wavelet coding");
+    REQUIRE_ARGUMENT(component < image->info.component_count, report,
+                     "there is no component %u; the last is %u", component, image->info.component_count - 1);
+    const ComponentParameters *parameters = &image->file.codestream.parameters.components[component];
+    const CodingStyle *style = parameters->style;
+    *coding = (jet2k_coding){.levels = style->levels,
+                             .block_log2_width = style->block_log2_width,
+                             .block_log2_height = style->block_log2_height,
+                             .block_style = style->block_style,
+                             .reversible = style->reversible,
+                             .precincts = style->has_precincts,
+                             .guard_bits = parameters->quantisation->guard_bits,
+                             .roi_shift = parameters->roi_shift,
+                             .derived_steps = parameters->quantisation->derived};
+    for (int r = 0; r <= style->levels; r++) {
+        coding->precinct_log2_width[r] = style->precinct_log2[r] & 15;
+        coding->precinct_log2_height[r] = style->precinct_log2[r] >> 4;
+        for (Orientation band = r ? BAND_HL : BAND_LL; band <= (r ? BAND_HH : BAND_LL); band++) {
+            BandQuantiser step = band_quantiser(parameters, r, band);
+            coding->step_exponents[band_index(r, band)] = (uint8_t)step.exponent;
+            coding->step_mantissas[band_index(r, band)] = (uint16_t)step.mantissa;
+        }
+    }
+    return JET2K_OK;
+}
 
 jet2k_status jet2k_read_bytes(const jet2k_image *image, uint64_t offset, void *buffer, size_t size,
                               jet2k_report *report)

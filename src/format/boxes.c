@@ -74,6 +74,16 @@ static jet2k_status read_colour(Boxes *boxes, Segment *colr, jet2k_report *repor
     return JET2K_OK;
 }
 
+/* Some writers declare the depth of the indices for colours that fill their bytes. */
+static bool exceeds_its_depths(const Boxes *boxes, Segment values)
+{
+    for (uint32_t i = 0; i < boxes->palette_entries * boxes->palette_column_count; i++) {
+        const PaletteColumn *column = &boxes->palette[i % boxes->palette_column_count];
+        if (take(&values, (column->bits + 7u) / 8) >> column->bits && !column->is_signed) return true;
+    }
+    return false;
+}
+
 static jet2k_status read_palette(Boxes *boxes, Segment *pclr, jet2k_report *report)
 {
     if (boxes->palette) return JET2K_OK;
@@ -89,6 +99,11 @@ static jet2k_status read_palette(Boxes *boxes, Segment *pclr, jet2k_report *repo
         column->bits = (uint8_t)((depth & 0x7F) + 1), column->is_signed = depth >> 7;
         if (column->bits > 31) boxes->fault = "the palette has over 31 bits", column->bits = 31;
         ARENA_NEW(column->entries, &boxes->arena, entries, report);
+    }
+    if (exceeds_its_depths(boxes, *pclr)) {
+        report->warnings |= JET2K_WARNING_BOXES;
+        for (PaletteColumn *column = boxes->palette; column < boxes->palette + columns; column++)
+            column->bits = (uint8_t)MIN(align_up(column->bits, 8), 31);
     }
     for (uint32_t i = 0; i < entries; i++)
         for (PaletteColumn *column = boxes->palette; column < boxes->palette + columns; column++) {
@@ -110,6 +125,17 @@ static jet2k_status read_mapping(Boxes *boxes, Segment *cmap, jet2k_report *repo
         boxes->sources[i] = (ChannelSource){component, through_palette ? (int)column : NO_PALETTE_COLUMN};
     }
     return JET2K_OK;
+}
+
+/* Some writers fill in only the first entry, which would show the indices in place of the other colours. */
+static void complete_mapping(Boxes *boxes, jet2k_report *report)
+{
+    ChannelSource *sources = boxes->sources;
+    if (boxes->source_count < 2 || boxes->source_count != boxes->palette_column_count) return;
+    for (uint32_t i = 0; i < boxes->source_count; i++)
+        if (sources[i].component || sources[i].palette_column != (i ? NO_PALETTE_COLUMN : 0)) return;
+    report->warnings |= JET2K_WARNING_BOXES;
+    for (uint32_t i = 0; i < boxes->source_count; i++) sources[i].palette_column = (int)i;
 }
 
 static jet2k_status read_meanings(Boxes *boxes, Segment *cdef, jet2k_report *report)
@@ -259,6 +285,7 @@ jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report)
             "not a JPEG 2000 or JPEG file: it starts with none of their signatures");
     boxes->container = JET2K_CONTAINER_JP2;
     TRY(walk(boxes, reader, report));
+    complete_mapping(boxes, report);
     for (size_t i = 0; i < boxes->list.count && !boxes->codestream_start; i++)
         REQUIRE(
             !is_type(&boxes->list.items[i], "ftbl"), report, JET2K_ERROR_UNSUPPORTED,

@@ -32,30 +32,18 @@ static inline jet2k_colour device_colour(jet2k_colour colour)
     return colour == JET2K_COLOUR_YCBCR ? JET2K_COLOUR_RGB : colour;
 }
 
-typedef struct PaletteColumn {
-    uint8_t bits;
-    bool is_signed;
-    int32_t *entries;
-} PaletteColumn;
+typedef jet2k_palette_column PaletteColumn;
+typedef jet2k_channel_source ChannelSource;
+typedef jet2k_channel_meaning ChannelMeaning;
 
 enum { NO_PALETTE_COLUMN = -1 };
 
-/* Where a channel's samples come from (cmap). */
-typedef struct ChannelSource {
-    uint32_t component;
-    int palette_column;
-} ChannelSource;
-
-/* What a channel means (cdef). */
 typedef enum {
     CHANNEL_COLOUR,
     CHANNEL_OPACITY,
     CHANNEL_PREMULTIPLIED_OPACITY,
     CHANNEL_UNSPECIFIED = UINT16_MAX
 } ChannelType;
-typedef struct ChannelMeaning {
-    uint32_t channel, type, colour; /* colours count from 1 */
-} ChannelMeaning;
 
 /* The range and the offset of L, a and b, where the file gives them. */
 typedef struct LabEncoding {

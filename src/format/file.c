@@ -68,7 +68,6 @@ static jet2k_status get_directory(File *file, bool thorough, Reader *reader, con
     jet2k_status status = make_directory(file, thorough, reader, report);
     *directory = file->scanned.tiles ? &file->scanned : &file->listed;
     jk_unlock(&file->monitor);
-    if (!status) jk_merge_report(report, &(*directory)->findings);
     return status;
 }
 
@@ -77,6 +76,7 @@ jet2k_status jk_locate_tiles(File *file, bool thorough, jet2k_report *report)
     const Directory *directory;
     Reader reader = open_reader(&file->source, file->memory);
     jet2k_status status = get_directory(file, thorough, &reader, &directory, report);
+    if (!status) jk_merge_report(report, &directory->findings);
     close_reader(&reader);
     return status;
 }
@@ -89,7 +89,10 @@ static jet2k_status open_tile(File *file, TileSlot *slot, uint32_t index, Reader
     TRY(get_directory(file, false, reader, &directory, report));
     if (directory == &file->listed)
         TRY(jk_confirm_tile_parts(&directory->tiles[index], index, reader, &confirmed, report));
-    if (!confirmed) TRY(get_directory(file, true, reader, &directory, report));
+    if (!confirmed) {
+        TRY(get_directory(file, true, reader, &directory, report));
+        jk_merge_report(report, &directory->findings);
+    }
     TRY(jk_new_tile(&slot->tile, &file->codestream, index, report));
     TRY(jk_read_tile_headers(slot->tile, directory, !slot->distrust_lengths, reader, report));
     return jk_add_precincts(slot->tile, report);

@@ -147,7 +147,7 @@ jet2k_status jk_read_tile_headers(Tile *tile, const Directory *directory, bool t
 {
     const TileParts *parts = &directory->tiles[tile->index];
     tile->uses_lengths = trust_lengths;
-    tile->may_end_early = directory->has_end_marker && parts->count >= parts->declared_count;
+    tile->may_end_early = directory->has_end_marker && parts->count >= MAX(parts->declared_count, 1);
     if (!trust_lengths) tile->findings.warnings = JET2K_WARNING_LENGTH_MARKERS;
     Parameters *parameters = &tile->parameters;
     parameters->of_tile = true;

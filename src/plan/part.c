@@ -62,9 +62,9 @@ static jet2k_status add_set(PartPlanner *planner, Tile *tile, const ChannelSet *
     return JET2K_OK;
 }
 
-static bool is_transformed(const Tile *tile, uint32_t component)
+static bool is_transformed(const Request *request, const Tile *tile, uint32_t component)
 {
-    return tile->component_transform && component < 3;
+    return tile->component_transform && component < 3 && !request->keep_transformed;
 }
 
 static bool fits_one_set(const Request *request, const Tile *tile)
@@ -79,7 +79,7 @@ static bool fits_one_set(const Request *request, const Tile *tile)
         if (!same_sampling(&sizes[c], &sizes[first]) ||
             codings[c].style->reversible != codings[first].style->reversible)
             return false;
-        transformed |= is_transformed(tile, c);
+        transformed |= is_transformed(request, tile, c);
         /* A fourth channel may repeat one of the three only as a constant. */
         const SampleRange *range = &request->targets[i].range;
         in_order &= i < 3 ? c == i : c >= 3 || range->low == range->high;
@@ -94,7 +94,7 @@ static jet2k_status add_separate_sets(PartPlanner *planner, Tile *tile, jet2k_re
     ChannelSet triple = {0};
     for (int i = 0; i < (int)request->target_count; i++) {
         const Target *target = &request->targets[i];
-        if (!is_transformed(tile, target->component)) {
+        if (!is_transformed(request, tile, target->component)) {
             ChannelSet single = {.sample_target = target};
             add_channel(&single, target->component, i);
             TRY(add_set(planner, tile, &single, report));
@@ -119,7 +119,7 @@ static jet2k_status choose_sets(void *visitor, Tile *tile, jet2k_report *report)
     if (!fits_one_set(request, tile)) return add_separate_sets(planner, tile, report);
     ChannelSet all = {.sample_target = request->targets,
                       .has_all_targets = true,
-                      .transform = is_transformed(tile, request->targets[0].component)};
+                      .transform = is_transformed(request, tile, request->targets[0].component)};
     for (int i = 0; i < (int)request->target_count; i++) add_channel(&all, request->targets[i].component, i);
     return add_set(planner, tile, &all, report);
 }

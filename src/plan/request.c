@@ -87,7 +87,9 @@ jet2k_status jk_choose_window(Request *request, File *file, const Picture *pictu
     request->file = file;
     request->reduce = options->reduce;
     request->layers = options->layers ? options->layers : UINT32_MAX;
-    request->strict = options->strict;
+    request->strict = options->strict, request->keep_transformed = options->keep_transformed;
+    REQUIRE_ARGUMENT(!options->keep_transformed || options->view == JET2K_VIEW_COMPONENTS, report,
+                     "only the view of the components can leave them transformed");
     TRY(choose_region(request, &options->region, report));
     TRY(jk_choose_view(&request->view, picture, file, options, &request->arena, report));
     uint64_t samples = measure_shape(request);
@@ -98,6 +100,8 @@ jet2k_status jk_choose_window(Request *request, File *file, const Picture *pictu
     if (!file->jpeg)
         TRY(jk_locate_tiles(file, options->strict || rect_area(request->window) == rect_area(whole), report));
     TRY(check_proportion(request, samples, report));
+    /* Each tile that is decoded reports for itself. */
+    if (options->ignore_other_tiles) report->status = JET2K_OK, report->message[0] = '\0';
     return is_error(apply_strictness(request, report)) ? report->status : JET2K_OK;
 }
 

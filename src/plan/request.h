@@ -27,7 +27,7 @@ typedef struct Request {
     View view;
     Rect window; /* on the reference grid, reduced */
     uint32_t reduce, layers;
-    bool strict;
+    bool strict, keep_transformed;
 
     Packing packing;
     Raster *rasters;                /* one for each channel, unless there is a sink */

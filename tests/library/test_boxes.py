@@ -104,6 +104,17 @@ def test_palette(decode, bits, columns):
     assert_exact(decode(data, View.RGB, region=(3, 2, 60, 5)), [plane[2:7, 3:63] for plane in rgb])
 
 
+@pytest.mark.parametrize(
+    ("declared_bits", "columns"), [(4, (0, 1, 2)), (8, (0, None, None))], ids=["depth", "mapping"]
+)
+def test_a_miswritten_palette_gives_its_colours(context, declared_bits, columns):
+    stream, (indices,) = noise([Channel(4)])
+    table = np.arange(48).reshape(16, 3) * 5
+    header = palette(table, [Channel(declared_bits)] * 3), mapping(*((0, column) for column in columns))
+    decoded = context.decode(wrap(stream, colour(SRGB), *header))
+    assert_exact(decoded, [column[indices] for column in table.T], Warn.BOXES)
+
+
 def test_index_beyond_a_short_palette_takes_its_last_entry(context):
     stream, (indices,) = noise(1)
     data = wrap(stream, colour(GRAY), palette([[9], [7], [200]], [Channel()]), mapping((0, 0)))
