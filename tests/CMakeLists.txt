@@ -20,6 +20,13 @@ if(JET2K_OPENCL AND NOT APPLE)
   target_link_libraries(jet2k_for_oclgrind PRIVATE jet2k_internal ${libraries})
 endif()
 
+# Linked to OpenJPEG itself, as the drop-in's users are.
+if(JET2K_OPENJPEG)
+  pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
+  add_executable(decode_steps dropin/decode_steps.c)
+  target_link_libraries(decode_steps PRIVATE PkgConfig::openjpeg Threads::Threads)
+endif()
+
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)
 foreach(source ${programs})
   string(REGEX REPLACE "(.*)/(.*)\\.c" "\\1_\\2" name ${source})

@@ -1,0 +1,1 @@
+"""The drop-in libopenjp2, side by side with OpenJPEG."""
