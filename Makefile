@@ -14,10 +14,13 @@ JET2K_DATA ?= $(abspath ../shared/data)
 export JET2K_DATA
 
 BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libtiff-dev liblcms2-dev \
-                  libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers
-TEST_PACKAGES := libopenjp2-tools libopenjp2-7-dev openjph-tools libjpeg-turbo-progs pocl-opencl-icd oclgrind \
+                  libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev
+TEST_PACKAGES := libopenjp2-tools openjph-tools libjpeg-turbo-progs pocl-opencl-icd oclgrind \
                  clang libgnustep-base-dev
-LINT_PACKAGES := clang-format clang-tidy libopenjp2-7-dev libopenjph-dev
+# The programs that the drop-in libopenjp2 is tested and timed with.
+OPENJPEG_CLIENTS := python3-pil gdal-bin imagemagick libvips-tools poppler-utils openslide-tools
+TEST_PACKAGES += $(OPENJPEG_CLIENTS)
+LINT_PACKAGES := clang-format clang-tidy libopenjph-dev
 NEED := scripts/install-packages
 
 VENV := build/venv
@@ -26,7 +29,7 @@ NVJPEG2K_PACKAGE := $(abspath build/nvjpeg2k/nvidia/nvjpeg2k)
 # For a CUDA toolkit that has no nvJPEG.
 NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
-C_SOURCES = $(shell find include src cli python tests bench -name '*.[chm]' -o -name '*.cpp')
+C_SOURCES = $(shell find include src cli python compat tests bench -name '*.[chm]' -o -name '*.cpp')
 
 .PHONY: build run test sanitize lint format bench gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:
@@ -35,7 +38,7 @@ C_SOURCES = $(shell find include src cli python tests bench -name '*.[chm]' -o -
 build:
 	@$(NEED) $(BUILD_PACKAGES)
 	cmake --preset release --log-level=WARNING
-	cmake --build build/release --target jet2k jet2k_static jet2k_cli
+	cmake --build build/release --target jet2k jet2k_static jet2k_cli jet2k_openjpeg
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"

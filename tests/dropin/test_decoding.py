@@ -1,0 +1,164 @@
+"""One program makes the same decoding calls on both libraries."""
+
+from struct import pack
+
+import numpy as np
+import pytest
+from library import openjpeg
+from library.generate import picture
+from library.writer import Channel, Coding, Stream, Style, boxes
+
+RGB = picture((150, 110), 3)
+TILED = "-t 64,48 -T 3,2 -d 16,8 -n 4 -r 20,8,1 -SOP -EPH -c [32,32] -p RPCL"
+
+
+@pytest.fixture
+def decode(build_folder, tmp_path):
+    def take_steps(library, data, steps, succeeds=True):
+        path = tmp_path / ("in.j2k" if data.startswith(openjpeg.START) else "in.jp2")
+        path.write_bytes(data)
+        command = build_folder / "tests" / "decode_steps", path, "samples", *steps.split()
+        result = library.run(*command) if succeeds else library.attempt(*command)
+        assert result.returncode == (not succeeds), result.stderr
+        result.samples = np.fromfile(library.folder / "samples", np.int32)
+        return result
+
+    return take_steps
+
+
+@pytest.fixture
+def compare(decode, real, ours):
+    def on_both(data, steps, peak=0):
+        expected, actual = decode(real, data, steps), decode(ours, data, steps)
+        assert actual.stdout == expected.stdout
+        assert actual.samples.size == expected.samples.size > 0
+        assert np.abs(actual.samples - expected.samples).max() <= peak
+        return actual
+
+    return on_both
+
+
+@pytest.fixture(scope="module")
+def tiled():
+    return openjpeg.encode(RGB.planes, TILED)
+
+
+def flat(planes):
+    return np.concatenate([plane.ravel() for plane in planes])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "header coding decode end",
+        "length=4294967295 header decode",
+        "seekable threads=2 header decode end",
+        "seekable reduce=2 layers=2 header decode",
+        "seekable header factor=1 decode",
+        "seekable threads=2 reduce=1 header area=21,30,131,77 decode",
+        "seekable header area=0,0,40,999 decode",
+        "seekable header area=0,0,0,0 decode",
+        "seekable header tile=7 tile=0 tile=7",
+        "seekable header components=2,0 decode",
+        "seekable header components=0,1,2 area=20,20,90,60 decode",
+        "header tiles end",
+        "seekable reduce=3 header area=70,10,140,60 tiles",
+    ],
+)
+def test_the_same_calls_give_the_same(compare, tiled, steps):
+    compare(tiled, steps)
+
+
+def test_one_tile_gives_window_after_window(compare):
+    lossy = openjpeg.encode(RGB.planes, "-I -r 10")
+    compare(lossy, "seekable header coding area=0,0,64,64 decode area=64,0,150,110 decode", peak=1)
+
+
+@pytest.mark.parametrize("steps", ["header decode", "header tiles", "header factor=1 area=5,3,31,22 decode"])
+@pytest.mark.parametrize(
+    "channels",
+    [
+        [Channel(), Channel(step=(2, 2)), Channel(step=(2, 1))],
+        [Channel(12, True)],
+        [Channel(5, True), Channel(1), Channel(16), Channel(20)],
+    ],
+)
+def test_depths_and_subsampling(compare, ours, build_folder, channels, steps):
+    (ours.folder / "ht.jhc").write_bytes(bytes(Stream(picture((45, 37), channels, origin=(3, 1)))))
+    assert ours.attempt(build_folder / "cli" / "jet2k", "recode", "ht.jhc", "classic.j2k").returncode == 0
+    compare((ours.folder / "classic.j2k").read_bytes(), steps)
+
+
+PALETTE = boxes.palette([(i, 255 - i, 9 * i) for i in range(200)], [Channel(), Channel(), Channel(12)])
+MAPPING = boxes.mapping((0, 0), (0, 1), (0, 2))
+BOXES = {
+    "palette": (1, boxes.colour(boxes.SRGB), PALETTE, MAPPING),
+    "rotated": (3, boxes.colour(boxes.SYCC), boxes.definitions((0, 0, 2), (1, 0, 3), (2, 0, 1))),
+    "alpha": (2, boxes.colour(boxes.GRAY), boxes.definitions((0, 0, 1), (1, 2, 0))),
+    "alpha first": (2, boxes.colour(boxes.GRAY), boxes.definitions((1, 0, 1), (0, 1, 0))),
+    "cmyk": (4, boxes.colour(boxes.CMYK)),
+    "lab": (3, boxes.colour(boxes.LAB)),
+    "lab with ranges": (3, boxes.colour(boxes.LAB, pack(">7I", 100, 0, 255, 128, 200, 96, 0x443530))),
+    "profile": (3, boxes.icc_profile(bytes(range(200)))),
+    "second colour": (3, boxes.icc_profile(bytes(200), method=3), boxes.colour(24)),
+}
+
+
+@pytest.mark.parametrize("steps", ["header decode", "header tile=0", "flags=1 header decode"])
+@pytest.mark.parametrize("name", BOXES)
+def test_boxes(compare, name, steps):
+    count, *header = BOXES[name]
+    source = picture((45, 37), count)
+    preamble = boxes.preamble(source, *header, brand=b"jp2 ")
+    compare(preamble + boxes.box(b"jp2c", openjpeg.encode(source.planes, "-n 3")), "seekable " + steps)
+
+
+def test_ht_that_openjpeg_refuses(decode, real, ours):
+    stream = Stream(picture((45, 37), 3), Style(Coding(placeholders=True), layers=3))
+    decode(real, bytes(stream), "header decode", succeeds=False)
+    assert np.array_equal(decode(ours, bytes(stream), "header decode").samples, flat(stream.expected()))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_window_reads_a_small_part(decode, ours, threads):
+    source = picture((512, 512), 1, "noise")
+    data = openjpeg.encode(source.planes, "-t 128,128")
+    result = decode(ours, data, f"seekable threads={threads} header area=300,300,340,340 decode bytes")
+    assert np.array_equal(result.samples, source.planes[0][300:340, 300:340].ravel())
+    assert int(result.stdout.split()[-1]) < len(data) / 3
+
+
+@pytest.mark.parametrize("stream", ["", "seekable", "seekable threads=2 length={}"])
+def test_a_file_cut_short(decode, compare, real, ours, tiled, stream):
+    cut, stream = tiled[: len(tiled) * 2 // 3], stream.format(len(tiled))
+    decode(real, cut, f"{stream} header decode", succeeds=False)
+    assert "the data ends" in decode(ours, cut, f"{stream} header decode", succeeds=False).stderr
+    whole = decode(ours, tiled, "header decode").samples.reshape(3, 110, 150)
+    lenient = decode(ours, cut, f"{stream} strict=0 header decode")
+    assert "warning: jet2k: the data ends" in lenient.stderr
+    assert np.array_equal(lenient.samples.reshape(whole.shape)[:, :40], whole[:, :40])
+    compare(cut, f"{stream} seekable header tile=0")
+
+
+def test_a_missing_tile_is_damage(decode, compare, ours, tiled):
+    lacking = tiled[: tiled.rindex(b"\xff\x90\x00\x0a")] + b"\xff\xd9"
+    assert "tile 8" in decode(ours, lacking, "seekable header tile=8", succeeds=False).stderr
+    compare(lacking, "seekable header tile=1")
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        ("reduce=4 header", "3 wavelet levels"),
+        ("header factor=4", "3 wavelet levels"),
+        ("header area=500,0,600,20", "outside the picture"),
+        ("header area=-1,0,60,20", "negative"),
+        ("header components=3", "no component 3"),
+        ("header components=1,1", "twice"),
+        ("header tile=9", "no tile 9"),
+    ],
+)
+def test_refusals(decode, real, ours, tiled, steps, cause):
+    expected, actual = (decode(library, tiled, steps, succeeds=False) for library in (real, ours))
+    assert actual.stdout == expected.stdout
+    assert cause in actual.stderr
