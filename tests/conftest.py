@@ -21,6 +21,8 @@ DATA = Path(os.environ.get("JET2K_DATA") or ROOT.parent / "shared" / "data").res
 # The tests, and the processes that they start, import the Python package from the build.
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.environ.get("PYTHONPATH")]))
+# The package needs Python 3.11.
+collect_ignore = ["plugins"] if sys.version_info < (3, 11) else []
 
 
 @pytest.fixture(scope="session")
