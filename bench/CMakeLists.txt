@@ -1,3 +1,16 @@
+# What the benchmark shares with the GPU check.
+set(common bench.c file.c picture.c race.c)
+add_library(jet2k_bench_common OBJECT EXCLUDE_FROM_ALL ${common})
+target_include_directories(jet2k_bench_common PUBLIC .)
+target_compile_definitions(jet2k_bench_common PUBLIC _GNU_SOURCE)
+target_link_libraries(jet2k_bench_common PUBLIC jet2k_static pthread m)
+if(JET2K_CUDA)
+  add_subdirectory(gpu)
+endif()
+if(NOT JET2K_BENCH)
+  return()
+endif()
+
 enable_language(CXX)
 set(JET2K_PEERS "" CACHE PATH "A prefix with OpenJPEG and OpenJPH; empty for the system's")
 set(JET2K_BENCH_INPUTS ${PROJECT_SOURCE_DIR}/build/bench-inputs CACHE PATH "Where make_inputs.py writes")
@@ -10,14 +23,15 @@ find_library(openjph_library openjph HINTS ${JET2K_PEERS}/lib NO_CACHE REQUIRED)
 
 find_package(JPEG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c *.cpp)
+list(REMOVE_ITEM sources ${common})
 add_executable(jet2k_bench EXCLUDE_FROM_ALL ${sources})
 set_source_files_properties(pack.c PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 # The prefix may have another libjpeg, whose headers must not hide those of the one that is linked.
 target_include_directories(jet2k_bench SYSTEM PRIVATE ${openjpeg_headers})
 target_include_directories(jet2k_bench SYSTEM PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${openjph_headers}>)
-target_compile_definitions(jet2k_bench PRIVATE _GNU_SOURCE INPUTS_PATH="${JET2K_BENCH_INPUTS}"
+target_compile_definitions(jet2k_bench PRIVATE INPUTS_PATH="${JET2K_BENCH_INPUTS}"
                            CLI_PATH="${PROJECT_BINARY_DIR}/cli/jet2k")
-target_link_libraries(jet2k_bench PRIVATE jet2k_static ${openjpeg_library} ${openjph_library} JPEG::JPEG pthread m)
+target_link_libraries(jet2k_bench PRIVATE jet2k_bench_common ${openjpeg_library} ${openjph_library} JPEG::JPEG)
 # A peer's prefix brings its own, newer C++ runtime, which is found when the program starts.
 target_link_options(jet2k_bench PRIVATE LINKER:--allow-shlib-undefined)

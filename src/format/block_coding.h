@@ -36,7 +36,7 @@ static inline BlockCoding ht_coding(const Contribution *newest, int band_planes,
     BlockCoding coding = {cleanup, 1, .planes = zero_planes + (int)cleanup_pass / 3 + 1, .passes = 1};
     coding.shift = band_planes - coding.planes;
 
-    while (last_pass(newest) > cleanup_pass + 2) newest = newest->older;
+    while (newest != cleanup && last_pass(newest) > cleanup_pass + 2) newest = newest->older;
     unsigned refinements = 0;
     bool refined = false;
     for (const Contribution *c = newest; c != cleanup; c = c->older) refinements++, refined |= c->length;
