@@ -32,7 +32,8 @@ class Jet2kImageFile(Jpeg2KImageFile):
         self._size, self._mode = (image.shape[1], image.shape[0]), _mode_for(info, self._picture)
         self.codec = "jp2" if info.boxes else "j2k"
         self.custom_mimetype = f"image/{info.container.lower()}" if info.boxes else None
-        self.tile = [ImageFile._Tile("jet2k", (0, 0, *self.size))]  # Pillow's sign that it is yet to load
+        # A tile is what tells Pillow that the image is yet to be loaded.
+        self.tile = [ImageFile._Tile("jet2k", (0, 0, *self.size), 0, None)]
         if info.icc_profile and self._picture.icc_applies:
             self.info["icc_profile"] = info.icc_profile
         if info.pixels_per_metre:

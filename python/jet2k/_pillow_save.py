@@ -22,7 +22,8 @@ COLOURS = {
 ICC_SPACES = {"gray": b"GRAY", "RGB": b"RGB ", "YCbCr": b"RGB ", "CMYK": b"CMYK"}
 GOALS = ("quality", "qstep", "ratio", "psnr", "size")
 RENAMED = {"tile_size": "tile", "codeblock_size": "block", "progression": "progression"}
-ONLY_DEFAULTS = {"offset": (0, 0), "tile_offset": (0, 0), "cinema_mode": "no"}
+NO_OFFSET = (0, 0), [0, 0]
+ONLY_DEFAULTS: dict[str, Any] = {"offset": NO_OFFSET, "tile_offset": NO_OFFSET, "cinema_mode": ["no"]}
 
 
 def save(image: Image.Image, file: IO[bytes], filename: str | bytes) -> None:
@@ -31,7 +32,7 @@ def save(image: Image.Image, file: IO[bytes], filename: str | bytes) -> None:
     options = {
         name: value
         for name, value in image.encoderinfo.items()
-        if value is not None and value != ONLY_DEFAULTS.get(name)
+        if value is not None and value not in ONLY_DEFAULTS.get(name, ())
     }
     samples = np.asarray(image)
     bits = samples.itemsize * 8
@@ -82,18 +83,26 @@ def _goal(options: dict[str, Any], bits: int) -> dict[str, Any]:
     return goal
 
 
+def _comment(options: dict[str, Any], image: Image.Image) -> str:
+    """Pillow's comments are bytes, which Latin-1 carries unchanged. JPEG's often end in a NUL."""
+    inherited = "comment" not in options
+    comment = options.pop("comment", image.info.get("comment") or b"")
+    text: str = (comment.encode() if isinstance(comment, str) else comment).decode("latin-1").rstrip("\0")
+    if inherited and "\0" in text:
+        warn("the image's comment is binary, and is left out")
+        return ""
+    return text
+
+
 def _meaning(options: dict[str, Any], image: Image.Image, has_boxes: bool) -> dict[str, Any]:
     """What the options do not give comes from the image's `info`."""
     colour = COLOURS[image.mode]
     keywords: dict[str, Any] = {"colour": colour, "alpha": image.mode.endswith("A")}
-    comment = options.pop("comment", None)
-    if comment is None:
-        comment = image.info.get("comment")
-    if comment:
-        keywords["comment"] = (comment.encode() if isinstance(comment, str) else comment).decode("latin-1")
+    if comment := _comment(options, image):
+        keywords["comment"] = comment
 
     kept = {}
-    if all(density > 0 for density in image.info.get("dpi", [0])):
+    if all(density > 0 for density in image.info.get("dpi") or [0]):
         kept["dpi"] = image.info["dpi"]
     # `convert` leaves the former mode's profile in `info`.
     if (image.info.get("icc_profile") or b"")[16:20] == ICC_SPACES[colour]:

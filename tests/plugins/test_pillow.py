@@ -139,7 +139,15 @@ def test_the_name_chooses_the_format(suffix, container, coder, tmp_path):
 
 def test_coding_options():
     options = {"tile_size": (64, 32), "num_resolutions": 3, "codeblock_size": (16, 32), "progression": "CPRL"}
-    file = saved(Image.fromarray(photo()), **options, precinct_size=(32, 32), mct=0, plt=True, offset=(0, 0))
+    file = saved(
+        Image.fromarray(photo()),
+        **options,
+        precinct_size=(32, 32),
+        mct=0,
+        plt=True,
+        offset=(0, 0),
+        tile_offset=[0, 0],
+    )
     info = jet2k.info(file)
     assert (info.tile_size, info.levels, info.block_size, info.progression) == ((64, 32), 2, (16, 32), "CPRL")
     assert info.precincts and not info.component_transform and b"\xff\x58" in file
@@ -196,6 +204,15 @@ def test_profile_dpi_and_comment_are_kept():
     assert "icc_profile" not in ours(saved(ours(file).convert("L"))).info
     with pytest.warns(UserWarning, match="dpi and icc_profile"):
         saved(ours(file), no_jp2=True)
+
+
+def test_odd_info_from_other_formats_does_not_stop_a_save():
+    image = picture("RGB")
+    image.info.update(comment=b"camera\0", dpi=(0, 0), icc_profile=None)
+    assert ours(saved(image)).info == {"comment": b"camera"}
+    image.info.update(comment=b"\1\0\2", dpi=None)
+    with pytest.warns(UserWarning, match="comment is binary"):
+        assert ours(saved(image)).info == {}
 
 
 def test_reduce_draft_and_thumbnail():
