@@ -7,7 +7,7 @@ from PIL import Image, ImageCms, ImageFile, Jpeg2KImagePlugin
 
 from .pictures import noise, peak_error, photo, psnr
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*TNsot")
+pytestmark = pytest.mark.filterwarnings("ignore:.*TNsot", "ignore:a box is malformed")
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 MODES = ["L", "LA", "RGB", "RGBA", "CMYK", "I;16"]
 
@@ -89,6 +89,7 @@ def test_deep_colour_is_rounded_and_white_stays_white():
     [
         ("wild/geo_palette.jp2", "P", {}),
         ("wild/ht_kakadu_420_tiles.jph", "RGB", {"ycbcr": True}),
+        ("wild/pdf_palette_4bit.jp2", "P", {}),
         ("wild/pdf_lab.jp2", "RGB", {"view": "rgb"}),
         ("wild/pdf_cmyk.jp2", "CMYK", {}),
         ("wild/sycc420_odd_size.jp2", "RGB", {}),
@@ -102,10 +103,22 @@ def test_everyday_colour(name, mode, options, data_folder):
         assert peak_error(colours, jet2k.decode(data_folder / name, **options)) == 0
 
 
-def test_a_shallow_palette_reaches_white(data_folder):
-    path = data_folder / "wild" / "pdf_palette_4bit.jp2"
-    with Image.open(path) as image:
-        assert peak_error(image.convert("RGB"), jet2k.decode(path) * 17) == 0
+def test_a_shallow_palette_keeps_its_indexes_and_reaches_white():
+    def box(kind, *contents):
+        return (8 + sum(map(len, contents))).to_bytes(4) + kind + b"".join(contents)
+
+    indexes = noise((20, 30), bits=1)
+    header = [
+        box(b"ihdr", (20).to_bytes(4), (30).to_bytes(4), bytes([0, 1, 0, 7, 0, 0])),
+        box(b"colr", bytes([1, 0, 0]), (16).to_bytes(4)),
+        box(b"pclr", bytes([0, 2, 3, 3, 3, 3]), bytes([1, 2, 3, 15, 15, 15])),
+        box(b"cmap", *(bytes([0, 0, 1, column]) for column in range(3))),
+    ]
+    start = saved(picture("L"))[:32]  # the signature and the file type
+    image = ours(start + box(b"jp2h", *header) + box(b"jp2c", jet2k.encode(indexes, format="j2k", bits=1)))
+    assert image.mode == "P" and image.draft(None, (1, 1)) is None
+    assert peak_error(image, indexes) == 0
+    assert image.getpalette()[:6] == [17, 34, 51, 255, 255, 255]
 
 
 def test_alpha_that_is_shallow_or_premultiplied():
