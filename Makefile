@@ -6,6 +6,7 @@
 #   make sanitize   the same under ASan and UBSan
 #   make lint       check formatting, clang-tidy, ruff and mypy; `make format` reformats
 #   make bench      time against OpenJPEG and OpenJPH; see bench/README.md
+#   make bench-python  time the Python package against C, imagecodecs, Pillow and pylibjpeg-openjpeg
 #   make gpu-check  check and time an NVIDIA card, installing nothing; `make gpu-rehearsal` needs no card
 #   make install    into PREFIX
 
@@ -14,9 +15,9 @@ JET2K_DATA ?= $(abspath ../shared/data)
 export JET2K_DATA
 
 BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libtiff-dev liblcms2-dev \
-                  libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev
+                  libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev python3-dev
 TEST_PACKAGES := libopenjp2-tools openjph-tools libjpeg-turbo-progs pocl-opencl-icd oclgrind \
-                 clang libgnustep-base-dev
+                 clang libgnustep-base-dev ccache git
 # The programs that the drop-in libopenjp2 is tested and timed with.
 OPENJPEG_CLIENTS := python3-pil gdal-bin imagemagick libvips-tools poppler-utils openslide-tools
 TEST_PACKAGES += $(OPENJPEG_CLIENTS)
@@ -31,7 +32,7 @@ NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
 C_SOURCES = $(shell find include src cli python compat tests bench -name '*.[chm]' -o -name '*.cpp')
 
-.PHONY: build run test sanitize lint format bench gpu-check gpu-rehearsal install clean
+.PHONY: build run test sanitize lint format bench bench-python gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -112,6 +113,12 @@ bench: build $(PYTHON_TOOLS) | $(PEERS)
 
 build/peers:
 	micromamba create --yes --quiet --prefix "$(abspath $@)" --channel conda-forge openjph=0.31 openjpeg=2.5.4
+
+bench-python: build $(PYTHON_TOOLS) | $(PEERS)
+	@$(NEED) $(if $(filter /usr,$(PEERS)),$(TEST_PACKAGES)) time
+	$(VENV)/bin/python bench/make_inputs.py --data "$(JET2K_DATA)" --peers $(PEERS) --output $(INPUTS) ht classic
+	cmake --build build/release --target jet2k_python python_baseline
+	PYTHONPATH=build/release/python $(VENV)/bin/python bench/python_bench.py --inputs $(INPUTS) $(ARGS)
 
 gpu-check:
 	scripts/gpu-check $(ARGS)

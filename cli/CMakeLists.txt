@@ -1,8 +1,15 @@
 # app/ is what every command needs, picture/ knows the picture formats, and commands/ joins them to the codec.
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(cli_libraries REQUIRED IMPORTED_TARGET libpng zlib libtiff-4 lcms2 jansson)
+find_package(PkgConfig)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(cli_libraries IMPORTED_TARGET libpng zlib libtiff-4 lcms2 jansson)
+endif()
+if(NOT cli_libraries_FOUND)
+  message(FATAL_ERROR "The jet2k command needs pkg-config, libpng, libtiff, lcms2 and jansson. On Debian and Ubuntu:\n"
+          "  apt install pkg-config libpng-dev libtiff-dev liblcms2-dev libjansson-dev\n"
+          "To leave the command out, give cmake -DJET2K_CLI=OFF, or pip -C cmake.define.JET2K_CLI=OFF.")
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(jet2k_cli ${sources})

@@ -642,8 +642,12 @@ typedef struct jet2k_encode_options {
 /* Takes the next bytes of the file and returns 0, or returns non-zero on failure. */
 typedef int (*jet2k_write_callback)(void *user, const void *data, size_t size);
 
-/* Set `write` and `user`; or `data` and `capacity`; or nothing, and the call sets `data` to memory that you
- * release with free(). Nothing is written before the whole file is known. */
+/* Gives memory for the whole file, or NULL. It stays yours even if the call then fails. */
+typedef void *(*jet2k_allocate_callback)(void *user, size_t size);
+
+/* Set `write` and `user`; or `data` and `capacity`; or `allocate` and `user`, and the call sets `data` to
+ * what that gives; or nothing, and it sets `data` to memory that you release with free(). Nothing is written
+ * before the whole file is known. */
 typedef struct jet2k_output {
     void *data;
     size_t capacity;
@@ -654,7 +658,8 @@ typedef struct jet2k_output {
     jet2k_backend residency;
     void *stream;
     size_t offset;
-    uint64_t reserved[3];
+    jet2k_allocate_callback allocate;
+    uint64_t reserved[2];
 } jet2k_output;
 
 /* The surface is only read. JET2K_SAMPLE_AUTO is the smallest type that holds every channel. */

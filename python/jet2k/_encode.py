@@ -1,18 +1,18 @@
 """Encoding and recoding."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from . import _native
-from ._errors import ArgumentError, Report
+from ._errors import ArgumentError
 from ._foreign import on_device
 from ._options import EncodeOptions, PictureOptions, RecodeOptions
-from ._reports import check
+from ._reports import check, warn
 from ._samples import describe
 from ._sources import Bytes, Source, image_of, resolve
 from ._surfaces import is_planar
 
 _PICTURE_KEYWORDS = PictureOptions.__optional_keys__
+_IN_BOXES = "icc_profile", "pixels_per_metre", "metadata"
 
 
 def _with_layer_ratios(options: dict[str, Any]) -> dict[str, Any]:
@@ -26,17 +26,16 @@ def _with_layer_ratios(options: dict[str, Any]) -> dict[str, Any]:
     return {**options, "layer_ratios": earlier or None, "ratio": None if last == "lossless" else last}
 
 
-def _encode(
-    arrays: Iterable[Any], planar: bool, options: Mapping[str, Any]
-) -> tuple[tuple[Report | None, bytes], ...]:
-    meaning = {name: value for name, value in options.items() if name in _PICTURE_KEYWORDS}
-    coding = _with_layer_ratios({name: value for name, value in options.items() if name not in meaning})
-    depth = meaning.pop("bits", None), meaning.pop("signed", None), meaning.pop("subsampling", None)
-    described = [describe(array, planar, *depth) for array in arrays]
-    for picture, _, _ in described:
-        picture["alpha"] = len(picture["channels"]) in (2, 4) and meaning.get("colour") is None
-        picture.update((name, value) for name, value in meaning.items() if value is not None)
-    return _native.encode([(picture, surface, coding) for picture, surface, _ in described])
+def _split(options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the samples mean, and how they are coded."""
+    if "ratio" in options:
+        options = _with_layer_ratios(options)
+    meaning = {}
+    for name in _PICTURE_KEYWORDS.intersection(options):
+        value = meaning[name] = options.pop(name)
+        if name in _IN_BOXES and value is not None and str(options.get("format")).lower() in ("jhc", "j2k"):
+            warn(f"a bare codestream has no place for {name}")
+    return meaning, options
 
 
 def encode(array: Any, *, layout: str = "HWC", **options: Unpack[EncodeOptions]) -> bytes:
@@ -59,7 +58,7 @@ def encode(array: Any, *, layout: str = "HWC", **options: Unpack[EncodeOptions])
         roi: (x, y, width, height) to code before all else.
         colour: "gray", "RGB", "YCbCr", "CMYK" or "Lab". By default it follows the number of channels.
         alpha, premultiplied: The channel after the colour channels is opacity. Without `colour`, that is
-            the default for two or four channels.
+            the default for an array of two or four channels.
         icc_profile, pixels_per_metre, lab_range, lab_offset: As in `Info`.
         metadata: Boxes to add, as pairs of type and contents.
         tile, block: A side, or (width, height).
@@ -74,7 +73,9 @@ def encode(array: Any, *, layout: str = "HWC", **options: Unpack[EncodeOptions])
         preset, frame_rate: "dicom-rpcl"; or "cinema-2k" or "cinema-4k", at 24 or 48.
         threads, backend, device: As for `decode`; `device` is a number.
     """
-    ((report, file),) = _encode([array], is_planar(layout), options)
+    meaning, coding = _split(options)
+    picture, surface, _alive = describe(array, layout != "HWC" and is_planar(layout), meaning)
+    ((report, file),) = _native.encode([(picture, surface, coding)])
     if report:
         check(report)
     return file
@@ -88,7 +89,9 @@ def encode_batch(arrays: Any, *, layout: str = "NHWC", **options: Unpack[EncodeO
     stack = on_device(arrays)
     if stack is not None:
         arrays = [stack[index] for index in range(stack.shape[0])]
-    results = _encode(arrays, is_planar(layout, "N"), options)
+    planar, (meaning, coding) = is_planar(layout, "N"), _split(options)
+    described = [describe(array, planar, meaning) for array in arrays]
+    results = _native.encode([(picture, surface, coding) for picture, surface, _ in described])
     for index, (report, _) in enumerate(results):
         if report:
             check(report, index=index)

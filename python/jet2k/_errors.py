@@ -1,7 +1,5 @@
 """Exceptions and warnings."""
 
-import errno
-import os
 from typing import TypeAlias
 
 # The status, the warnings' bits, the message, and what a file object raised.
@@ -10,7 +8,7 @@ OK, PARTIAL = 0, 1
 
 
 class Error(Exception):
-    """The base of jet2k's exceptions. In a batch, `index` is that of the item that failed."""
+    """The base of jet2k's exceptions. `index` is that of the item of a batch that the codec failed on."""
 
     index: int | None = None
 
@@ -82,10 +80,7 @@ def error_of(report: Report, index: int | None = None) -> BaseException:
         return cause
     if status == PARTIAL:
         message += "; partial=True gives what the file still holds"
-    kind = _ERRORS.get(status, Error)
-    if kind is FileError and message.endswith(os.strerror(errno.ENOENT)):
-        kind = MissingFileError
-    error = kind(about_item(index, message))
+    error = _ERRORS.get(status, Error)(about_item(index, message))
     error.index = index
     return error
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from ._native import _Surface
 
 MOST_BITS = 31
+
+# The picture's keywords, its surface, and the views that keep that alive.
+Description: TypeAlias = tuple[dict[str, Any], "_Surface", list[Strided]]
+_remembered: dict[object, tuple[dict[str, Any], Any]] = {}
 
 
 def _view_of(array: Any) -> Strided:
@@ -91,12 +95,13 @@ def _steps_of(planes: list[Strided], width: int, height: int, given: Any) -> Seq
     return steps
 
 
-def describe(
-    array: Any, planar: bool, bits: Any, signed: Any, subsampling: Any
-) -> tuple[dict[str, Any], "_Surface", list[Strided]]:
-    """The picture's size and channels, its surface, and the views that keep that alive."""
+def _describe_anew(array: Any, planar: bool, meaning: dict[str, Any]) -> Description:
+    given = {name: value for name, value in meaning.items() if value is not None}
+    bits, signed, subsampling = (given.pop(name, None) for name in ("bits", "signed", "subsampling"))
     separate = isinstance(array, list | tuple) and array and len(getattr(array[0], "shape", ())) == 2
     views = [_view_of(part) for part in (array if separate else [array])]
+    if separate and any(view.ndim != 2 for view in views):
+        raise ArgumentError("each of a list of planes must be (H, W)")
     depths = [_natural_depth(view, signed) for view in views]
     if separate:
         height, width = (max(view.shape[axis] for view in views) for axis in (0, 1))
@@ -116,4 +121,21 @@ def describe(
         {"bits": depth, "signed": sign, "step_x": x, "step_y": y}
         for depth, sign, (x, y) in zip(bits, signed, steps, strict=True)
     ]
-    return {"width": width, "height": height, "channels": channels}, surface, views
+    alpha = len(channels) in (2, 4) and "colour" not in given and not separate
+    return {"width": width, "height": height, "channels": channels, "alpha": alpha, **given}, surface, views
+
+
+def describe(array: Any, planar: bool, meaning: dict[str, Any]) -> Description:
+    """Describing takes a fifth as long as encoding a tile, so what depends on no sample is remembered."""
+    only_bits = not meaning or (len(meaning) == 1 and type(meaning.get("bits")) is int)
+    if not (only_bits and type(array) is np.ndarray and array.itemsize <= 2 and array.flags.aligned):
+        return _describe_anew(array, planar, meaning)
+    key = array.shape, array.strides, array.dtype, planar, meaning.get("bits")
+    if known := _remembered.get(key):
+        return known[0], (array, *known[1]), []
+    picture, surface, views = _describe_anew(array, planar, meaning)
+    if views[0] is array:
+        if len(_remembered) >= 256:
+            _remembered.clear()
+        _remembered[key] = picture, surface[1:]
+    return picture, surface, views

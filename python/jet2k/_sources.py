@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeAlias
 from numpy.typing import NDArray
 
 from . import _native
-from ._errors import ArgumentTypeError, FileError
+from ._errors import ArgumentTypeError, FileError, MissingFileError
 
 
 class Readable(Protocol):
@@ -87,11 +87,13 @@ def _read_to_end(file: Readable) -> bytes:
     return b"".join(pieces)
 
 
-def _is_stream(path: str) -> bool:
+def _is_pipe(path: str) -> bool:
     try:
-        return stat.S_ISFIFO(os.stat(path).st_mode)
-    except OSError:
-        return False  # opening it says why
+        mode = os.stat(path).st_mode
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
+        raise kind(error.errno, error.strerror, path) from None
+    return stat.S_ISFIFO(mode)
 
 
 def resolve(source: Any, whole: bool) -> str | bytes | memoryview | FileReader:
@@ -100,7 +102,7 @@ def resolve(source: Any, whole: bool) -> str | bytes | memoryview | FileReader:
         return source
     if isinstance(source, str | os.PathLike):
         path = os.fsdecode(source)
-        if not _is_stream(path):
+        if not _is_pipe(path):
             return path
         with open(path, "rb") as pipe:
             return pipe.read()

@@ -1,21 +1,53 @@
 #include "native.h"
 
-static PyObject *take_file(const jet2k_output *output, const jet2k_report *report, PyObject *cause)
+/* A smaller file is copied, which costs less than one more wait for the GIL. */
+enum { LEAST_DIRECT_SIZE = 128 << 10 };
+
+/* Where the library puts a file: one of these. */
+typedef struct File {
+    PyObject *bytes;
+    char *small;
+} File;
+
+static void *allocate_file(void *user, size_t size)
 {
-    return Py_BuildValue("Ny#", report_object(report, cause), output->data ? output->data : "",
-                         (Py_ssize_t)(output->data ? output->size : 0));
+    File *file = user;
+    if (size < LEAST_DIRECT_SIZE) return file->small = malloc(size);
+    PyGILState_STATE state = PyGILState_Ensure();
+    file->bytes = PyBytes_FromStringAndSize(NULL, size);
+    char *data = file->bytes ? PyBytes_AsString(file->bytes) : NULL;
+    PyErr_Clear(); /* the library reports it */
+    PyGILState_Release(state);
+    return data;
 }
 
-static PyObject *item_file(const void *items, size_t index)
+static void release_file(File *file)
+{
+    Py_XDECREF(file->bytes);
+    free(file->small);
+}
+
+static PyObject *result_object(const jet2k_output *output, const jet2k_report *report, PyObject *cause)
+{
+    const File *file = output->user;
+    PyObject *bytes = output->data && file->bytes
+                          ? Py_NewRef(file->bytes)
+                          : PyBytes_FromStringAndSize(output->data, output->data ? output->size : 0);
+    return Py_BuildValue("NN", report_object(report, cause), bytes);
+}
+
+static PyObject *item_result(const void *items, size_t index)
 {
     const jet2k_encode_item *item = (const jet2k_encode_item *)items + index;
-    return take_file(&item->output, &item->report, NULL);
+    return result_object(&item->output, &item->report, NULL);
 }
 
 static bool parse_job(PyObject *job, jet2k_encode_item *item, Arena *arena)
 {
     PyObject *picture, *surface, *options;
-    return PyArg_ParseTuple(job, "O!OO!", &PyDict_Type, &picture, &surface, &PyDict_Type, &options) &&
+    item->output = (jet2k_output){.allocate = allocate_file, .user = arena_allocate(arena, 1, sizeof(File))};
+    return item->output.user &&
+           PyArg_ParseTuple(job, "O!OO!", &PyDict_Type, &picture, &surface, &PyDict_Type, &options) &&
            parse_picture(picture, &item->picture, arena) && parse_surface(surface, &item->surface, arena) &&
            parse_encode_options(options, &item->options, arena);
 }
@@ -31,8 +63,8 @@ PyObject *encode_pictures(PyObject *Py_UNUSED(module), PyObject *jobs)
         parsed++;
     if (items && parsed == count) {
         WITHOUT_GIL(jet2k_encode_batch(context, items, count));
-        files = tuple_of(count, item_file, items);
-        for (Py_ssize_t i = 0; i < count; i++) free(items[i].output.data);
+        files = tuple_of(count, item_result, items);
+        for (Py_ssize_t i = 0; i < count; i++) release_file(items[i].output.user);
     }
     arena_release(&arena);
     return files;
@@ -42,16 +74,17 @@ PyObject *recode_image(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     Arena arena = {0};
     Image *image;
-    PyObject *keywords, *file = NULL;
-    jet2k_recode_item item = {0};
+    PyObject *keywords, *result = NULL;
+    File file = {0};
+    jet2k_recode_item item = {.output = {.allocate = allocate_file, .user = &file}};
     jet2k_context *context = shared_context();
     if (context && PyArg_ParseTuple(arguments, "O!O!", image_type, &image, &PyDict_Type, &keywords) &&
         parse_recode_options(keywords, &item.options, &arena)) {
         item.source = image->source;
         WITHOUT_GIL(jet2k_recode_batch(context, &item, 1));
-        file = take_file(&item.output, &item.report, image->read_error);
-        free(item.output.data);
+        result = result_object(&item.output, &item.report, image->read_error);
+        release_file(&file);
     }
     arena_release(&arena);
-    return file;
+    return result;
 }

@@ -25,16 +25,17 @@ jet2k_status jk_fill_output(Draft *draft, FileWriter *write_file, void *argument
         if (!writer.buffer) return failure_of(report);
     } else if (!output->data) {
         writer.capacity = draft->file_size;
-        writer.buffer = malloc(writer.capacity);
+        writer.buffer =
+            output->allocate ? output->allocate(output->user, writer.capacity) : malloc(writer.capacity);
         REQUIRE(writer.buffer, report, JET2K_ERROR_MEMORY, "cannot allocate %zu bytes", writer.capacity);
     } else {
         TRY(jk_check_room(output, report));
     }
     write_file(argument, &writer);
     if (output->write || output->data) return writer.status;
-    if (writer.status)
-        free(writer.buffer);
-    else
+    if (!writer.status)
         output->data = writer.buffer;
+    else if (!output->allocate)
+        free(writer.buffer);
     return writer.status;
 }
