@@ -538,8 +538,9 @@ typedef struct jet2k_picture {
     uint32_t bits; /* 1 to 31; a sample outside that range is an error */
     bool is_signed;
     /* If not NULL, each channel's own depth, sign and subsampling (0 means 1). Their width and height are
-     * ignored: they are the picture's, divided by the step and rounded up. */
+     * ignored: they follow from the picture's edges, divided by the step and rounded up. */
     const jet2k_channel *channels;
+    uint32_t origin_x, origin_y; /* on the reference grid; a GPU encodes only at 0, 0 */
 
     /* JET2K_COLOUR_UNKNOWN: three or four channels are RGB, or YCbCr if the second is subsampled; else gray.
      */
@@ -555,7 +556,10 @@ typedef struct jet2k_picture {
     double pixels_per_metre_x, pixels_per_metre_y;
     uint32_t metadata_count;
     const jet2k_metadata *metadata;
-    uint64_t reserved[8];
+    /* For readers that know only plain JP2: its brand and colour methods even where JPX is due, and channel
+     * definitions only for alpha. */
+    bool plain_jp2;
+    uint64_t reserved[6];
 } jet2k_picture;
 
 typedef enum jet2k_format {
@@ -610,13 +614,19 @@ typedef struct jet2k_encode_options {
     uint64_t size; /* bytes */
     double ratio;  /* the samples' bits over the file's */
     double bpp;    /* bits for each pixel */
+    /* These two are for classic blocks. The first meets a PSNR or a cap with the 5/3 wavelet, not the 9/7.
+     * The second raises a cap until it leaves this many bytes beside the headers. */
+    bool reversible;
+    uint32_t least_data;
 
     /* Classic only. Each layer doubles the size, unless `layer_ratios` has the falling ratios of all but
-     * the last. */
+     * the last, or, without a cap, `layer_psnrs` has their rising PSNRs. */
     uint32_t layers;
-    const double *layer_ratios;
+    const double *layer_ratios, *layer_psnrs;
     jet2k_region region_of_interest; /* coded before all else, by the max-shift method; all zero: none */
 
+    /* Of the first tile on the reference grid. It must hold the picture's origin. */
+    uint32_t tile_origin_x, tile_origin_y;
     jet2k_size tile;  /* zero: one tile */
     jet2k_size block; /* zero: 64x64 */
     bool has_levels, has_progression;
@@ -632,11 +642,13 @@ typedef struct jet2k_encode_options {
     uint32_t tile_parts;                            /* jet2k_division bits */
     bool start_of_packet_markers, end_of_header_markers;
     const char *comment; /* Latin-1 */
+    uint8_t guard_bits;  /* 1 to 7; 0: as the coefficients need */
+    uint8_t profile;     /* declares Profile-0 by 1 and Profile-1 by 2; keeping to it is up to you */
 
     uint32_t threads;      /* at most this many of the context's; 0: all */
     jet2k_backend backend; /* these two as for decoding */
     uint32_t device;
-    uint64_t reserved[11];
+    uint64_t reserved[7];
 } jet2k_encode_options;
 
 /* Takes the next bytes of the file and returns 0, or returns non-zero on failure. */
@@ -676,7 +688,7 @@ JET2K_API jet2k_status jet2k_encoder_create(jet2k_context *context, const jet2k_
                                             const jet2k_encode_options *options, jet2k_encoder **encoder,
                                             jet2k_report *report);
 /* The surface holds the next `row_count` rows, in the same type and layout each time. A subsampled plane has
- * those of its rows whose number, times its step, is among them. */
+ * those of its rows whose place on the reference grid is among them. */
 JET2K_API jet2k_status jet2k_encoder_push(jet2k_encoder *encoder, const jet2k_surface *rows,
                                           uint32_t row_count, jet2k_report *report);
 JET2K_API jet2k_status jet2k_encoder_finish(jet2k_encoder *encoder, jet2k_output *output,

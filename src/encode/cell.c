@@ -30,12 +30,13 @@ static void list_rows(const CellRun *run, int channel, const uint8_t **list)
     const Raster *raster = &input->rasters[pyramid->first_component + (uint32_t)channel];
     bool first = tier == pyramid->tiers;
     const uint8_t *base =
-        first ? raster_at(raster, input->packing.stride, tier->rect.x0, 0)
+        first ? raster_at(raster, input->packing.stride, tier->rect.x0, raster->rect.y0)
               : ring_row(pyramid, tier, channel, tier->origin) + ring_column(pyramid, tier, tier->rect.x0);
     size_t pitch = first ? raster->pitch : tier->pitch * (size_t)pyramid->channel_count;
     int64_t capacity = first ? input->capacity : tier->capacity;
     Rect rows = rows_read(pyramid, run->pairs);
-    int64_t lap = tier->origin + (MAX(rows.y0, tier->rect.y0) - tier->origin) / capacity * capacity;
+    int64_t origin = first ? raster->rect.y0 : tier->origin;
+    int64_t lap = origin + (MAX(rows.y0, tier->rect.y0) - origin) / capacity * capacity;
     for (int64_t y = rows.y0; y < rows.y1; y++) {
         int64_t index = mirrored_place(y, tier->rect.y0, tier->rect.y1 - 1) - lap;
         *list++ = base + (size_t)(index < 0          ? index + capacity
@@ -146,9 +147,7 @@ static jet2k_status name_stray_sample(const CellRun *run, jet2k_report *report)
         SampleRange range = sample_range(channel->bits, channel->is_signed);
         for (int64_t y = rows.y0; y < rows.y1; y++)
             for (int64_t x = run->tier->rect.x0; x < run->tier->rect.x1; x++) {
-                int64_t value = input_sample(
-                    input, raster_at(&input->rasters[index], input->packing.stride, x, y % input->capacity),
-                    input->packing.sample_size);
+                int64_t value = input_sample(input, input_at(input, index, x, y), input->packing.sample_size);
                 if (value - range.offset < range.low || value - range.offset > range.high)
                     return jk_refuse_sample(run->encoder, value, x, y, index, report);
             }

@@ -92,7 +92,10 @@ jet2k_status jk_describe_picture(Codestream *codestream, SampleNeeds *needs, jet
     REQUIRE_ARGUMENT(picture->width && picture->height, report, "the picture has no width or no height");
     REQUIRE_ARGUMENT(picture->channel_count >= 1 && picture->channel_count <= MAX_COMPONENTS, report,
                      "the picture has %u channels; 1 to 16384 are supported", picture->channel_count);
-    codestream->canvas = (Rect){0, 0, picture->width, picture->height};
+    const int64_t x = picture->origin_x, y = picture->origin_y;
+    codestream->canvas = (Rect){x, y, x + picture->width, y + picture->height};
+    REQUIRE_ARGUMENT(MAX(codestream->canvas.x1, codestream->canvas.y1) <= UINT32_MAX, report,
+                     "the origin puts the picture beyond the reference grid");
     codestream->parameters.component_count = picture->channel_count;
     TRY(describe_channels(codestream, needs, picture, report));
     TRY(check_colour(codestream, picture, report));

@@ -46,6 +46,7 @@ jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads,
     jk_spool_init(&encoder->source, memory, MIN(KEPT_BUDGET, memory->limit / 8));
     TRY(jk_apply_settings(draft, &encoder->goal, &encoder->needs, picture, options, report));
     TRY(jk_lay_out_draft(draft, report));
+    encoder->input.end_row = draft->codestream.canvas.y0;
     encoder->kept_qstep = kept_qstep(encoder);
     jk_set_steps(&draft->codestream, goal_needs_search(&encoder->goal)
                                          ? (StepRule){.qstep = encoder->kept_qstep}
@@ -105,10 +106,10 @@ jet2k_status jk_run_steps(Encoder *encoder, const char *name, size_t count, Enco
 
 jet2k_status jk_check_all_rows(const Encoder *encoder, jet2k_report *report)
 {
-    int64_t height = encoder->draft.codestream.canvas.y1;
-    REQUIRE_ARGUMENT(encoder->input.end_row == height, report,
-                     "only %" PRId64 " of the picture's %" PRId64 " rows were given", encoder->input.end_row,
-                     height);
+    const Rect canvas = encoder->draft.codestream.canvas;
+    REQUIRE_ARGUMENT(encoder->input.end_row == canvas.y1, report,
+                     "only %" PRId64 " of the picture's %" PRId64 " rows were given",
+                     encoder->input.end_row - canvas.y0, rect_height(canvas));
     return JET2K_OK;
 }
 

@@ -29,6 +29,12 @@ typedef struct Input {
     int64_t capacity, end_row; /* the second on the reference grid */
 } Input;
 
+static inline uint8_t *input_at(const Input *input, uint32_t channel, int64_t x, int64_t y)
+{
+    const Raster *ring = &input->rasters[channel];
+    return raster_at(ring, input->packing.stride, x, ring->rect.y0 + (y - ring->rect.y0) % input->capacity);
+}
+
 /* `size` is the packing's, as a constant where speed matters. */
 INLINE int64_t input_sample(const Input *input, const uint8_t *at, int size)
 {
@@ -195,7 +201,7 @@ jet2k_status jk_run_trial(Encoder *encoder, Trial *trial, double *result, jet2k_
 /* ---- true_error.c. Errors are in the units of jk_step_weight. */
 
 /* What gives the goal's PSNR: in the samples, or roughly in the coefficients. */
-double jk_allowed_error(const Encoder *encoder, bool of_coefficients);
+double jk_allowed_error(const Encoder *encoder, double psnr, bool of_coefficients);
 
 static inline jet2k_status refuse_psnr(jet2k_report *report)
 {

@@ -57,7 +57,7 @@ static jet2k_status try_step(Search *search, double *result, jet2k_report *repor
     Draft *draft = &search->encoder->draft;
     TRY(jk_run_trial(search->encoder, &search->trial, result, report));
     if (search->trial.scope.kind != TRIAL_CODING) return JET2K_OK;
-    TRY(jk_fit_planes(draft, search->encoder->goal.guard_bits, report));
+    TRY(jk_fit_planes(draft, search->encoder->goal.guard, report));
     TRY(jk_form_packets(draft, report));
     *result = (double)(draft->file_size - search->empty_size);
     return search->encoder->goal.psnr > 0 ? jk_measure_error(search->encoder, result, report) : JET2K_OK;
@@ -134,7 +134,7 @@ static jet2k_status narrow_search(Search *search, double *next, jet2k_report *re
 static jet2k_status meet_size(Search *search, uint64_t cap, jet2k_report *report)
 {
     Draft *draft = &search->encoder->draft;
-    TRY(jk_fit_planes(draft, search->encoder->goal.guard_bits, report));
+    TRY(jk_fit_planes(draft, search->encoder->goal.guard, report));
     TRY(jk_form_packets(draft, report));
     search->empty_size = draft->file_size;
     if (search->empty_size > cap) return jk_refuse_cap(draft, cap, report);
@@ -157,8 +157,8 @@ static jet2k_status meet_size(Search *search, uint64_t cap, jet2k_report *report
 
 static jet2k_status meet_psnr(Search *search, jet2k_report *report)
 {
-    double estimate = jk_allowed_error(search->encoder, true),
-           allowed = jk_allowed_error(search->encoder, false);
+    double estimate = jk_allowed_error(search->encoder, search->encoder->goal.psnr, true),
+           allowed = jk_allowed_error(search->encoder, search->encoder->goal.psnr, false);
     double next = portable_log2(12 * estimate / jk_sample_count(&search->encoder->draft)) / 2;
     search->slope = 1.5;
     search->trial.scope.kind = TRIAL_ERROR, search->trial.scope.sampled = true;
@@ -187,6 +187,6 @@ jet2k_status jk_finish_ht_blocks(Encoder *encoder, jet2k_report *report)
     }
     TRY(encoder->ht_ops->code_kept(encoder, report));
     enter_stage(&encoder->workers->watch, TIME_PACKETISE);
-    TRY(jk_fit_planes(draft, goal->guard_bits, report));
+    TRY(jk_fit_planes(draft, goal->guard, report));
     return jk_form_packets(draft, report);
 }

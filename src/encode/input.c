@@ -6,7 +6,8 @@
 static void shape_rasters(const Codestream *codestream, Raster *rasters, int64_t y0, int64_t y1)
 {
     for (uint32_t c = 0; c < codestream->parameters.component_count; c++)
-        rasters[c].rect = component_rect(codestream, c, (Rect){0, y0, codestream->canvas.x1, y1});
+        rasters[c].rect =
+            component_rect(codestream, c, (Rect){codestream->canvas.x0, y0, codestream->canvas.x1, y1});
 }
 
 /* Checks a surface that holds the next `count` rows. */
@@ -36,9 +37,9 @@ jet2k_status jk_bind_input(Encoder *encoder, const jet2k_surface *surface, jet2k
     Input *input = &encoder->input;
     Raster *rasters;
     ARENA_NEW(rasters, &codestream->arena, encoder->needs.channel_count, report);
-    TRY(bind_rows(encoder, surface, codestream->canvas.y1, rasters, report));
+    TRY(bind_rows(encoder, surface, rect_height(codestream->canvas), rasters, report));
     input->rasters = rasters;
-    input->capacity = input->end_row = codestream->canvas.y1;
+    input->capacity = rect_height(codestream->canvas), input->end_row = codestream->canvas.y1;
     return JET2K_OK;
 }
 
@@ -65,7 +66,7 @@ static uint32_t plane_count(const Encoder *encoder)
 
 static uint64_t *source_address(const Encoder *encoder, uint32_t plane, int64_t y)
 {
-    return &encoder->source_rows[plane * encoder->draft.codestream.canvas.y1 + y];
+    return &encoder->source_rows[plane * rect_height(encoder->draft.codestream.canvas) + y];
 }
 
 static jet2k_status make_ring(Encoder *encoder, jet2k_report *report)
@@ -73,15 +74,16 @@ static jet2k_status make_ring(Encoder *encoder, jet2k_report *report)
     Codestream *codestream = &encoder->draft.codestream;
     Input *input = &encoder->input;
     uint32_t count = encoder->needs.channel_count;
-    input->capacity = MIN(jk_rows_held(encoder) + jk_rows_in_a_wave(encoder), codestream->canvas.y1);
-    if (input->is_collected) input->capacity = codestream->canvas.y1;
-    if (encoder->goal.psnr > 0 && input->capacity < codestream->canvas.y1)
-        ARENA_NEW(encoder->source_rows, &codestream->arena, plane_count(encoder) * codestream->canvas.y1,
-                  report);
+    const int64_t height = rect_height(codestream->canvas);
+    input->capacity = MIN(jk_rows_held(encoder) + jk_rows_in_a_wave(encoder), height);
+    if (input->is_collected) input->capacity = height;
+    if (goal_needs_source(&encoder->goal) && input->capacity < height)
+        ARENA_NEW(encoder->source_rows, &codestream->arena, plane_count(encoder) * height, report);
     ARENA_NEW(input->rasters, &codestream->arena, count, report);
-    shape_rasters(codestream, input->rasters, 0, codestream->canvas.y1);
+    shape_rasters(codestream, input->rasters, codestream->canvas.y0, codestream->canvas.y1);
     for (uint32_t c = 0; c < count; c++)
-        input->rasters[c].rect.y1 = MIN(input->rasters[c].rect.y1, input->capacity);
+        input->rasters[c].rect.y1 =
+            MIN(input->rasters[c].rect.y1, input->rasters[c].rect.y0 + input->capacity);
     return jk_allocate_rasters(input->rasters, count, input->packing, &codestream->arena, report);
 }
 
@@ -92,11 +94,11 @@ static jet2k_status copy_rows(Encoder *encoder, const Raster *given, int64_t end
         Rect rows = component_rect(&encoder->draft.codestream, c, (Rect){0, input->end_row, 0, end_row});
         const Raster *ring = &input->rasters[c];
         for (int64_t y = rows.y0; y < rows.y1; y++) {
-            const uint8_t *row = memcpy(raster_at(ring, 0, 0, y % input->capacity),
-                                        raster_at(&given[c], 0, 0, y), ring->pitch);
+            const uint8_t *row =
+                memcpy(input_at(input, c, ring->rect.x0, y), raster_at(&given[c], 0, 0, y), ring->pitch);
             if (encoder->source_rows)
                 TRY(jk_spool_append(&encoder->source, &encoder->source_end, row, ring->pitch,
-                                    source_address(encoder, c, y), report));
+                                    source_address(encoder, c, y - ring->rect.y0), report));
         }
     }
     return JET2K_OK;
@@ -106,10 +108,10 @@ jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_
 {
     Input *input = &encoder->input;
     EncodeWorker *worker = encoder->workers;
-    int64_t height = encoder->draft.codestream.canvas.y1, end = input->end_row + count,
-            wave = jk_rows_in_a_wave(encoder);
-    REQUIRE_ARGUMENT(end <= height, report, "%" PRId64 " rows were given for a picture of %" PRId64, end,
-                     height);
+    const Rect canvas = encoder->draft.codestream.canvas;
+    int64_t end = input->end_row + count, wave = jk_rows_in_a_wave(encoder);
+    REQUIRE_ARGUMENT(end <= canvas.y1, report, "%" PRId64 " rows were given for a picture of %" PRId64,
+                     end - canvas.y0, rect_height(canvas));
     if (!count) return JET2K_OK;
     if (!encoder->pushed)
         ARENA_NEW(encoder->pushed, &encoder->draft.codestream.arena, encoder->needs.channel_count, report);
@@ -121,7 +123,7 @@ jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_
         TRY(copy_rows(encoder, encoder->pushed, stop, report));
         enter_stage(&worker->watch, TIME_IDLE);
         input->end_row = stop;
-        if (!input->is_collected && (stop % wave == 0 || stop == height))
+        if (!input->is_collected && (stop % wave == 0 || stop == canvas.y1))
             TRY(jk_transform_input(encoder, report));
     }
     return JET2K_OK;
@@ -131,7 +133,7 @@ jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_
 const uint8_t *jk_source_row(Encoder *encoder, uint32_t channel, int64_t y, jet2k_report *report)
 {
     const Raster *rasters = encoder->input.rasters;
-    if (!encoder->source_rows) return raster_at(&rasters[channel], 0, 0, y);
+    if (!encoder->source_rows) return raster_at(&rasters[channel], 0, 0, rasters[channel].rect.y0 + y);
     uint32_t plane = encoder->input.packing.interleaved ? 0 : channel;
     if (jk_spool_read(&encoder->source, *source_address(encoder, plane, y), rasters[plane].data,
                       rasters[plane].pitch, report))

@@ -23,7 +23,7 @@ static jet2k_status apply_dicom(const Codestream *codestream, jet2k_encode_optio
 {
     enum { THUMBNAIL = 64 };
     const char *name = "DICOM RPCL";
-    int64_t width = codestream->canvas.x1, height = codestream->canvas.y1;
+    int64_t width = rect_width(codestream->canvas), height = rect_height(codestream->canvas);
     REQUIRE_RULE(options->format == JET2K_FORMAT_JHC, name, "needs a bare HT codestream (.jhc)");
     REQUIRE_RULE(!loss_option_count(options), name, "is lossless");
     REQUIRE_RULE(allows_order(options, JET2K_RPCL), name, "needs the RPCL progression");
@@ -45,6 +45,7 @@ static jet2k_status check_cinema_picture(const Codestream *codestream, bool is_4
     for (const jet2k_channel *c = codestream->components; fits && c < codestream->components + 3; c++)
         fits = c->bits == 12 && !c->is_signed && c->step_x == 1 && c->step_y == 1;
     REQUIRE_RULE(fits, name, "needs three unsigned 12-bit channels without subsampling");
+    REQUIRE_RULE(!codestream->canvas.x0 && !codestream->canvas.y0, name, "needs the origin 0, 0");
     REQUIRE_RULE(codestream->canvas.x1 <= 2048 << is_4k && codestream->canvas.y1 <= 1080 << is_4k, name,
                  is_4k ? "takes at most 4096x2160 pixels" : "takes at most 2048x1080 pixels");
     return JET2K_OK;
@@ -98,11 +99,12 @@ static jet2k_status apply_cinema(Codestream *codestream, Goal *goal, jet2k_encod
                  is_4k ? "runs at 24 frames a second" : "runs at 24 or 48 frames a second");
     REQUIRE_RULE(!options->quality && options->qstep == 0 && options->psnr == 0, name,
                  "needs a cap on the size, not a quality");
+    REQUIRE_RULE(!options->reversible && !options->profile, name, "fixes the wavelet and the profile");
     if (!loss_option_count(options)) options->size = BYTES_A_SECOND / rate;
     goal->largest_cap = BYTES_A_SECOND / rate;
     goal->budget.component_size = COMPONENT_BYTES_A_SECOND / rate;
     goal->budget.end_resolution = options->levels + !is_4k;
-    goal->guard_bits = 1 + is_4k;
+    goal->guard.least = 1 + is_4k;
     return JET2K_OK;
 }
 

@@ -9,13 +9,20 @@ static bool is_power_of_two(uint32_t x, uint32_t least, uint32_t most)
 
 static uint8_t log2_of(uint32_t power_of_two) { return (uint8_t)(bit_length(power_of_two) - 1); }
 
-static jet2k_status choose_tiles(Codestream *codestream, jet2k_size tile, jet2k_report *report)
+static jet2k_status choose_tiles(Codestream *codestream, const jet2k_encode_options *options,
+                                 jet2k_report *report)
 {
+    const jet2k_size tile = options->tile;
+    const Rect canvas = codestream->canvas;
+    const int64_t x = codestream->tile_x0 = options->tile_origin_x,
+                  y = codestream->tile_y0 = options->tile_origin_y;
     REQUIRE_ARGUMENT(!tile.width == !tile.height, report, "a tile needs both a width and a height");
-    codestream->tile_width = tile.width ? tile.width : codestream->canvas.x1;
-    codestream->tile_height = tile.height ? tile.height : codestream->canvas.y1;
-    uint64_t across = ceil_div(codestream->canvas.x1, codestream->tile_width);
-    uint64_t down = ceil_div(codestream->canvas.y1, codestream->tile_height);
+    codestream->tile_width = tile.width ? tile.width : canvas.x1 - x;
+    codestream->tile_height = tile.height ? tile.height : canvas.y1 - y;
+    REQUIRE_ARGUMENT(x <= canvas.x0 && y <= canvas.y0 && !rect_is_empty(tile_rect(codestream, 0, 0)), report,
+                     "the first tile does not hold the picture's origin");
+    uint64_t across = ceil_div(canvas.x1 - x, codestream->tile_width);
+    uint64_t down = ceil_div(canvas.y1 - y, codestream->tile_height);
     REQUIRE_ARGUMENT(across * down <= MAX_TILES, report,
                      "tiles of %ux%u make %" PRIu64 " of them; at most 65535 are allowed", tile.width,
                      tile.height, across * down);
@@ -27,7 +34,7 @@ static jet2k_status choose_tiles(Codestream *codestream, jet2k_size tile, jet2k_
 static uint8_t default_levels(const Codestream *codestream)
 {
     enum { USUAL = 5, THUMBNAIL = 512 };
-    Rect tile = tile_rect(codestream, 0, 0);
+    Rect tile = largest_tile(codestream);
     uint8_t levels = USUAL;
     while (shift_up(MAX(tile.x1, tile.y1), levels) > THUMBNAIL) levels++;
     while (levels && MAX(tile.x1, tile.y1) >> levels == 0) levels--;
@@ -42,9 +49,8 @@ static jet2k_status choose_precincts(CodingStyle *style, const Codestream *codes
     REQUIRE_ARGUMENT(options->precinct_count <= style->levels + 1u, report,
                      "%u precinct sizes are given for %u resolutions", options->precinct_count,
                      style->levels + 1u);
-    style->has_precincts = options->precinct_count || is_large(codestream);
     for (uint32_t finer = 0; finer <= style->levels; finer++) {
-        uint32_t side = style->has_precincts ? LARGE_PICTURE_SIDE : LARGEST,
+        uint32_t side = is_large(codestream) ? LARGE_PICTURE_SIDE : LARGEST,
                  least = finer < style->levels ? 2 : 1;
         jet2k_size size = {MAX(side, 2u << style->block_log2_width),
                            MAX(side, 2u << style->block_log2_height)};
@@ -55,6 +61,7 @@ static jet2k_status choose_precincts(CodingStyle *style, const Codestream *codes
             size.width, size.height, least);
         style->precinct_log2[style->levels - finer] =
             (uint8_t)(log2_of(size.height) << 4 | log2_of(size.width));
+        style->has_precincts |= size.width < LARGEST || size.height < LARGEST;
     }
     return JET2K_OK;
 }
@@ -80,7 +87,11 @@ static jet2k_status choose_style(CodingStyle *style, const Codestream *codestrea
     style->levels = options->has_levels ? (uint8_t)options->levels : default_levels(codestream);
     style->block_log2_width = log2_of(block.width), style->block_log2_height = log2_of(block.height);
     style->block_style = (uint8_t)(options->block_style | (ht ? STYLE_HT : 0));
-    style->reversible = !loss_option_count(options);
+    REQUIRE_ARGUMENT(!ht || !(options->reversible || options->least_data || options->profile), report,
+                     "`reversible`, `least_data` and `profile` need classic blocks");
+    REQUIRE_ARGUMENT(!options->reversible || (!options->quality && options->qstep == 0), report,
+                     "the reversible wavelet has no steps for a quality or a qstep");
+    style->reversible = options->reversible || !loss_option_count(options);
     return choose_precincts(style, codestream, options, report);
 }
 
@@ -126,6 +137,8 @@ static jet2k_status choose_parameters(Draft *draft, const jet2k_encode_options *
     draft->tile_part_lengths = is_on(o->tile_part_lengths, is_large(codestream));
     draft->packet_lengths = is_on(o->packet_lengths, is_large(codestream));
     draft->divisions = o->tile_parts;
+    REQUIRE_ARGUMENT(o->profile <= 2, report, "unknown profile %u", o->profile);
+    if (o->profile) codestream->capabilities = o->profile;
     if (format_is_ht(o->format)) codestream->capabilities = HAS_CAP;
 
     CodingStyle *style;
@@ -177,12 +190,30 @@ static jet2k_status choose_layer_sizes(Codestream *codestream, Goal *goal, const
     return JET2K_OK;
 }
 
+static jet2k_status choose_layer_psnrs(Codestream *codestream, Goal *goal, const jet2k_encode_options *o,
+                                       jet2k_report *report)
+{
+    if (!o->layer_psnrs || o->layers <= 1) return JET2K_OK;
+    REQUIRE_ARGUMENT(!o->layer_ratios && !goal->budget.file_size && rect_is_empty(goal->interest), report,
+                     "the layers' PSNRs cannot be combined with ratios, a cap or a region of interest");
+    double *psnrs;
+    ARENA_NEW(psnrs, &codestream->arena, o->layers - 1, report);
+    for (uint32_t i = 0; i < o->layers - 1; i++) {
+        psnrs[i] = o->layer_psnrs[i];
+        REQUIRE_ARGUMENT(psnrs[i] > (i ? psnrs[i - 1] : 0) && psnrs[i] <= (o->psnr > 0 ? o->psnr : 140),
+                         report, "the layers' PSNRs must be positive and rise");
+    }
+    goal->layer_psnrs = psnrs, goal->budget.has_layer_slopes = true;
+    return JET2K_OK;
+}
+
 static jet2k_status choose_interest(const Codestream *codestream, Goal *goal, const jet2k_encode_options *o,
                                     jet2k_report *report)
 {
     jet2k_region r = o->region_of_interest;
     if (!region_is_set(r)) return JET2K_OK;
-    goal->interest = (Rect){r.x, r.y, (int64_t)r.x + r.width, (int64_t)r.y + r.height};
+    const int64_t x = codestream->canvas.x0 + r.x, y = codestream->canvas.y0 + r.y;
+    goal->interest = (Rect){x, y, x + r.width, y + r.height};
     REQUIRE_ARGUMENT(!rect_is_empty(goal->interest) && goal->interest.x1 <= codestream->canvas.x1 &&
                          goal->interest.y1 <= codestream->canvas.y1,
                      report, "the region of interest %u,%u,%u,%u is empty or reaches outside the picture",
@@ -206,7 +237,10 @@ static jet2k_status choose_goal(Codestream *codestream, Goal *goal, const jet2k_
                      "a ratio or a number of bits per pixel must be positive");
     goal->steps = (StepRule){o->qstep, o->quality};
     goal->psnr = o->psnr;
-    goal->budget.file_size = o->size;
+    REQUIRE_ARGUMENT(o->guard_bits <= MOST_GUARD_BITS, report,
+                     "%u guard bits are too many; at most 7 are allowed", o->guard_bits);
+    goal->guard.most = o->guard_bits ? (goal->guard.least = o->guard_bits) : MOST_GUARD_BITS;
+    goal->budget.file_size = o->size, goal->budget.least_data = o->least_data;
     if (o->ratio > 0 || o->bpp > 0) {
         double size = o->ratio > 0 ? raw_bytes(codestream) / o->ratio
                                    : o->bpp * (double)rect_area(codestream->canvas) / 8;
@@ -215,6 +249,7 @@ static jet2k_status choose_goal(Codestream *codestream, Goal *goal, const jet2k_
     REQUIRE_ARGUMENT(!goal->largest_cap || goal->budget.file_size <= goal->largest_cap, report,
                      "the preset allows at most %" PRIu64 " bytes a frame", goal->largest_cap);
     TRY(choose_interest(codestream, goal, o, report));
+    TRY(choose_layer_psnrs(codestream, goal, o, report));
     return choose_layer_sizes(codestream, goal, o, report);
 }
 
@@ -238,10 +273,10 @@ jet2k_status jk_apply_settings(Draft *draft, Goal *goal, SampleNeeds *needs,
     jet2k_picture picture = *given_picture;
     jet2k_encode_options options = *given_options;
     TRY(jk_check_file_options(&options, report));
-    goal->guard_bits = format_is_ht(options.format) ? 1 : 2;
+    goal->guard.least = format_is_ht(options.format) ? 1 : 2;
     TRY(jk_describe_picture(codestream, needs, &picture, report));
     TRY(jk_apply_preset(codestream, goal, &options, report));
-    TRY(choose_tiles(codestream, options.tile, report));
+    TRY(choose_tiles(codestream, &options, report));
     TRY(choose_parameters(draft, &options, report));
     TRY(choose_transform(codestream, picture.colour, options.component_transform, report));
     TRY(choose_goal(codestream, goal, &options, report));

@@ -9,14 +9,18 @@
 typedef struct Goal {
     StepRule steps; /* if they are fixed */
     double psnr;
+    const double *layer_psnrs; /* or NULL; of each layer but the last */
     Budget budget;
     uint64_t largest_cap; /* that a preset allows, or 0 */
     Rect interest;        /* on the reference grid */
-    unsigned guard_bits;
+    GuardBits guard;
 } Goal;
 
 /* Whether blocks can only be coded once all of them have been seen. */
 static inline bool goal_needs_search(const Goal *goal) { return goal->psnr > 0 || goal->budget.file_size; }
+
+/* Whether the file is decoded and compared with the source. */
+static inline bool goal_needs_source(const Goal *goal) { return goal->psnr > 0 || goal->layer_psnrs; }
 
 /* The draft's arena must be ready. */
 jet2k_status jk_apply_settings(Draft *draft, Goal *goal, SampleNeeds *needs, const jet2k_picture *picture,

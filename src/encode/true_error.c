@@ -101,11 +101,11 @@ jet2k_status jk_measure_error(Encoder *encoder, double *error, jet2k_report *rep
     return status;
 }
 
-double jk_allowed_error(const Encoder *encoder, bool of_coefficients)
+double jk_allowed_error(const Encoder *encoder, double psnr, bool of_coefficients)
 {
     const double log2_of_a_decibel = 0.33219280948873623;
     const Codestream *codestream = &encoder->draft.codestream;
-    double total = 0, relative = portable_exp2(-encoder->goal.psnr * log2_of_a_decibel);
+    double total = 0, relative = portable_exp2(-psnr * log2_of_a_decibel);
     for (uint32_t c = 0; c < encoder->needs.channel_count; c++) {
         double levels = sample_levels(codestream, c), error = relative * (levels - 1) * (levels - 1);
         /* Rounding to whole samples adds a twelfth, unless the error is so small that it rounds away. */

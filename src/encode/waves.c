@@ -17,8 +17,8 @@ static int64_t cell_height(const Encoder *encoder)
 
 static int64_t cell_rows_in_a_wave(const Encoder *encoder)
 {
-    uint64_t row =
-        (uint64_t)(encoder->draft.codestream.canvas.x1 * cell_height(encoder)) * encoder->needs.channel_count;
+    uint64_t row = (uint64_t)(rect_width(encoder->draft.codestream.canvas) * cell_height(encoder)) *
+                   encoder->needs.channel_count;
     return (int64_t)ceil_div(wave_samples(encoder), row);
 }
 

@@ -94,6 +94,7 @@ static void depths(const Description *d, Writer *writer)
 
 static bool jp2_allows_colour(const jet2k_picture *picture)
 {
+    if (picture->plain_jp2) return true;
     if (picture->icc_profile)
         return jk_is_restricted_profile(picture->icc_profile, picture->icc_profile_size);
     return picture->colour != JET2K_COLOUR_CMYK && picture->colour != JET2K_COLOUR_LAB;
@@ -172,7 +173,7 @@ static void channel_meanings(const Description *d, Writer *writer)
     enum { WHOLE_PICTURE = 0 };
     const jet2k_picture *picture = d->picture;
     uint32_t colours = colour_channel_count(picture->colour);
-    if (picture->channel_count == colours) return;
+    if (picture->channel_count == colours || (picture->plain_jp2 && !picture->has_alpha)) return;
     put(writer, 2, picture->channel_count);
     for (uint32_t c = 0; c < picture->channel_count; c++) {
         bool is_alpha = c == colours && picture->has_alpha;

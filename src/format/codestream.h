@@ -58,6 +58,13 @@ static inline Rect tile_rect(const Codestream *codestream, int64_t column, int64
     return rect_intersection(whole, codestream->canvas);
 }
 
+/* A size that no tile exceeds, at the origin. */
+static inline Rect largest_tile(const Codestream *codestream)
+{
+    return (Rect){0, 0, MIN(codestream->tile_width, rect_width(codestream->canvas)),
+                  MIN(codestream->tile_height, rect_height(codestream->canvas))};
+}
+
 static inline Rect indexed_tile_rect(const Codestream *codestream, uint32_t index)
 {
     return tile_rect(codestream, index % codestream->tiles_across, index / codestream->tiles_across);

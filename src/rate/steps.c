@@ -33,7 +33,7 @@ static BandPlace place_of(const CodingStyle *style, int index)
 static double band_norm(const Codestream *codestream, BandPlace place)
 {
     bool reversible = codestream->parameters.components->style->reversible;
-    Rect tile = tile_rect(codestream, 0, 0);
+    Rect tile = largest_tile(codestream);
     return norm_along(reversible, place.orientation & BAND_HL,
                       MIN(place.depth, bit_length((uint64_t)tile.x1))) *
            norm_along(reversible, place.orientation & BAND_LH,
@@ -124,8 +124,9 @@ static void tighten_exponents(const Codestream *codestream, const int *deepest, 
     }
 }
 
-jet2k_status jk_fit_planes(Draft *draft, unsigned guard_bits, jet2k_report *report)
+jet2k_status jk_fit_planes(Draft *draft, GuardBits guard, jet2k_report *report)
 {
+    unsigned guard_bits = guard.least;
     const Codestream *codestream = &draft->codestream;
     const Parameters *parameters = &codestream->parameters;
     int deepest[MAX_BANDS] = {0}, most_guard_bits = (int)guard_bits, overall = 0;
@@ -140,8 +141,8 @@ jet2k_status jk_fit_planes(Draft *draft, unsigned guard_bits, jet2k_report *repo
         tighten_exponents(codestream, deepest, guard_bits);
     else
         guard_bits = (unsigned)most_guard_bits;
-    REQUIRE(guard_bits <= MOST_GUARD_BITS, report, JET2K_ERROR_UNSUPPORTED,
-            "the coefficients need %u guard bits; at most 7 can be declared", guard_bits);
+    REQUIRE(guard_bits <= guard.most, report, JET2K_ERROR_UNSUPPORTED,
+            "the coefficients need %u guard bits; at most %u can be declared", guard_bits, guard.most);
     for (uint32_t c = 0; c < parameters->component_count; c++)
         quantisation_of(codestream, c)->guard_bits = (uint8_t)guard_bits;
     return JET2K_OK;

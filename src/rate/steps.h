@@ -25,8 +25,12 @@ static inline jet2k_status jk_find_planes(Draft *draft, jet2k_report *report)
     return draft->rate_ops->find_planes(draft, report);
 }
 
-/* Gives each band the planes that its deepest block needs, and at least `guard_bits`. */
-jet2k_status jk_fit_planes(Draft *draft, unsigned guard_bits, jet2k_report *report);
+typedef struct GuardBits {
+    unsigned least, most;
+} GuardBits;
+
+/* Gives each band the planes that its deepest block needs. */
+jet2k_status jk_fit_planes(Draft *draft, GuardBits guard, jet2k_report *report);
 
 /* As a fraction of the band's nominal range. */
 static inline double relative_step(uint16_t step)

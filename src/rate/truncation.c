@@ -26,13 +26,18 @@ unsigned jk_passes_beyond(const uint64_t bits[MAX_PLANES], double bytes)
 
 /* ---- Thresholds */
 
-jet2k_status jk_truncate_to_distortion(Draft *draft, double spare, jet2k_report *report)
+void jk_truncate_to_slope(Draft *draft, uint32_t slope)
+{
+    draft->rate_ops->cut_blocks(draft, (Scope){ALL_COMPONENTS}, (Cut){slope, .is_afresh = true});
+}
+
+jet2k_status jk_truncate_to_distortion(Draft *draft, double spare, uint32_t *slope, jet2k_report *report)
 {
     Curve curve = {draft, {ALL_COMPONENTS}};
-    Cut cut = {.is_afresh = true};
-    jet2k_status status = spare > 0 ? jk_slope_for_loss(&curve, spare, &cut.slope, report) : JET2K_OK;
+    *slope = 0;
+    jet2k_status status = spare > 0 ? jk_slope_for_loss(&curve, spare, slope, report) : JET2K_OK;
     jk_free_curve(&curve);
-    if (!status) draft->rate_ops->cut_blocks(draft, curve.scope, cut);
+    if (!status) jk_truncate_to_slope(draft, *slope);
     return status;
 }
 
@@ -40,7 +45,7 @@ static jet2k_status choose_layers(Curve *all, const Budget *budget, jet2k_report
 {
     enum { LEAST_FIRST_LAYER = 64 };
     uint32_t last = all->draft->codestream.parameters.layers - 1;
-    if (!last) return JET2K_OK;
+    if (!last || budget->has_layer_slopes) return JET2K_OK;
     TRY(jk_trace_bytes(all, report));
     double bytes = jk_bytes_at(all, 0),
            octaves = MIN(portable_log2(MAX(bytes / LEAST_FIRST_LAYER, 1)) / last, 1);
@@ -79,7 +84,9 @@ static jet2k_status cut_to_cap(Curve *curve, uint64_t cap, uint32_t *slope, jet2
     for (uint64_t size; (size = size_in_file(curve->draft, curve->scope)) > cap;) {
         if (*slope == STEEPEST) return jk_refuse_cap(curve->draft, cap, report);
         TRY(jk_trace_bytes(curve, report));
-        *slope = jk_slope_for_bytes(curve, jk_bytes_at(curve, 0) - (double)(size - cap));
+        /* Under a tiny cap the packet headers outweigh the data, and one cut would take it all. */
+        const double bytes = jk_bytes_at(curve, 0);
+        *slope = jk_slope_for_bytes(curve, MAX(bytes - (double)(size - cap), bytes / 2 - 1));
         jk_cut_at(curve, *slope);
         TRY(jk_form_packets(curve->draft, report));
     }
@@ -151,8 +158,14 @@ static jet2k_status meet_budget(Curve *curve, const Budget *budget, jet2k_report
 {
     Draft *draft = curve->draft;
     const Parameters *parameters = &draft->codestream.parameters;
-    const uint64_t cap = budget->file_size;
+    uint64_t cap = budget->file_size;
     uint32_t slope = 0;
+    if (cap && budget->least_data) {
+        jk_truncate_to_slope(draft, STEEPEST);
+        TRY(jk_form_packets(draft, report));
+        cap = MAX(cap, draft->file_size + budget->least_data);
+        jk_truncate_to_slope(draft, 0);
+    }
     if (cap) {
         TRY(jk_trace_bytes(curve, report));
         jk_cut_at(curve, slope = jk_slope_for_bytes(curve, (double)cap));

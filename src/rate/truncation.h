@@ -21,12 +21,17 @@ typedef struct Budget {
     uint64_t component_size; /* or 0; for each component's packets below `end_resolution` */
     uint32_t end_resolution;
     const double *layer_sizes; /* or NULL; of the file up to each layer but the last */
+    bool has_layer_slopes;     /* the draft's are settled already */
+    uint32_t least_data;       /* that `file_size` is raised to leave beside the headers */
 } Budget;
 
-/* Both of these need the bands' `planes`. */
+/* These need the bands' `planes`. */
 
 /* Includes the fewest passes that leave no more distortion than `spare` beyond that of all of them. */
-jet2k_status jk_truncate_to_distortion(Draft *draft, double spare, jet2k_report *report);
+jet2k_status jk_truncate_to_distortion(Draft *draft, double spare, uint32_t *slope, jet2k_report *report);
+
+/* Includes the passes down to a slope, whatever was cut before. */
+void jk_truncate_to_slope(Draft *draft, uint32_t slope);
 
 /* Cuts the included passes down to the budget, spreads them over the layers, and forms the packets. */
 jet2k_status jk_truncate_to_size(Draft *draft, const Budget *budget, jet2k_report *report);

@@ -36,6 +36,12 @@ static jet2k_status check_options(const jet2k_encode_options *o, jet2k_report *r
         {o->precinct_count, "precincts"},
         {o->component_transform, "component_transform"},
         {o->block_style, "block_style"},
+        {o->reversible, "reversible"},
+        {o->least_data, "least_data"},
+        {o->layer_psnrs, "layer_psnrs"},
+        {o->tile_origin_x || o->tile_origin_y, "tile_origin"},
+        {o->guard_bits, "guard_bits"},
+        {o->profile, "profile"},
     };
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         REQUIRE_ARGUMENT(!foreign[i].is_set, report,

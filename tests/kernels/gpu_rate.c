@@ -128,7 +128,7 @@ static jet2k_status cut_and_fill(Curve *curve, Findings *findings)
     jk_cut_at(curve, slopes[0]);
     curve->scope = (Scope){ALL_COMPONENTS};
     TRY(trace_again(curve, findings));
-    TRY(jk_truncate_to_distortion(draft, 1e-3, &report));
+    TRY(jk_truncate_to_distortion(draft, 1e-3, &(uint32_t){0}, &report));
     return trace_again(curve, findings);
 }
 

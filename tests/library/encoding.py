@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from .api import CANARY, DTYPES, Buffer, Handle, Layout, Report, Sample, call, enumeration, ffi
+from .writer.settings import shrink, within
 
 Format, Preset, Progression, Switch = map(enumeration, ("format", "preset", "progression", "switch"))
 BlockStyle, Division = enumeration("block_style", IntFlag), enumeration("division", IntFlag)
@@ -36,9 +37,11 @@ class Surface:
         self, picture, rows=None, sample=Sample.AUTO, layout=Layout.INTERLEAVED, padding=0, gpu=None
     ):
         dtype = DTYPES[sample or sample_types(picture.channels)[0]]
-        top, bottom = rows or (0, picture.area[3])
+        x0, y0, x1, y1 = picture.area
+        top, bottom = rows or (0, y1 - y0)
+        area = x0, y0 + top, x1, y0 + bottom
         planes = [
-            plane[-(-top // channel.step[1]) : -(-bottom // channel.step[1])]
+            plane[within(shrink(area, *channel.step), shrink(picture.area, *channel.step))]
             for plane, channel in zip(picture.planes, picture.channels, strict=True)
         ]
         subsampled = len({channel.step for channel in picture.channels}) > 1
@@ -143,15 +146,18 @@ class Job:
         if metadata:
             boxes = [(type, self.keep("char", data), len(data)) for type, data in metadata]
             fields.update(metadata=self.keep("jet2k_metadata", boxes), metadata_count=len(boxes))
-        width, height = self.source.area[2:]
-        return {"width": width, "height": height, "channel_count": len(channels), **depth, **fields}
+        x0, y0, x1, y1 = self.source.area
+        fields.update(origin_x=x0, origin_y=y0)
+        return {"width": x1 - x0, "height": y1 - y0, "channel_count": len(channels), **depth, **fields}
 
-    def option_fields(self, precincts=(), layer_ratios=(), comment=None, **fields):
+    def option_fields(self, precincts=(), layer_ratios=(), layer_psnrs=(), comment=None, **fields):
         fields.update(has_levels="levels" in fields, has_progression="progression" in fields)
         if precincts:
             fields.update(precincts=self.keep("jet2k_size", list(precincts)), precinct_count=len(precincts))
         if layer_ratios:
             fields["layer_ratios"] = self.keep("double", list(layer_ratios))
+        if layer_psnrs:
+            fields["layer_psnrs"] = self.keep("double", list(layer_psnrs))
         if comment is not None:
             fields["comment"] = self.keep("char", comment)
         return fields

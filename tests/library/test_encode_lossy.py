@@ -1,5 +1,6 @@
 """Steps, qualities, PSNR targets, caps, layers and regions of interest do what they say."""
 
+import math
 import random
 from itertools import pairwise
 
@@ -233,3 +234,27 @@ def test_what_the_region_of_interest_leaves_goes_to_the_rest(measure, natural):
     _, plain = measure(source, format=Format.J2K, ratio=4)
     _, with_region = measure(source, format=Format.J2K, ratio=4, region_of_interest=(100, 100, 99, 99))
     assert with_region > plain - 6
+
+
+@pytest.mark.parametrize("reversible", [False, True])
+@pytest.mark.parametrize("last", [0, 46])
+def test_each_layer_meets_its_psnr(context, reversible, last):
+    source, targets = generate.picture((200, 160), 3), [28, 34, 40]
+    options = {"layers": 4, "layer_psnrs": targets, "psnr": last, "reversible": reversible}
+    data = encode(context, source, format=Format.J2K, **options)
+    assert Markers(data).reversible == (reversible or not last)
+    for layers, target in enumerate([*targets, last or math.inf], 1):
+        assert target <= psnr(context.decode(data, layers=layers).planes, source) <= target + 0.5
+
+
+def test_the_reversible_wavelet_meets_a_cap(measure):
+    source = generate.picture((200, 160), 3)
+    size, quality = measure(source, format=Format.J2K, size=9000, reversible=True)
+    assert 8900 <= size <= 9000
+    assert quality > measure(source, format=Format.J2K, size=9000)[1] - 1.5
+    assert measure(source, format=Format.J2K, size=10**6, reversible=True)[1] == math.inf
+
+
+def test_a_cap_below_the_headers_rises_on_request(context):
+    data = encode(context, generate.picture(), format=Format.J2K, size=1, least_data=200)
+    assert 150 < len(Markers(data).parts[0].body) < 220

@@ -57,6 +57,8 @@ static void place_band(DeviceEncoder *e, const DraftBand *band, DeviceBand *plac
 static jet2k_status place_draft(DeviceEncoder *e, jet2k_report *report)
 {
     Draft *draft = &e->encoder.draft;
+    REQUIRE(!draft->codestream.canvas.x0 && !draft->codestream.canvas.y0, report, JET2K_ERROR_UNSUPPORTED,
+            "a device encodes only pictures at the origin 0, 0; use the CPU");
     REQUIRE(draft->codestream.canvas.x1 < 1 << 28 && draft->codestream.canvas.y1 < 1 << 28, report,
             JET2K_ERROR_LIMIT, "a side of the picture is over the limit of 2^28 for a device; use the CPU");
     ARENA_NEW(e->bands, &draft->codestream.arena, draft->band_count, report);
@@ -65,7 +67,7 @@ static jet2k_status place_draft(DeviceEncoder *e, jet2k_report *report)
         (DeviceDraft){jk_store(&e->device, draft->blocks, draft->block_count * sizeof(DraftBlock)),
                       jk_store(&e->device, e->bands, draft->band_count * sizeof(DeviceBand)),
                       (uint32_t)draft->block_count, (uint32_t)draft->band_count};
-    if (e->encoder.goal.psnr > 0)
+    if (goal_needs_source(&e->encoder.goal))
         e->decoded = jk_claim_work(&e->device, (uint64_t)jk_sample_count(draft) * sizeof(int32_t));
     return jk_prepare_packets_on_device(e, report);
 }
