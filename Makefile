@@ -7,6 +7,7 @@
 #   make lint       check formatting, clang-tidy, ruff and mypy; `make format` reformats
 #   make bench      time against OpenJPEG and OpenJPH; see bench/README.md
 #   make bench-python  time the Python package against C, imagecodecs, Pillow and pylibjpeg-openjpeg
+#   make bench-dropin  time programs on OpenJPEG and on the drop-in libopenjp2
 #   make gpu-check  check and time an NVIDIA card, installing nothing; `make gpu-rehearsal` needs no card
 #   make install    into PREFIX
 
@@ -32,7 +33,7 @@ NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
 C_SOURCES = $(shell find include src cli python compat tests bench -name '*.[chm]' -o -name '*.cpp')
 
-.PHONY: build run test sanitize lint format bench bench-python gpu-check gpu-rehearsal install clean
+.PHONY: build run test sanitize lint format bench bench-python bench-dropin gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -110,6 +111,10 @@ bench: build $(PYTHON_TOOLS) | $(PEERS)
 	    -DJET2K_BENCH_INPUTS="$(abspath $(INPUTS))"
 	cmake --build build/release --target jet2k_bench
 	build/release/bench/jet2k_bench $(ARGS) $(SUITES) $(FILES)
+
+bench-dropin: build $(PYTHON_TOOLS)
+	@$(NEED) libopenjp2-tools python3-gdal $(OPENJPEG_CLIENTS)
+	$(VENV)/bin/python bench/time_dropin.py --data "$(JET2K_DATA)" $(ARGS)
 
 build/peers:
 	micromamba create --yes --quiet --prefix "$(abspath $@)" --channel conda-forge openjph=0.31 openjpeg=2.5.4

@@ -23,8 +23,8 @@ endif()
 # Linked to OpenJPEG itself, as the drop-in's users are.
 if(JET2K_OPENJPEG)
   pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
-  add_executable(decode_steps dropin/decode_steps.c)
-  target_link_libraries(decode_steps PRIVATE PkgConfig::openjpeg Threads::Threads)
+  add_executable(openjpeg_steps dropin/steps.c)
+  target_link_libraries(openjpeg_steps PRIVATE PkgConfig::openjpeg Threads::Threads)
 endif()
 
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)

@@ -49,6 +49,12 @@ void *create_codec(size_t size, OPJ_CODEC_FORMAT format, void (*release)(Codec *
     return codec;
 }
 
+void *codec_of_kind(opj_codec_t *handle, void (*release)(Codec *codec), const char *kind)
+{
+    Codec *codec = (Codec *)handle;
+    return codec && (codec->release == release || FAIL(codec, "the codec is not %s", kind)) ? codec : NULL;
+}
+
 void opj_destroy_codec(opj_codec_t *p_codec)
 {
     Codec *codec = (Codec *)p_codec;

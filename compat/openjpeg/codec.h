@@ -28,6 +28,9 @@ typedef struct Codec {
 /* A zeroed struct of `size` bytes that starts with a Codec, or NULL. */
 void *create_codec(size_t size, OPJ_CODEC_FORMAT format, void (*release)(Codec *codec));
 
+/* NULL unless the handle was created with this `release`. */
+void *codec_of_kind(opj_codec_t *handle, void (*release)(Codec *codec), const char *kind);
+
 /* One for the process, since programs make a codec for every tile. NULL after an error message. */
 jet2k_context *shared_context(const Codec *codec);
 

@@ -15,10 +15,7 @@ opj_codec_t *opj_create_decompress(OPJ_CODEC_FORMAT format)
 
 static Decoder *as_decoder(opj_codec_t *handle)
 {
-    Codec *codec = (Codec *)handle;
-    return codec && (codec->release == release_decoder || FAIL(codec, "the codec is not a decoder"))
-               ? (Decoder *)codec
-               : NULL;
+    return codec_of_kind(handle, release_decoder, "a decoder");
 }
 
 Decoder *opened_decoder(opj_codec_t *codec, opj_stream_t *stream)

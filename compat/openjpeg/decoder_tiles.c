@@ -1,28 +1,13 @@
 /* Decoding tile after tile into the program's bytes, with no box applied. */
 #include "decoder.h"
 
-static size_t samples_in(const Decoder *decoder, const jet2k_channel *c, Area area)
-{
-    return (size_t)samples_between(area.x0, area.x1, c->step_x, decoder->reduce) *
-           samples_between(area.y0, area.y1, c->step_y, decoder->reduce);
-}
-
-static size_t packed_size(const jet2k_channel *c)
-{
-    return jet2k_sample_size(packed_type(c->bits, c->is_signed));
-}
-
 static bool measure_tile(const Decoder *decoder, Area tile, uint32_t *size)
 {
     const jet2k_info *info = info_of(decoder);
     REQUIRE(!decoder->chosen_count, &decoder->codec, "tile data cannot be read for a choice of components");
-    *size = 0;
-    for (const jet2k_channel *c = info->components; c < info->components + info->component_count; c++) {
-        size_t count = samples_in(decoder, c, tile);
-        REQUIRE(count <= (UINT32_MAX - *size) / packed_size(c), &decoder->codec,
-                "the tile has over 4 GB of samples");
-        *size += (uint32_t)(count * packed_size(c));
-    }
+    const uint64_t bytes = packed_tile_size(info->components, info->component_count, tile, decoder->reduce);
+    REQUIRE(bytes <= UINT32_MAX, &decoder->codec, "the tile has over 4 GB of samples");
+    *size = (uint32_t)bytes;
     return true;
 }
 
@@ -72,7 +57,8 @@ static bool decode_packed(Decoder *decoder, Area tile, uint8_t *data, jet2k_plan
 
     size_t total = 0;
     for (uint32_t c = 0; c < count; c++)
-        total += planes[c].size = samples_in(decoder, &info->components[c], tile) * jet2k_sample_size(type);
+        total += planes[c].size =
+            samples_in(&info->components[c], tile, decoder->reduce) * jet2k_sample_size(type);
     if (!total) return true;
     uint8_t *wide = in_place ? NULL : malloc(total), *next = in_place ? data : wide;
     REQUIRE(next, &decoder->codec, "there is not enough memory for the tile");

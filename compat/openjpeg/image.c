@@ -54,3 +54,11 @@ jet2k_sample_type common_packed_type(const jet2k_channel *channels, uint32_t cou
         if (packed_type(c->bits, c->is_signed) != type) return JET2K_SAMPLE_I32;
     return type;
 }
+
+uint64_t packed_tile_size(const jet2k_channel *channels, uint32_t count, Area tile, uint32_t reduce)
+{
+    uint64_t size = 0;
+    for (const jet2k_channel *c = channels; c < channels + count; c++)
+        size += MIN(samples_in(c, tile, reduce), UINT32_MAX + 1ull) * packed_size(c);
+    return size;
+}

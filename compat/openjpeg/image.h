@@ -9,11 +9,6 @@ typedef struct Area {
     uint32_t x0, y0, x1, y1;
 } Area;
 
-static inline Area area_of(const opj_image_t *image)
-{
-    return (Area){image->x0, image->y0, image->x1, image->y1};
-}
-
 static inline uint32_t divide_up(uint64_t value, uint64_t step)
 {
     return (uint32_t)((value + step - 1) / step);
@@ -37,6 +32,20 @@ static inline jet2k_sample_type packed_type(uint32_t bits, bool is_signed)
     if (bits > 8) return is_signed ? JET2K_SAMPLE_I16 : JET2K_SAMPLE_U16;
     return is_signed ? JET2K_SAMPLE_I8 : JET2K_SAMPLE_U8;
 }
+
+static inline size_t packed_size(const jet2k_channel *c)
+{
+    return jet2k_sample_size(packed_type(c->bits, c->is_signed));
+}
+
+static inline size_t samples_in(const jet2k_channel *c, Area area, uint32_t reduce)
+{
+    return (size_t)samples_between(area.x0, area.x1, c->step_x, reduce) *
+           samples_between(area.y0, area.y1, c->step_y, reduce);
+}
+
+/* Exact up to UINT32_MAX, which is all that those calls can take. */
+uint64_t packed_tile_size(const jet2k_channel *channels, uint32_t count, Area tile, uint32_t reduce);
 
 /* That of all the channels if they have the same, or else JET2K_SAMPLE_I32. */
 jet2k_sample_type common_packed_type(const jet2k_channel *channels, uint32_t count);

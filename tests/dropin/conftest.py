@@ -3,8 +3,11 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import skip_unless_in_ci
+from library import openjpeg
+from library.writer import Stream
 
 
 @dataclass
@@ -45,3 +48,31 @@ def real(tmp_path):
 def ours(tmp_path, dropin_folder):
     (tmp_path / "ours").mkdir()
     return Library(tmp_path / "ours", {"LD_LIBRARY_PATH": str(dropin_folder)})
+
+
+@pytest.fixture
+def take_steps(build_folder, tmp_path):
+    """Runs steps.c, which is also where a sanitized build of the drop-in is checked for leaks."""
+
+    def run(library, data, steps, succeeds=True):
+        path = tmp_path / ("in.j2k" if data.startswith(openjpeg.START) else "in.jp2")
+        path.write_bytes(data)
+        command = build_folder / "tests" / "openjpeg_steps", path, "samples", *steps.split()
+        leaks = f"{os.environ.get('ASAN_OPTIONS', '')}:detect_leaks={int(bool(library.environment))}"
+        result = (library.run if succeeds else library.attempt)(*command, ASAN_OPTIONS=leaks)
+        assert result.returncode == (not succeeds), result.stderr
+        result.samples = np.fromfile(library.folder / "samples", np.int32)
+        return result
+
+    return run
+
+
+@pytest.fixture
+def classic(build_folder):
+    """A codestream of any picture, which opj_compress cannot make."""
+
+    def recode(picture):
+        command = build_folder / "cli" / "jet2k", "recode", "-", "-", "--to", "j2k"
+        return subprocess.check_output(command, input=bytes(Stream(picture)))
+
+    return recode

@@ -1,5 +1,6 @@
 """One program makes the same decoding calls on both libraries."""
 
+import subprocess
 from struct import pack
 
 import numpy as np
@@ -13,23 +14,9 @@ TILED = "-t 64,48 -T 3,2 -d 16,8 -n 4 -r 20,8,1 -SOP -EPH -c [32,32] -p RPCL"
 
 
 @pytest.fixture
-def decode(build_folder, tmp_path):
-    def take_steps(library, data, steps, succeeds=True):
-        path = tmp_path / ("in.j2k" if data.startswith(openjpeg.START) else "in.jp2")
-        path.write_bytes(data)
-        command = build_folder / "tests" / "decode_steps", path, "samples", *steps.split()
-        result = library.run(*command) if succeeds else library.attempt(*command)
-        assert result.returncode == (not succeeds), result.stderr
-        result.samples = np.fromfile(library.folder / "samples", np.int32)
-        return result
-
-    return take_steps
-
-
-@pytest.fixture
-def compare(decode, real, ours):
+def compare(take_steps, real, ours):
     def on_both(data, steps, peak=0):
-        expected, actual = decode(real, data, steps), decode(ours, data, steps)
+        expected, actual = take_steps(real, data, steps), take_steps(ours, data, steps)
         assert actual.stdout == expected.stdout
         assert actual.samples.size == expected.samples.size > 0
         assert np.abs(actual.samples - expected.samples).max() <= peak
@@ -45,6 +32,14 @@ def tiled():
 
 def flat(planes):
     return np.concatenate([plane.ravel() for plane in planes])
+
+
+def test_it_exports_what_openjpeg_does(dropin_folder):
+    def exports(path):
+        return subprocess.check_output(["nm", "--dynamic", "--defined-only", "--just-symbols", path]).split()
+
+    folder = subprocess.check_output(["pkg-config", "--variable=libdir", "libopenjp2"], text=True).strip()
+    assert exports(dropin_folder / "libopenjp2.so.7") == exports(f"{folder}/libopenjp2.so.7")
 
 
 @pytest.mark.parametrize(
@@ -83,10 +78,8 @@ def test_one_tile_gives_window_after_window(compare):
         [Channel(5, True), Channel(1), Channel(16), Channel(20)],
     ],
 )
-def test_depths_and_subsampling(compare, ours, build_folder, channels, steps):
-    (ours.folder / "ht.jhc").write_bytes(bytes(Stream(picture((45, 37), channels, origin=(3, 1)))))
-    assert ours.attempt(build_folder / "cli" / "jet2k", "recode", "ht.jhc", "classic.j2k").returncode == 0
-    compare((ours.folder / "classic.j2k").read_bytes(), steps)
+def test_depths_and_subsampling(compare, classic, channels, steps):
+    compare(classic(picture((45, 37), channels, origin=(3, 1))), steps)
 
 
 PALETTE = boxes.palette([(i, 255 - i, 9 * i) for i in range(200)], [Channel(), Channel(), Channel(12)])
@@ -113,36 +106,36 @@ def test_boxes(compare, name, steps):
     compare(preamble + boxes.box(b"jp2c", openjpeg.encode(source.planes, "-n 3")), "seekable " + steps)
 
 
-def test_ht_that_openjpeg_refuses(decode, real, ours):
+def test_ht_that_openjpeg_refuses(take_steps, real, ours):
     stream = Stream(picture((45, 37), 3), Style(Coding(placeholders=True), layers=3))
-    decode(real, bytes(stream), "header decode", succeeds=False)
-    assert np.array_equal(decode(ours, bytes(stream), "header decode").samples, flat(stream.expected()))
+    take_steps(real, bytes(stream), "header decode", succeeds=False)
+    assert np.array_equal(take_steps(ours, bytes(stream), "header decode").samples, flat(stream.expected()))
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_a_window_reads_a_small_part(decode, ours, threads):
+def test_a_window_reads_a_small_part(take_steps, ours, threads):
     source = picture((512, 512), 1, "noise")
     data = openjpeg.encode(source.planes, "-t 128,128")
-    result = decode(ours, data, f"seekable threads={threads} header area=300,300,340,340 decode bytes")
+    result = take_steps(ours, data, f"seekable threads={threads} header area=300,300,340,340 decode bytes")
     assert np.array_equal(result.samples, source.planes[0][300:340, 300:340].ravel())
     assert int(result.stdout.split()[-1]) < len(data) / 3
 
 
 @pytest.mark.parametrize("stream", ["", "seekable", "seekable threads=2 length={}"])
-def test_a_file_cut_short(decode, compare, real, ours, tiled, stream):
+def test_a_file_cut_short(take_steps, compare, real, ours, tiled, stream):
     cut, stream = tiled[: len(tiled) * 2 // 3], stream.format(len(tiled))
-    decode(real, cut, f"{stream} header decode", succeeds=False)
-    assert "the data ends" in decode(ours, cut, f"{stream} header decode", succeeds=False).stderr
-    whole = decode(ours, tiled, "header decode").samples.reshape(3, 110, 150)
-    lenient = decode(ours, cut, f"{stream} strict=0 header decode")
+    take_steps(real, cut, f"{stream} header decode", succeeds=False)
+    assert "the data ends" in take_steps(ours, cut, f"{stream} header decode", succeeds=False).stderr
+    whole = take_steps(ours, tiled, "header decode").samples.reshape(3, 110, 150)
+    lenient = take_steps(ours, cut, f"{stream} strict=0 header decode")
     assert "warning: jet2k: the data ends" in lenient.stderr
     assert np.array_equal(lenient.samples.reshape(whole.shape)[:, :40], whole[:, :40])
     compare(cut, f"{stream} seekable header tile=0")
 
 
-def test_a_missing_tile_is_damage(decode, compare, ours, tiled):
+def test_a_missing_tile_is_damage(take_steps, compare, ours, tiled):
     lacking = tiled[: tiled.rindex(b"\xff\x90\x00\x0a")] + b"\xff\xd9"
-    assert "tile 8" in decode(ours, lacking, "seekable header tile=8", succeeds=False).stderr
+    assert "tile 8" in take_steps(ours, lacking, "seekable header tile=8", succeeds=False).stderr
     compare(lacking, "seekable header tile=1")
 
 
@@ -158,7 +151,7 @@ def test_a_missing_tile_is_damage(decode, compare, ours, tiled):
         ("header tile=9", "no tile 9"),
     ],
 )
-def test_refusals(decode, real, ours, tiled, steps, cause):
-    expected, actual = (decode(library, tiled, steps, succeeds=False) for library in (real, ours))
+def test_refusals(take_steps, real, ours, tiled, steps, cause):
+    expected, actual = (take_steps(library, tiled, steps, succeeds=False) for library in (real, ours))
     assert actual.stdout == expected.stdout
     assert cause in actual.stderr

@@ -1,8 +1,9 @@
-/* Makes the decoding calls that its arguments name, on whichever libopenjp2 is loaded.
+/* Makes the calls that its arguments name, on whichever libopenjp2 is loaded.
  *
- *     decode_steps FILE SAMPLES STEP...
+ *     openjpeg_steps FILE SAMPLES STEP...
  *
- * What the calls say is printed, and what they decode goes to SAMPLES as int32. */
+ * What the calls say is printed, and what they decode goes to SAMPLES as int32. What they encode
+ * goes to copy.j2k. */
 #include <openjpeg.h>
 
 #include <pthread.h>
@@ -13,8 +14,8 @@
 static FILE *input, *samples;
 static pthread_t caller;
 static size_t bytes_read;
-static opj_codec_t *codec;
-static opj_stream_t *stream;
+static opj_codec_t *codec, *encoder;
+static opj_stream_t *stream, *output;
 static opj_image_t *image;
 static opj_dparameters_t parameters;
 
@@ -106,9 +107,38 @@ static bool read_tiles(void)
         uint8_t *data = malloc(size + !size);
         bool decoded = opj_decode_tile_data(codec, index, data, size, stream);
         if (decoded) write_tile_samples(data, e);
+        if (decoded && encoder) decoded = opj_write_tile(encoder, index, data, size, output);
         free(data);
         if (!decoded) return false;
     }
+}
+
+static OPJ_SIZE_T write_some(void *data, OPJ_SIZE_T size, void *file)
+{
+    return fwrite(data, 1, size < 5000 ? size : 5000, on_calling_thread(file));
+}
+
+static void close_file(void *file) { fclose(file); }
+
+/* With the input's tiles, and room for so many bytes. */
+static bool start_encoding(size_t room)
+{
+    opj_codestream_info_v2_t *info = opj_get_cstr_info(codec);
+    opj_cparameters_t settings;
+    opj_set_default_encoder_parameters(&settings);
+    settings.tile_size_on = true, settings.numresolution = 2;
+    settings.cp_tx0 = info->tx0, settings.cp_ty0 = info->ty0, settings.cp_tdx = info->tdx,
+    settings.cp_tdy = info->tdy;
+    opj_destroy_cstr_info(&info);
+    output = opj_stream_default_create(OPJ_STREAM_WRITE);
+    opj_stream_set_write_function(output, write_some);
+    FILE *file = room ? fmemopen(NULL, room, "w+") : fopen("copy.j2k", "wb");
+    setbuf(file, NULL);
+    opj_stream_set_user_data(output, file, close_file);
+    encoder = opj_create_compress(OPJ_CODEC_J2K);
+    opj_set_error_handler(encoder, complain, "error");
+    return opj_setup_encoder(encoder, &settings, image) && opj_codec_set_threads(encoder, 2) &&
+           opj_start_compress(encoder, image, output);
 }
 
 static bool take_step(const char *name, const OPJ_UINT32 *n, uint32_t count)
@@ -131,6 +161,10 @@ static bool take_step(const char *name, const OPJ_UINT32 *n, uint32_t count)
     if (IS("tile")) return opj_get_decoded_tile(codec, stream, image, n[0]) && show_image(true);
     if (IS("tiles")) return read_tiles();
     if (IS("end")) return opj_end_decompress(codec, stream);
+    if (IS("start")) return start_encoding(n[0]);
+    if (IS("encode")) return opj_encode(encoder, output);
+    if (IS("write")) return opj_write_tile(encoder, n[0], (OPJ_BYTE *)&parameters, n[1], output);
+    if (IS("finish")) return opj_end_compress(encoder, output);
     if (IS("bytes")) return printf("read %zu\n", bytes_read);
     abort();
 }
@@ -161,8 +195,8 @@ int main(int argc, char **argv)
         succeeded = take_step(name, numbers, count);
         if (!succeeded) printf("%s failed\n", name);
     }
-    opj_stream_destroy(stream);
-    opj_destroy_codec(codec);
+    opj_stream_destroy(stream), opj_stream_destroy(output);
+    opj_destroy_codec(codec), opj_destroy_codec(encoder);
     opj_image_destroy(image);
     fclose(input), fclose(samples);
     return !succeeded;
