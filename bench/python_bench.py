@@ -17,12 +17,11 @@ from pathlib import Path
 from typing import Any
 
 import imagecodecs
+import jet2k
 import numpy as np
 import openjpeg
 from numpy.typing import NDArray
 from PIL import Image
-
-import jet2k
 
 # Does its work this many times.
 Work = Callable[[int], object]
