@@ -19,8 +19,8 @@ from typing import Any
 import imagecodecs
 import jet2k
 import numpy as np
-import openjpeg
 from numpy.typing import NDArray
+from openjpeg import utils as openjpeg
 from PIL import Image
 
 # Does its work this many times.
@@ -49,7 +49,7 @@ class Case:
 
     def encoder(self) -> Callable[[], bytes]:
         options: Any = {"format": "jhc" if self.coder == "ht" else "j2k", "bits": self.bits, "threads": 1}
-        loss = {"qstep": self.qstep} if self.qstep else {"ratio": self.ratio} if self.ratio else {}
+        loss: Any = {"qstep": self.qstep} if self.qstep else {"ratio": self.ratio} if self.ratio else {}
         return partial(jet2k.encode, self.samples, **options, **loss)
 
 

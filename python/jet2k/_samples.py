@@ -132,7 +132,8 @@ def describe(array: Any, planar: bool, meaning: dict[str, Any]) -> Description:
         return _describe_anew(array, planar, meaning)
     key = array.shape, array.strides, array.dtype, planar, meaning.get("bits")
     if known := _remembered.get(key):
-        return known[0], (array, *known[1]), []
+        same_layout: Any = array, *known[1]
+        return known[0], same_layout, []
     picture, surface, views = _describe_anew(array, planar, meaning)
     if views[0] is array:
         if len(_remembered) >= 256:

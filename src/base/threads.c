@@ -2,7 +2,11 @@
 
 #include <signal.h>
 
+#ifdef __OPTIMIZE__
 enum { STACK_SIZE = 1 << 20 }; /* some C libraries give only 128 KB */
+#else
+enum { STACK_SIZE = 8 << 20 }; /* unoptimised, an AVX-512 kernel has a frame of 1.4 MB */
+#endif
 
 static Invitation *open_invitation(const ThreadPool *pool)
 {
