@@ -1,9 +1,9 @@
 """A picture as an array that decodes only what is indexed."""
 
 import math
-import os
 import uuid
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -26,11 +26,11 @@ class _File:
 
     def __init__(self, source: Source, tables: Bytes | None) -> None:
         resolved = resolve(source, False)
-        self.path = os.path.join(os.getcwd(), resolved) if isinstance(resolved, str) else None
+        self.path = Path(resolved).absolute() if isinstance(resolved, str) else None
         self._tables = None if tables is None else bytes(tables)
         self._image: _native.Image | None = image_of(resolved, self._tables)
         self.info = info_of(self._image)
-        # Dask must not take a file that was written again for the one before.
+        # For Dask, since a path does not say whether the file was written again.
         self.identity = uuid.uuid4().hex
 
     @property

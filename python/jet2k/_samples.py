@@ -28,7 +28,7 @@ _remembered: dict[object, tuple[dict[str, Any], Any]] = {}
 
 
 def _view_of(array: Any) -> Strided:
-    view = array if isinstance(array, np.ndarray | DeviceView) else on_device(array)
+    view = array if type(array) in (np.ndarray, DeviceView) else on_device(array)
     if view is None:
         only_dlpack = hasattr(array, "__dlpack__") and not hasattr(array, "__array__")
         view = from_dlpack(array) if only_dlpack else np.asarray(array)

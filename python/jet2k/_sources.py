@@ -38,13 +38,19 @@ class FileReader:
     def __init__(self, file: Any) -> None:
         self._file = file
         raw = file.raw if type(file) in (io.BufferedReader, io.BufferedRandom) else file
-        # Forked processes share a descriptor's position, which pread does not use.
-        self._is_plain = type(raw) is io.FileIO
+        # Forked processes share a descriptor's position, so that of a plain file is never moved.
+        self._is_plain = type(raw) is io.FileIO and stat.S_ISREG(os.fstat(raw.fileno()).st_mode)
         with self._lock():
             self._start: int = file.tell()
-            file.seek(0, os.SEEK_END)
-            self.size: int = max(file.tell() - self._start, 0)
-            file.seek(self._start)
+            if self._is_plain:
+                if file.writable():
+                    file.flush()
+                end = os.fstat(raw.fileno()).st_size
+            else:
+                file.seek(0, os.SEEK_END)
+                end = file.tell()
+                file.seek(self._start)
+        self.size: int = max(end - self._start, 0)
 
     def _lock(self) -> "threading.RLock":
         return _locks[id(self._file) % len(_locks)]

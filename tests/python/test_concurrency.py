@@ -34,7 +34,6 @@ def test_threads_share_an_array(image):
         list(pool.map(check_windows, [image] * 4))
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_forked_workers_share_an_array(image):
     check_windows(image)
     fork = multiprocessing.get_context("fork")
@@ -45,6 +44,20 @@ def test_forked_workers_share_an_array(image):
     for worker in workers:
         worker.join(60)
         assert worker.exitcode == 0
+
+
+def test_forked_workers_share_a_file_object(tmp_path):
+    def work():
+        for _ in range(300):
+            assert jet2k.info(file).file_size == len(FILE)
+
+    (tmp_path / "a.jph").write_bytes(FILE)
+    with (tmp_path / "a.jph").open("rb") as file:
+        worker = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+        worker.start()
+        work()
+        worker.join(60)
+    assert worker.exitcode == 0
 
 
 def test_closing_waits_for_no_decode_and_harms_none():
