@@ -117,10 +117,7 @@ def _describe_anew(array: Any, planar: bool, meaning: dict[str, Any]) -> Descrip
     dtype = _type_for(views, bits, signed)
     views = [_takeable(view, dtype, planar) for view in views]
     surface = surface_of_planes(views) if separate else required_surface(views[0], planar)
-    channels = [
-        {"bits": depth, "signed": sign, "step_x": x, "step_y": y}
-        for depth, sign, (x, y) in zip(bits, signed, steps, strict=True)
-    ]
+    channels = tuple(zip(bits, signed, steps, strict=True))
     alpha = len(channels) in (2, 4) and "colour" not in given and not separate
     return {"width": width, "height": height, "channels": channels, "alpha": alpha, **given}, surface, views
 

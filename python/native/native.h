@@ -35,15 +35,20 @@ bool succeeded(const jet2k_report *report, PyObject *cause);
 /* Makes the tuple of `make(items, index)`. */
 PyObject *tuple_of(size_t count, PyObject *(*make)(const void *items, size_t index), const void *items);
 
-/* ---- options.c */
+/* ---- arena.c */
 
 /* Keeps alive what parsed arguments point to. Starts zeroed. */
 typedef struct Arena {
     PyObject *kept;
+    size_t used;
+    uint64_t room[160]; /* enough for a call on one picture, which then allocates nothing */
 } Arena;
 
 void *arena_allocate(Arena *arena, size_t count, size_t size); /* zeroed */
+PyObject *arena_keep(Arena *arena, PyObject *object);          /* takes over the reference */
 void arena_release(Arena *arena);
+
+/* ---- options.c */
 
 /* Each fills a zeroed struct from a dict of keywords. */
 bool parse_decode_options(PyObject *keywords, jet2k_decode_options *options, Arena *arena);
@@ -52,7 +57,7 @@ bool parse_recode_options(PyObject *keywords, jet2k_recode_options *options, Are
 bool parse_picture(PyObject *keywords, jet2k_picture *picture, Arena *arena);
 
 const char *colour_name(jet2k_colour colour);
-const char *progression_name(jet2k_progression progression);
+const char *progression_name(jet2k_progression order);
 /* For the "O&" of PyArg_ParseTuple. */
 int convert_backend(PyObject *name, void *backend);
 
@@ -82,9 +87,9 @@ jet2k_status open_image(Image *image, jet2k_context *context, jet2k_report *repo
 
 /* ---- info.c */
 
-PyObject *describe_picture(PyObject *image, PyObject *keywords);
-PyObject *describe_image(PyObject *image, PyObject *unused);
-PyObject *inspect_image(PyObject *image, PyObject *unused);
+PyObject *describe_picture(PyObject *self, PyObject *keywords);
+PyObject *describe_image(PyObject *self, PyObject *unused);
+PyObject *inspect_image(PyObject *self, PyObject *unused);
 
 /* ---- decode.c, encode.c */
 

@@ -3,24 +3,6 @@
 
 #include <strings.h>
 
-/* Takes over the reference. */
-static PyObject *arena_keep(Arena *arena, PyObject *object)
-{
-    if (!object) return NULL;
-    bool kept = (arena->kept || (arena->kept = PyList_New(0))) && !PyList_Append(arena->kept, object);
-    Py_DECREF(object);
-    return kept ? object : NULL;
-}
-
-void *arena_allocate(Arena *arena, size_t count, size_t size)
-{
-    if (count > PY_SSIZE_T_MAX / size) return PyErr_NoMemory();
-    PyObject *bytes = arena_keep(arena, PyBytes_FromStringAndSize(NULL, count * size));
-    return bytes ? memset(PyBytes_AsString(bytes), 0, count * size) : NULL;
-}
-
-void arena_release(Arena *arena) { Py_CLEAR(arena->kept); }
-
 typedef struct Field Field;
 typedef bool Parser(const Field *field, PyObject *value, void *member, Arena *arena);
 
@@ -145,7 +127,9 @@ static bool blob(const Field *field, PyObject *value, void *member, Arena *arena
 static PyObject *read_tuple(const Field *field, PyObject *value, Py_ssize_t count, const char *wanted,
                             Arena *arena)
 {
-    PyObject *tuple = PyUnicode_Check(value) ? NULL : arena_keep(arena, PySequence_Tuple(value));
+    PyObject *tuple = PyTuple_CheckExact(value) ? value
+                      : PyUnicode_Check(value)  ? NULL
+                                                : arena_keep(arena, PySequence_Tuple(value));
     if (tuple && (!count || PyTuple_Size(tuple) == count)) return tuple;
     refuse(field, value, wanted);
     return NULL;
@@ -252,6 +236,13 @@ static bool boxes(const Field *field, PyObject *value, void *member, Arena *aren
 
 /* ---- Structs */
 
+static const Field *find_field(const Field *fields, const char *name)
+{
+    for (; fields && fields->name; fields++)
+        if (*fields->name == *name && strcmp(fields->name, name) == 0) return fields;
+    return NULL;
+}
+
 /* What `fields` lacks is looked for in `inherited`, whose struct is the first member. */
 static bool parse_keywords(PyObject *keywords, const Field *fields, const Field *inherited, void *base,
                            Arena *arena)
@@ -260,11 +251,8 @@ static bool parse_keywords(PyObject *keywords, const Field *fields, const Field 
     for (Py_ssize_t position = 0; PyDict_Next(keywords, &position, &key, &value);) {
         const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
         if (!name) return false;
-        const Field *field = fields;
-        while (field->name && strcmp(field->name, name) != 0) field++;
-        if (!field->name && inherited)
-            for (field = inherited; field->name && strcmp(field->name, name) != 0;) field++;
-        if (!field->name) {
+        const Field *field = find_field(fields, name);
+        if (!field && !(field = find_field(inherited, name))) {
             PyErr_Format(PyExc_TypeError, "got an unexpected keyword argument %R", key);
             return false;
         }
@@ -352,19 +340,15 @@ static const Field recode_fields[] = {
 };
 #undef STRUCT
 
-#define STRUCT jet2k_channel
-static const Field channel_fields[] = {
-    {"bits", depth, AT(bits)},
-    {"signed", flag, AT(is_signed)},
-    {"step_x", step, AT(step_x)},
-    {"step_y", step, AT(step_y)},
-    {NULL},
-};
-#undef STRUCT
-
-static bool channel(const Field *Py_UNUSED(field), PyObject *value, void *member, Arena *arena)
+/* From (bits, signed, (step_x, step_y)). */
+static bool channel(const Field *field, PyObject *value, void *member, Arena *arena)
 {
-    return parse_keywords(value, channel_fields, NULL, member, arena);
+    static const Field bits = {"bits"}, subsampling = {"subsampling"};
+    jet2k_channel *to = member;
+    PyObject *parts = read_tuple(field, value, 3, "bits, sign and steps", arena);
+    return parts && depth(&bits, PyTuple_GetItem(parts, 0), &to->bits, arena) &&
+           flag(field, PyTuple_GetItem(parts, 1), &to->is_signed, arena) &&
+           read_pair(&subsampling, PyTuple_GetItem(parts, 2), step, &to->step_x, sizeof to->step_x, arena);
 }
 
 static bool channels(const Field *field, PyObject *value, void *member, Arena *arena)
