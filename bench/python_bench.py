@@ -1,6 +1,6 @@
 """Times the Python package against the C library, as threads against processes, and against its peers.
 
-Rivals take turns, and the best turn of each counts. Everything runs on one thread unless stated.
+Rivals take turns, and the best turn of each counts. Races are on one thread, in CPU time.
 """
 
 import argparse
@@ -73,10 +73,10 @@ def repeated(call: Callable[[], object]) -> Work:
     return work
 
 
-def seconds_each(work: Work, count: int) -> float:
-    start = time.perf_counter()
+def seconds_each(work: Work, count: int, clock: Callable[[], float] = time.process_time) -> float:
+    start = clock()
     work(count)
-    return (time.perf_counter() - start) / count
+    return (clock() - start) / count
 
 
 def race(rivals: Sequence[Work], seconds: float) -> list[float]:
@@ -138,7 +138,7 @@ def pair_seconds(kind: Any, work: Work, count: int) -> float:
     for worker in workers:
         worker.start()
     barrier.wait()
-    seconds = seconds_each(lambda _: barrier.wait(), 2 * count)
+    seconds = seconds_each(lambda _: barrier.wait(), 2 * count, time.perf_counter)
     for worker in workers:
         worker.join()
     return seconds
