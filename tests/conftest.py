@@ -83,6 +83,7 @@ def gpu_name(request, build_folder, gpu_environment):
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "unsanitized: measures memory, or is too slow, under the sanitizers")
     config.addinivalue_line("markers", "manifest(table): run for each file in a table of the data folder")
 
 

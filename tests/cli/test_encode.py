@@ -163,6 +163,7 @@ def test_a_full_disk_fails(jet2k):
     jet2k.encode(PPM, "/dev/full", "--to", "jph", code=1, says="No space left")
 
 
+@pytest.mark.unsanitized
 def test_memory_follows_the_width_even_from_a_pipe_and_with_verify(jet2k):
     def peak_megabytes(height):
         file = jet2k.put("in", pnm_of(np.tile(noise(1, 6, size=(2048, 64)), (height // 64, 1, 1))))

@@ -216,6 +216,7 @@ def test_unwrapping_tells_what_is_lost(jet2k, channels, header, after, says):
     assert len(jet2k.messages.splitlines()) == bool(says)
 
 
+@pytest.mark.unsanitized
 def test_memory_does_not_follow_the_height_with_verify(jet2k):
     def peak_megabytes(height):
         pixels = np.tile(noise(1, 6, size=(2048, 64)), (height // 64, 1, 1))

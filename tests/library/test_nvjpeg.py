@@ -28,7 +28,7 @@ def nvjpeg_library(standin_library, nvjpeg_path):
 
 
 @pytest.fixture
-def new(nvjpeg_library, new_cuda, monkeypatch):
+def new(nvjpeg_library, new_cuda, monkeypatch, capfd):
     monkeypatch.setenv("J2K_GPU_ROUTE_PROFILE", "1")
     return lambda: new_cuda(threads=2)
 

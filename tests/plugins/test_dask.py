@@ -16,7 +16,7 @@ from jet2k.zarr import Jet2k as ZarrCodec
 from . import EXAMPLES
 from .pictures import noise, photo
 
-pytestmark = pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="too slow under ASan")
+pytestmark = pytest.mark.unsanitized
 recode_archive = runpy.run_path(str(EXAMPLES / "recode_archive.py"))["recode_archive"]
 
 
