@@ -3,7 +3,7 @@
  *     openjpeg_steps FILE SAMPLES STEP...
  *
  * What the calls say is printed, and what they decode goes to SAMPLES as int32. What they encode
- * goes to copy.j2k. */
+ * goes to the file "copy", in the same format. */
 #include <openjpeg.h>
 
 #include <pthread.h>
@@ -14,6 +14,7 @@
 static FILE *input, *samples;
 static pthread_t caller;
 static size_t bytes_read;
+static OPJ_CODEC_FORMAT format;
 static opj_codec_t *codec, *encoder;
 static opj_stream_t *stream, *output;
 static opj_image_t *image;
@@ -132,10 +133,10 @@ static bool start_encoding(size_t room)
     opj_destroy_cstr_info(&info);
     output = opj_stream_default_create(OPJ_STREAM_WRITE);
     opj_stream_set_write_function(output, write_some);
-    FILE *file = room ? fmemopen(NULL, room, "w+") : fopen("copy.j2k", "wb");
+    FILE *file = room ? fmemopen(NULL, room, "w+") : fopen("copy", "wb");
     setbuf(file, NULL);
     opj_stream_set_user_data(output, file, close_file);
-    encoder = opj_create_compress(OPJ_CODEC_J2K);
+    encoder = opj_create_compress(format);
     opj_set_error_handler(encoder, complain, "error");
     return opj_setup_encoder(encoder, &settings, image) && opj_codec_set_threads(encoder, 2) &&
            opj_start_compress(encoder, image, output);
@@ -174,7 +175,8 @@ int main(int argc, char **argv)
     if (argc < 3 || !(input = fopen(argv[1], "rb")) || !(samples = fopen(argv[2], "wb"))) return 2;
     caller = pthread_self();
     const char *suffix = strrchr(argv[1], '.');
-    codec = opj_create_decompress(suffix && !strncmp(suffix, ".jp", 3) ? OPJ_CODEC_JP2 : OPJ_CODEC_J2K);
+    format = suffix && !strncmp(suffix, ".jp", 3) ? OPJ_CODEC_JP2 : OPJ_CODEC_J2K;
+    codec = opj_create_decompress(format);
     opj_set_error_handler(codec, complain, "error");
     opj_set_warning_handler(codec, complain, "warning");
     opj_set_default_decoder_parameters(&parameters);

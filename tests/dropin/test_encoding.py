@@ -8,7 +8,7 @@ from library import openjpeg
 from library.checks import assert_same, psnr
 from library.generate import picture
 from library.markers import Markers
-from library.writer import Channel
+from library.writer import Channel, boxes
 
 RGB = picture((150, 110), 3)
 
@@ -116,7 +116,29 @@ CHANNELS = [
 def test_tiles_and_images_of_any_components(take_steps, classic, ours, channels, steps):
     source = picture((90, 70), channels, origin=(9, 7), tile_size=(40, 33), tile_origin=(3, 2))
     take_steps(ours, classic(source), steps)
-    assert_same(openjpeg.decode((ours.folder / "copy.j2k").read_bytes()), source.planes)
+    assert_same(openjpeg.decode((ours.folder / "copy").read_bytes()), source.planes)
+
+
+PRINTER_PROFILE = bytes(12) + b"prtrRGB Lab " + bytes(range(200))
+COLOURS = {
+    "profile": (3, boxes.icc_profile(PRINTER_PROFILE)),
+    "cmyk": (4, boxes.colour(boxes.CMYK)),
+    "sycc": (3, boxes.colour(boxes.SYCC)),
+    "alpha": (2, boxes.colour(boxes.GRAY), boxes.definitions((0, 0, 1), (1, 1, 0))),
+    "bands": (5, boxes.colour(boxes.GRAY)),
+}
+
+
+@pytest.mark.parametrize("name", COLOURS)
+def test_colour_comes_back_through_openjpeg(take_steps, real, ours, name):
+    count, *header = COLOURS[name]
+    source = picture((45, 37), count)
+    codestream = openjpeg.encode(source.planes, "-n 2 -mct 0")
+    data = boxes.preamble(source, *header, brand=b"jp2 ") + boxes.box(b"jp2c", codestream)
+    original = take_steps(ours, data, "header decode start encode finish")
+    copy = take_steps(real, (ours.folder / "copy").read_bytes(), "header decode")
+    assert copy.stdout == original.stdout
+    assert np.array_equal(copy.samples, original.samples)
 
 
 @pytest.mark.parametrize(
