@@ -1,6 +1,7 @@
 """Times unchanged programs on OpenJPEG and on the drop-in libopenjp2, and prints a Markdown table."""
 
 import argparse
+import importlib
 import os
 import shlex
 import subprocess
@@ -10,9 +11,6 @@ import time
 from pathlib import Path
 
 import imagecodecs
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-from dropin import documents
 
 
 def timed_python(setup: str, statement: str) -> str:
@@ -46,6 +44,8 @@ CASES = {
 
 
 def make_inputs(images: Path, folder: Path) -> None:
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+    documents = importlib.import_module("dropin.documents")
     photo = imagecodecs.png_decode((images / "photo_2k_truck.png").read_bytes())
     height, width = photo.shape[:2]
     (folder / "photo.ppm").write_bytes(b"P6\n%d %d\n255\n" % (width, height) + photo.tobytes())

@@ -614,10 +614,10 @@ typedef struct jet2k_encode_options {
     uint64_t size; /* bytes */
     double ratio;  /* the samples' bits over the file's */
     double bpp;    /* bits for each pixel */
-    /* These two are for classic blocks. The first meets a PSNR or a cap with the 5/3 wavelet, not the 9/7.
-     * The second raises a cap until it leaves this many bytes beside the headers. */
-    bool reversible;
-    uint32_t least_data;
+    /* These three are for classic blocks. */
+    bool reversible;     /* meet a PSNR or a cap with the 5/3 wavelet, not the 9/7 */
+    uint32_t least_data; /* raise a cap until it leaves this many bytes beside the headers */
+    double finest_qstep; /* leave a cap unfilled rather than code a finer step */
 
     /* Classic only. Each layer doubles the size, unless `layer_ratios` has the falling ratios of all but
      * the last, or, without a cap, `layer_psnrs` has their rising PSNRs. */
@@ -648,7 +648,7 @@ typedef struct jet2k_encode_options {
     uint32_t threads;      /* at most this many of the context's; 0: all */
     jet2k_backend backend; /* these two as for decoding */
     uint32_t device;
-    uint64_t reserved[7];
+    uint64_t reserved[6];
 } jet2k_encode_options;
 
 /* Takes the next bytes of the file and returns 0, or returns non-zero on failure. */

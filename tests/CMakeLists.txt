@@ -25,6 +25,10 @@ if(JET2K_OPENJPEG)
   pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
   add_executable(openjpeg_steps dropin/steps.c)
   target_link_libraries(openjpeg_steps PRIVATE PkgConfig::openjpeg Threads::Threads)
+  # vips hangs if AddressSanitizer first starts inside another library's call to newlocale.
+  if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+    target_link_options(jet2k_openjpeg PRIVATE LINKER:-z,initfirst)
+  endif()
 endif()
 
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)

@@ -59,8 +59,7 @@ static bool decode_packed(Decoder *decoder, Area tile, uint8_t *data, jet2k_plan
     for (uint32_t c = 0; c < count; c++)
         total += planes[c].size =
             samples_in(&info->components[c], tile, decoder->reduce) * jet2k_sample_size(type);
-    if (!total) return true;
-    uint8_t *wide = in_place ? NULL : malloc(total), *next = in_place ? data : wide;
+    uint8_t *wide = in_place ? NULL : malloc(MAX(total, 1)), *next = in_place ? data : wide;
     REQUIRE(next, &decoder->codec, "there is not enough memory for the tile");
     for (uint32_t c = 0; c < count; next += planes[c++].size) planes[c].data = next;
     bool decoded = decode_area(decoder, tile, planes, type);
@@ -81,6 +80,7 @@ OPJ_BOOL opj_decode_tile_data(opj_codec_t *p_codec, OPJ_UINT32 p_tile_index, OPJ
     REQUIRE(size <= (p_data ? p_data_size : 0), &decoder->codec, "tile %u needs a buffer of %u bytes",
             p_tile_index, size);
     decoder->next_tile = p_tile_index + 1;
+    if (!size) return true;
     jet2k_plane *planes = calloc(info_of(decoder)->component_count, sizeof *planes);
     REQUIRE(planes, &decoder->codec, "there is not enough memory");
     bool decoded = decode_packed(decoder, tile, p_data, planes);

@@ -107,12 +107,12 @@ static bool choose_layers(Settings *settings, const Codec *codec, const opj_cpar
         choose_rates(settings, p);
     }
     o->reversible = !p->irreversible;
-    if (o->reversible || o->size || o->psnr > 0) return true;
-    /* The 9/7 with all its passes has a step of one sample level. */
+    if (o->reversible || o->psnr > 0) return true;
+    /* The 9/7 with all its passes has a step of one sample level, however much a rate allows. */
     int bits = 1;
     for (uint32_t c = 0; c < settings->picture.channel_count; c++)
         bits = MAX(bits, settings->channels[c].bits);
-    o->qstep = ldexp(1, -MIN(bits, 24));
+    *(o->size ? &o->finest_qstep : &o->qstep) = ldexp(1, -MIN(bits, 24));
     return true;
 }
 

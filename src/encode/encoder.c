@@ -9,11 +9,10 @@ enum { KEPT_BUDGET = 256 << 20 };
  * harmless. Cinema needs no such rates, and its decoders expect few planes. */
 static double kept_qstep(const Encoder *encoder)
 {
-
     unsigned bits = MIN(encoder->needs.bits, 20) + (encoder->goal.largest_cap ? 1 : 4);
     unsigned finest =
         MOST_LOSSY_EXPONENT - 1 - MIN(encoder->draft.codestream.parameters.components->style->levels, 12);
-    return 1.0 / (1 << MIN(bits, finest));
+    return MAX(1.0 / (1 << MIN(bits, finest)), encoder->goal.finest_qstep);
 }
 
 static unsigned useful_threads(const Encoder *encoder, unsigned most)

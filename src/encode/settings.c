@@ -248,6 +248,11 @@ static jet2k_status choose_goal(Codestream *codestream, Goal *goal, const jet2k_
     }
     REQUIRE_ARGUMENT(!goal->largest_cap || goal->budget.file_size <= goal->largest_cap, report,
                      "the preset allows at most %" PRIu64 " bytes a frame", goal->largest_cap);
+    goal->finest_qstep = o->finest_qstep;
+    REQUIRE_ARGUMENT(o->finest_qstep == 0 ||
+                         (o->finest_qstep > 0 && o->finest_qstep <= 1 && goal->budget.file_size &&
+                          !format_is_ht(o->format) && !o->reversible),
+                     report, "`finest_qstep` is from 0 to 1, and needs a cap, classic blocks and the 9/7");
     TRY(choose_interest(codestream, goal, o, report));
     TRY(choose_layer_psnrs(codestream, goal, o, report));
     return choose_layer_sizes(codestream, goal, o, report);

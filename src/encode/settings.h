@@ -8,7 +8,7 @@
 
 typedef struct Goal {
     StepRule steps; /* if they are fixed */
-    double psnr;
+    double psnr, finest_qstep;
     const double *layer_psnrs; /* or NULL; of each layer but the last */
     Budget budget;
     uint64_t largest_cap; /* that a preset allows, or 0 */

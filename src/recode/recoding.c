@@ -38,6 +38,7 @@ static jet2k_status check_options(const jet2k_encode_options *o, jet2k_report *r
         {o->block_style, "block_style"},
         {o->reversible, "reversible"},
         {o->least_data, "least_data"},
+        {o->finest_qstep != 0, "finest_qstep"},
         {o->layer_psnrs, "layer_psnrs"},
         {o->tile_origin_x || o->tile_origin_y, "tile_origin"},
         {o->guard_bits, "guard_bits"},

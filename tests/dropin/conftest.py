@@ -16,17 +16,18 @@ class Library:
 
     folder: Path
     environment: dict
+    is_dropin: bool
 
     def attempt(self, *command, **variables):
         environment = {**os.environ, **self.environment, **variables}
         options = {"cwd": self.folder, "capture_output": True, "text": True, "errors": "replace"}
-        return subprocess.run(list(map(str, command)), env=environment, **options)
+        return subprocess.run(list(map(str, command)), env=environment, timeout=60, **options)
 
     def run(self, *command, work="decode", **variables):
         """Profile rows prove which library did the work."""
         result = self.attempt(*command, J2K_PROFILE_STAGES="1", **variables)
         assert result.returncode == 0, result.stderr
-        assert (f"j2k_profile codec=j2k op={work}" in result.stderr) == bool(self.environment), result.stderr
+        assert (f"j2k_profile codec=j2k op={work}" in result.stderr) == self.is_dropin, result.stderr
         return result
 
 
@@ -41,13 +42,13 @@ def dropin_folder(build_folder):
 @pytest.fixture
 def real(tmp_path):
     (tmp_path / "real").mkdir()
-    return Library(tmp_path / "real", {})
+    return Library(tmp_path / "real", {"LD_PRELOAD": ""}, is_dropin=False)
 
 
 @pytest.fixture
 def ours(tmp_path, dropin_folder):
     (tmp_path / "ours").mkdir()
-    return Library(tmp_path / "ours", {"LD_LIBRARY_PATH": str(dropin_folder)})
+    return Library(tmp_path / "ours", {"LD_LIBRARY_PATH": str(dropin_folder)}, is_dropin=True)
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def take_steps(build_folder, tmp_path):
         path = tmp_path / ("in.j2k" if data.startswith(openjpeg.START) else "in.jp2")
         path.write_bytes(data)
         command = build_folder / "tests" / "openjpeg_steps", path, "samples", *steps.split()
-        leaks = f"{os.environ.get('ASAN_OPTIONS', '')}:detect_leaks={int(bool(library.environment))}"
+        leaks = f"{os.environ.get('ASAN_OPTIONS', '')}:detect_leaks={int(library.is_dropin)}"
         result = (library.run if succeeds else library.attempt)(*command, ASAN_OPTIONS=leaks)
         assert result.returncode == (not succeeds), result.stderr
         result.samples = np.fromfile(library.folder / "samples", np.int32)

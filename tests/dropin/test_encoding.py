@@ -51,7 +51,9 @@ def test_lossless_files_have_the_same_structure(real, ours, arguments):
     assert_same(openjpeg.decode(actual), RGB.planes)
 
 
-@pytest.mark.parametrize("arguments", ["-r 10", "-I -r 10", "-I -r 40,20,10 -t 80,64 -n 4", "-I"])
+@pytest.mark.parametrize(
+    "arguments", ["-r 10", "-I -r 10", "-I -r 40,20,10 -t 80,64 -n 4", "-I", "-I -r 1.2"]
+)
 def test_rates_give_the_same_size_and_quality(real, ours, arguments):
     expected, actual = compress(real, arguments), compress(ours, arguments)
     assert structure(actual) == structure(expected)
