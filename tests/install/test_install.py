@@ -135,3 +135,7 @@ def test_the_example_in_the_manual(prefix, libraries, sample, tmp_path):
     )
     run(program, sample, output, LD_LIBRARY_PATH=libraries)
     assert len(run(prefix / "bin" / "jet2k", "decode", output, "-", "--to", "raw")) == len(PIXELS)
+
+
+def test_the_dropin_is_on_no_search_path(libraries):
+    assert list(libraries.rglob("libopenjp2*")) == [libraries / "jet2k" / "openjpeg" / "libopenjp2.so.7"]
