@@ -40,7 +40,7 @@ C_SOURCES = $(shell find include src cli python compat tests bench -name '*.[chm
 build:
 	@$(NEED) $(BUILD_PACKAGES)
 	cmake --preset release --log-level=WARNING
-	cmake --build build/release --target jet2k jet2k_static jet2k_cli jet2k_openjpeg
+	cmake --build build/release --target jet2k jet2k_static jet2k_cli dropin
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"
