@@ -44,6 +44,28 @@ def assert_as_on_cpu(gpu, source, **options):
     assert Job(source, backend=gpu.backend, **options).encode(gpu) == expected, options
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"layers": 3, "layer_psnrs": [26, 32], "psnr": 40},
+        {"layers": 3, "layer_psnrs": [26, 32]},
+        {"reversible": True, "psnr": 36},
+        {"reversible": True, "ratio": 12},
+        {"size": 1, "least_data": 200},
+        {"ratio": 2, "finest_qstep": 1 / 16},
+        {"guard_bits": 4, "profile": 2},
+    ],
+    ids="-".join,
+)
+def test_the_options_of_openjpegs_callers(gpu, options):
+    assert_as_on_cpu(gpu, generate.picture((90, 70), 3), format=Format.J2K, **options)
+
+
+def test_an_origin_is_refused(gpu):
+    with refused(Status.ERROR_UNSUPPORTED, "origin"):
+        Job(generate.picture(origin=(20, 3)), backend=gpu.backend).encode(gpu)
+
+
 @pytest.mark.parametrize("share", range(4))
 def test_random_pictures_and_options(gpu, share):
     for seed in seeds(gpu, 75):
