@@ -14,10 +14,8 @@ def has_subsampled_chroma(info: Info) -> bool:
 
 def layered_goal(ratios: Sequence[float], psnrs: Sequence[float]) -> dict[str, Any]:
     """A list of quality layers as keywords of `encode`. A ratio of at most 1, or 0 dB, keeps everything."""
-    if len(psnrs) > 1:
-        raise ValueError(f"{len(psnrs)} layers are given in dB, but several layers can be set only by ratio")
     if any(psnrs):
-        return {"psnr": psnrs[0]}
+        return {"psnr": [psnr or "lossless" for psnr in psnrs]}
     if any(ratio > 1 for ratio in ratios):
         return {"ratio": [ratio if ratio > 1 else "lossless" for ratio in ratios]}
     return {}

@@ -1,5 +1,6 @@
 """Decoding one picture, or many."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
@@ -122,7 +123,7 @@ def decode_batch(
         regions: A region for each source.
         out: One array for the whole batch, or a list with an array for each source.
     """
-    if isinstance(sources, str | bytes | bytearray | memoryview) or hasattr(sources, "read"):
+    if isinstance(sources, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(sources, "read"):
         raise ArgumentTypeError("decode_batch takes a sequence of sources; decode takes one")
     keywords: Any = options
     targets = Targets(is_planar(layout, "N"), _place(device, out, keywords))

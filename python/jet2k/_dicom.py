@@ -87,7 +87,9 @@ def encode_frame(frame: bytes, options: Mapping[str, Any], planar: bool) -> byte
 
 
 def _goal(options: Mapping[str, Any]) -> dict[str, Any]:
-    ratios, psnrs = options.get("j2k_cr") or [], options.get("j2k_psnr") or []
+    # pydicom also takes these by the names that pylibjpeg has for them.
+    ratios = options.get("compression_ratios") or options.get("j2k_cr") or []
+    psnrs = options.get("signal_noise_ratios") or options.get("j2k_psnr") or []
     if options["transfer_syntax_uid"] == LOSSLESS_SYNTAX:
         if ratios or psnrs:
             raise ValueError("j2k_cr and j2k_psnr are lossy, but the transfer syntax is lossless")

@@ -2,6 +2,8 @@
 
 from typing import Any, Unpack
 
+import numpy as np
+
 from . import _native
 from ._errors import ArgumentError
 from ._foreign import on_device
@@ -13,23 +15,30 @@ from ._surfaces import is_planar
 
 _PICTURE_KEYWORDS = PictureOptions.__optional_keys__
 _IN_BOXES = "icc_profile", "pixels_per_metre", "metadata"
+_LAYER_GOALS = {"ratio": "layer_ratios", "psnr": "layer_psnrs"}
+_LAYER_KEYWORDS = {*_LAYER_GOALS, *_LAYER_GOALS.values()}
 
 
-def _with_layer_ratios(options: dict[str, Any]) -> dict[str, Any]:
-    """The library takes the last of a list of ratios apart from the others."""
-    ratios = options.get("ratio")
-    if ratios is None or isinstance(ratios, str) or not hasattr(ratios, "__len__") or not len(ratios):
-        return options
-    if options.get("layers") not in (None, len(ratios)):
-        raise ArgumentError(f"ratio lists {len(ratios)} layers, but layers asks for {options['layers']}")
-    *earlier, last = ratios
-    return {**options, "layer_ratios": earlier or None, "ratio": None if last == "lossless" else last}
+def _with_layer_goals(options: dict[str, Any]) -> dict[str, Any]:
+    """The library takes the last of a list of ratios or PSNRs apart from the others."""
+    for name, earlier_name in _LAYER_GOALS.items():
+        if earlier_name in options:  # its length would go unchecked against `layers`
+            raise TypeError(f"got an unexpected keyword argument {earlier_name!r}")
+        goals: Any = options.get(name)
+        if isinstance(goals, str) or not hasattr(goals, "__len__") or not np.size(goals):
+            continue
+        *earlier, last = np.ravel(np.array(goals, object))
+        count = len(earlier) + 1
+        if options.get("layers") not in (None, count):
+            raise ArgumentError(f"{name} lists {count} layers, but layers asks for {options['layers']}")
+        options = {**options, earlier_name: earlier or None, name: None if last == "lossless" else last}
+    return options
 
 
 def _split(options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """What the samples mean, and how they are coded."""
-    if "ratio" in options:
-        options = _with_layer_ratios(options)
+    if not _LAYER_KEYWORDS.isdisjoint(options):
+        options = _with_layer_goals(options)
     meaning = {}
     for name in _PICTURE_KEYWORDS.intersection(options):
         value = meaning[name] = options.pop(name)
@@ -51,9 +60,11 @@ def encode(array: Any, *, layout: str = "HWC", **options: Unpack[EncodeOptions])
         subsampling: (x, y) steps for each plane; by default the least that give the planes' sizes.
         quality: Lossy, from 1 to 100 like JPEG's.
         qstep: Lossy, with this base step as a fraction of the samples' range.
-        psnr: Lossy, with at least this many dB.
+        psnr: Lossy, with at least this many dB. A rising list gives a layer each, and its last may be
+            "lossless".
         size, ratio, bpp: Lossy, with a hard cap on the file. A falling list of ratios gives a layer each,
             and its last may be "lossless".
+        reversible: Meet a PSNR or a cap with the 5/3 wavelet, not the 9/7. Classic only.
         layers: Quality layers, each doubling the size. Classic only.
         roi: (x, y, width, height) to code before all else.
         colour: "gray", "RGB", "YCbCr", "CMYK" or "Lab". By default it follows the number of channels.
@@ -114,7 +125,7 @@ def recode(
         partial: For a damaged file, warn and give a sound file of what its bytes allow.
         tables: As for `decode`.
     """
-    report, file = _native.recode(image_of(resolve(source, True), tables), _with_layer_ratios({**options}))
+    report, file = _native.recode(image_of(resolve(source, True), tables), _with_layer_goals({**options}))
     if report:
         check(report, partial)
     return file

@@ -36,10 +36,11 @@ class FileOptions(Resources, total=False):
     format: str | None
     quality: int | None
     qstep: float | None
-    psnr: float | None
+    psnr: float | Sequence[float | Literal["lossless"]] | None
     size: int | None
     ratio: float | Sequence[float | Literal["lossless"]] | None
     bpp: float | None
+    reversible: bool | None
     layers: int | None
     roi: Region | None
     tile: Extent | None

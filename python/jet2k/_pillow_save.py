@@ -74,10 +74,10 @@ def _goal(options: dict[str, Any], bits: int) -> dict[str, Any]:
         raise ValueError(f"give quality_layers or {' or '.join(goal)}, not both")
     goal |= layered_goal(layers, []) if unit == "rates" else layered_goal([], layers)
 
-    lossless = not goal or (isinstance(ratios := goal.get("ratio"), list) and ratios[-1] == "lossless")
+    lossless = all(isinstance(value, list) and value[-1:] == ["lossless"] for value in goal.values())
     irreversible = options.pop("irreversible", not lossless)
     if not irreversible and not lossless:
-        raise ValueError("lossy files use the 9/7 wavelet, so irreversible cannot be False")
+        goal["reversible"] = True
     if irreversible and lossless:
         goal["qstep"] = 0.5**bits  # one level of a sample
     return goal

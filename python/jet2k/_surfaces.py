@@ -69,7 +69,7 @@ def required_surface(array: Strided, planar: bool) -> "_Surface":
 def surface_of_planes(planes: list[Strided]) -> "_Surface":
     surfaces: list[Any] = [required_surface(plane, False) for plane in planes]
     if len({(surface[2], *surface[7:]) for surface in surfaces}) > 1:
-        raise ArgumentError("planes on a device must share their type, their back end and their stream")
+        raise ArgumentError("the planes must share their type, and on a device their back end and stream")
     kind, residency, stream = surfaces[0][2], surfaces[0][7], surfaces[0][8]
     ranges = []
     for data, size, _, _, row, _, offset, _, _ in surfaces:

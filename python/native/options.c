@@ -211,7 +211,7 @@ static bool extents(const Field *field, PyObject *value, void *member, Arena *ar
 }
 
 /* The list has every layer but the last. */
-static bool layer_ratios(const Field *field, PyObject *value, void *member, Arena *arena)
+static bool layer_goals(const Field *field, PyObject *value, void *member, Arena *arena)
 {
     if (!read_list(field, value, real, sizeof(double), member, arena)) return false;
     ++*(uint32_t *)companion_of(field, member);
@@ -304,7 +304,9 @@ static const Field encode_fields[] = {
     {"ratio", real, AT(ratio)},
     {"bpp", real, AT(bpp)},
     {"layers", positive, AT(layers)},
-    {"layer_ratios", layer_ratios, AT(layer_ratios), .companion = AT(layers)},
+    {"layer_ratios", layer_goals, AT(layer_ratios), .companion = AT(layers)},
+    {"layer_psnrs", layer_goals, AT(layer_psnrs), .companion = AT(layers)},
+    {"reversible", flag, AT(reversible)},
     {"roi", rectangle, AT(region_of_interest)},
     {"tile", extent, AT(tile)},
     {"block", extent, AT(block)},
@@ -373,19 +375,32 @@ static const Field picture_fields[] = {
 };
 #undef STRUCT
 
+/* The library would ignore the number, and whoever meant a GPU by it would not get one. */
+static bool check_device_number(PyObject *keywords, jet2k_backend backend)
+{
+    if (backend != JET2K_BACKEND_AUTO && backend != JET2K_BACKEND_CPU) return true;
+    PyObject *device = PyDict_GetItemString(keywords, "device");
+    if (!device || device == Py_None) return true;
+    PyErr_Format(argument_error, "device=%R needs the backend of a GPU, such as backend='cuda'", device);
+    return false;
+}
+
 bool parse_decode_options(PyObject *keywords, jet2k_decode_options *options, Arena *arena)
 {
-    return parse_keywords(keywords, decode_fields, NULL, options, arena);
+    return parse_keywords(keywords, decode_fields, NULL, options, arena) &&
+           check_device_number(keywords, options->backend);
 }
 
 bool parse_encode_options(PyObject *keywords, jet2k_encode_options *options, Arena *arena)
 {
-    return parse_keywords(keywords, encode_fields, NULL, options, arena);
+    return parse_keywords(keywords, encode_fields, NULL, options, arena) &&
+           check_device_number(keywords, options->backend);
 }
 
 bool parse_recode_options(PyObject *keywords, jet2k_recode_options *options, Arena *arena)
 {
-    return parse_keywords(keywords, recode_fields, encode_fields, options, arena);
+    return parse_keywords(keywords, recode_fields, encode_fields, options, arena) &&
+           check_device_number(keywords, options->file.backend);
 }
 
 bool parse_picture(PyObject *keywords, jet2k_picture *picture, Arena *arena)

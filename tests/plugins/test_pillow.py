@@ -178,6 +178,18 @@ def test_lossy_options():
     assert len(saved(image, ht=True, quality=30)) < len(saved(image, ht=True, quality=90))
 
 
+def test_lossy_with_the_reversible_wavelet():
+    file = saved(Image.fromarray(photo()), quality_layers=[20], irreversible=False)
+    assert jet2k.info(file).reversible and photo().size / 25 < len(file) <= photo().size / 20
+
+
+def test_layers_in_decibels():
+    file = saved(Image.fromarray(photo()), quality_mode="dB", quality_layers=[30, 40, 0])
+    assert 30 <= psnr(jet2k.decode(file, layers=1), photo()) < 31
+    assert 40 <= psnr(jet2k.decode(file, layers=2), photo()) < 41
+    np.testing.assert_array_equal(ours(file), photo())
+
+
 def test_layers():
     file = saved(Image.fromarray(photo()), quality_layers=[30, 10, 0])
     first = ours(file)
@@ -193,7 +205,7 @@ def test_layers():
         ("F", {}, "mode F"),
         ("RGB", {"offset": (3, 3)}, "offset"),
         ("RGB", {"cinema_mode": "cinema2k-24"}, "cinema_mode"),
-        ("RGB", {"quality_layers": [20], "irreversible": False}, "irreversible"),
+        ("RGB", {"quality_layers": [20], "irreversible": False, "ht": True}, "reversible"),
         ("RGB", {"quality_layers": [20], "quality_mode": "bits"}, "quality_mode"),
         ("RGB", {"quality_layers": [20, 10], "ht": True}, "layers"),
         ("RGB", {"exif": b"Exif"}, "exif"),

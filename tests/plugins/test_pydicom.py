@@ -214,12 +214,26 @@ def test_lossy_encoding_meets_its_goal(plugin):
     assert 42 <= psnr(pixel_array(dataset, decoding_plugin=plugin), photo()) < 43
 
 
+@pytest.mark.parametrize("name", ["j2k_psnr", "signal_noise_ratios"])
+def test_layers_in_decibels(plugin, name):
+    dataset = dataset_for(photo(), PhotometricInterpretation="YBR_ICT")
+    dataset.compress(uid.JPEG2000, photo(), encoding_plugin=plugin, **{name: [30, 42]})
+    assert 30 <= psnr(jet2k.decode(first_frame(dataset).rstrip(b"\0"), layers=1), photo()) < 31
+    assert 42 <= psnr(pixel_array(dataset, decoding_plugin=plugin), photo()) < 43
+
+
+def test_ratios_by_the_name_that_pylibjpeg_has(plugin):
+    dataset = dataset_for(photo(), PhotometricInterpretation="YBR_ICT")
+    dataset.compress(uid.JPEG2000, photo(), encoding_plugin=plugin, compression_ratios=[20])
+    assert photo().size / 25 < len(first_frame(dataset)) <= photo().size / 20 + 1
+
+
 @pytest.mark.parametrize(
     ("syntax", "options", "cause"),
     [
         (uid.JPEG2000, {}, "exactly one"),
         (uid.JPEG2000, {"j2k_cr": [5], "j2k_psnr": [40]}, "exactly one"),
-        (uid.JPEG2000, {"j2k_psnr": [30, 40]}, "only by ratio"),
+        (uid.JPEG2000, {"j2k_psnr": [40, 30]}, "rise"),
     ],
 )
 def test_goals_that_cannot_be_honoured(syntax, options, cause):

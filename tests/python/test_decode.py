@@ -140,6 +140,11 @@ def test_a_batch_names_the_item_that_fails(bad):
     assert pickle.loads(pickle.dumps(caught.value)).index == 2
 
 
+def test_a_batch_is_not_one_path(tmp_path):
+    with pytest.raises(jet2k.ArgumentTypeError, match="sequence of sources"):
+        jet2k.decode_batch(tmp_path / "a.jph")
+
+
 def test_a_batch_of_more_paths_than_may_be_open(tmp_path):
     (tmp_path / "tile").write_bytes(jet2k.encode(RGB[:4, :4]))
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -146,10 +146,41 @@ def test_coding_options_reach_the_file():
 def test_lossy_options():
     for cap in {"size": 2000}, {"ratio": RGB.size / 2000}, {"bpp": 8 * 2000 * 3 / RGB.size}:
         assert 1700 < len(jet2k.encode(RGB, **cap)) <= 2000
-    error = jet2k.decode(jet2k.encode(RGB, psnr=30)) - RGB.astype(float)
-    assert 30 <= 10 * np.log10(255**2 / np.mean(error**2)) < 31
+    assert 30 <= psnr_of(jet2k.encode(RGB, psnr=30)) < 31
     assert len(jet2k.encode(RGB, quality=20)) < len(jet2k.encode(RGB, quality=90))
     assert len(jet2k.encode(RGB, qstep=0.2)) < len(jet2k.encode(RGB, qstep=0.02))
+
+
+def psnr_of(file, **options):
+    error = jet2k.decode(file, **options) - RGB.astype(float)
+    return 10 * np.log10(255**2 / np.mean(error**2))
+
+
+@pytest.mark.parametrize("reversible", [False, True])
+def test_layers_by_psnr(reversible):
+    file = jet2k.encode(RGB, format="jp2", psnr=np.array([25, 35]), reversible=reversible)
+    assert (jet2k.info(file).layers, jet2k.info(file).reversible) == (2, reversible)
+    assert 25 <= psnr_of(file, layers=1) < 26 and 35 <= psnr_of(file) < 36
+
+
+def test_a_last_psnr_may_be_lossless():
+    file = jet2k.encode(RGB, format="j2k", psnr=[25, "lossless"])
+    assert 25 <= psnr_of(file, layers=1) < 26
+    assert_same(jet2k.decode(file), RGB)
+
+
+@pytest.mark.parametrize("name", ["layer_ratios", "layer_psnrs"])
+def test_the_librarys_own_lists_are_no_keywords(name):
+    with pytest.raises(TypeError, match=name):
+        jet2k.encode(RGB, format="j2k", **{name: [20], "layers": 9})
+
+
+@pytest.mark.parametrize("backend", [None, "cpu"])
+def test_a_device_number_is_never_ignored(backend):
+    file = jet2k.encode(RGB)
+    for call, source in (jet2k.encode, RGB), (jet2k.decode, file), (jet2k.recode, file):
+        with pytest.raises(jet2k.ArgumentError, match="device=0 needs the backend"):
+            call(source, device=0, backend=backend)
 
 
 def test_colour_and_metadata_reach_the_boxes():
@@ -183,6 +214,13 @@ def test_colour_and_metadata_reach_the_boxes():
         (RGB, {"qstep": float("nan")}, "qstep: expected"),
         (RGB, {"ratio": []}, "ratio: expected"),
         (RGB, {"ratio": [9, 3], "layers": 3}, "2 layers"),
+        (RGB, {"psnr": [30, 40], "layers": 3}, "2 layers"),
+        (RGB, {"psnr": [40, 30], "format": "j2k"}, "rise"),
+        (
+            RGB,
+            {"psnr": [30, 35, "lossless"], "ratio": [9, "lossless"], "format": "j2k"},
+            "cannot be combined",
+        ),
         (RGB, {"format": "png"}, "format: expected one of 'jph'"),
         (RGB, {"tile": (1, 2, 3)}, "tile: expected"),
         (RGB, {"levels": 2**32}, "levels: expected"),
