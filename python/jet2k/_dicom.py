@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import jet2k
 
-from ._conventions import has_subsampled_chroma, layered_goal
+from ._conventions import has_subsampled_chroma, keeps_everything, layered_goal, step_of_one_level
 
 END_OF_CODESTREAM = b"\xff\xd9"
 LOSSLESS_SYNTAX = "1.2.840.10008.1.2.4.90"
@@ -96,4 +96,7 @@ def _goal(options: Mapping[str, Any]) -> dict[str, Any]:
         return {}
     if bool(ratios) == bool(psnrs):
         raise ValueError("the lossy transfer syntax needs exactly one of j2k_cr and j2k_psnr")
-    return layered_goal(ratios, psnrs)
+    goal = layered_goal(ratios, psnrs)
+    if options["photometric_interpretation"] == "YBR_ICT" and keeps_everything(goal):
+        goal["qstep"] = step_of_one_level(options["bits_stored"])  # the label rules out the 5/3 and its RCT
+    return goal

@@ -8,7 +8,7 @@ from PIL import Image
 
 import jet2k
 
-from ._conventions import layered_goal
+from ._conventions import keeps_everything, layered_goal, step_of_one_level
 from ._pillow_open import METRES_PER_INCH
 from ._reports import warn
 
@@ -74,12 +74,12 @@ def _goal(options: dict[str, Any], bits: int) -> dict[str, Any]:
         raise ValueError(f"give quality_layers or {' or '.join(goal)}, not both")
     goal |= layered_goal(layers, []) if unit == "rates" else layered_goal([], layers)
 
-    lossless = all(isinstance(value, list) and value[-1:] == ["lossless"] for value in goal.values())
+    lossless = keeps_everything(goal)
     irreversible = options.pop("irreversible", not lossless)
     if not irreversible and not lossless:
         goal["reversible"] = True
     if irreversible and lossless:
-        goal["qstep"] = 0.5**bits  # one level of a sample
+        goal["qstep"] = step_of_one_level(bits)
     return goal
 
 

@@ -222,6 +222,23 @@ def test_layers_in_decibels(plugin, name):
     assert 42 <= psnr(pixel_array(dataset, decoding_plugin=plugin), photo()) < 43
 
 
+@pytest.mark.parametrize(
+    ("goal", "layers"),
+    [({"j2k_psnr": [200]}, 1), ({"j2k_psnr": [30, 200, 300]}, 2), ({"j2k_cr": [5, 1, 1]}, 2)],
+)
+def test_a_layer_that_keeps_everything(plugin, goal, layers):
+    dataset = dataset_for(photo())
+    dataset.compress(uid.JPEG2000, photo(), encoding_plugin=plugin, **goal)
+    assert jet2k.info(first_frame(dataset)).layers == layers
+    assert_pixels(dataset, plugin, photo())
+
+    dataset = dataset_for(photo(), PhotometricInterpretation="YBR_ICT")
+    dataset.compress(uid.JPEG2000, photo(), encoding_plugin=plugin, **goal)
+    info = jet2k.info(first_frame(dataset))
+    assert (info.layers, info.component_transform, info.reversible) == (layers, True, False)
+    assert psnr(pixel_array(dataset, decoding_plugin=plugin), photo()) > 50
+
+
 def test_ratios_by_the_name_that_pylibjpeg_has(plugin):
     dataset = dataset_for(photo(), PhotometricInterpretation="YBR_ICT")
     dataset.compress(uid.JPEG2000, photo(), encoding_plugin=plugin, compression_ratios=[20])
