@@ -49,7 +49,7 @@ typedef enum jet2k_status {
     JET2K_ERROR_LIMIT = 6,       /* over a limit that the message names */
     JET2K_ERROR_MEMORY = 7,
     JET2K_ERROR_IO = 8,
-    JET2K_ERROR_CANCELLED = 9, /* a row callback asked to stop */
+    JET2K_ERROR_CANCELLED = 9, /* a jet2k_cancel or a row callback asked to stop */
     JET2K_ERROR_DEVICE = 10,   /* the GPU that was asked for is missing or unfit, or has failed */
 } jet2k_status;
 
@@ -97,8 +97,14 @@ typedef struct jet2k_context_options {
     bool profile; /* collect figures for jet2k_take_profile */
     /* "avx512", "avx2" or "portable". NULL: $JET2K_ISA, or else the best that the CPU has. */
     const char *instruction_set;
-    uint64_t memory_limit; /* bytes of working memory; 0: 16 GiB */
-    uint64_t reserved[12];
+    /* What goes past a limit is refused with JET2K_ERROR_LIMIT. 0: the default. */
+    uint64_t memory_limit;    /* bytes of working memory; 16 GiB */
+    uint64_t pixel_limit;     /* a picture's width times its height; 2^37 */
+    uint64_t component_limit; /* 4,096 */
+    uint64_t tile_limit;      /* 65,535 */
+    uint64_t packet_limit;    /* that a file declares; 2^30 */
+    uint64_t box_depth_limit; /* boxes within boxes; 16 */
+    uint64_t reserved[7];
 } jet2k_context_options;
 
 JET2K_API jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_context **context,
@@ -107,6 +113,13 @@ JET2K_API jet2k_status jet2k_context_create(const jet2k_context_options *options
 JET2K_API void jet2k_context_destroy(jet2k_context *context);
 JET2K_API uint32_t jet2k_context_threads(const jet2k_context *context);
 JET2K_API const char *jet2k_context_instruction_set(const jet2k_context *context);
+
+/* A long call asks `requested` every few milliseconds of work, on the calling thread only. If it returns
+ * non-zero, the call soon ends with JET2K_ERROR_CANCELLED, and its context and images remain usable. */
+typedef struct jet2k_cancel {
+    int (*requested)(void *user); /* NULL: never */
+    void *user;
+} jet2k_cancel;
 
 /* ---- Devices ---------------------------------------------------------------------------------------- */
 
@@ -336,9 +349,10 @@ typedef struct jet2k_structure {
 } jet2k_structure;
 
 /* Parses the whole file and decodes nothing, so later calls need not parse. The report has every warning,
- * and JET2K_PARTIAL if data is missing. `structure` may be NULL. For JPEG it takes most of a decode's time.
- */
-JET2K_API jet2k_status jet2k_inspect(jet2k_image *image, jet2k_structure *structure, jet2k_report *report);
+ * and JET2K_PARTIAL if data is missing. `cancel` and `structure` may be NULL. For JPEG it takes most of a
+ * decode's time. */
+JET2K_API jet2k_status jet2k_inspect(jet2k_image *image, const jet2k_cancel *cancel,
+                                     jet2k_structure *structure, jet2k_report *report);
 
 /* ---- Choosing what to decode ------------------------------------------------------------------------ */
 
@@ -377,8 +391,9 @@ typedef struct jet2k_decode_options {
     /* A named back end does the work or fails with the reason. The CPU uploads to a surface on a device.
      * It also does so, whatever is named, for JPEG that nvJPEG does not take. */
     jet2k_backend backend;
-    uint32_t device; /* which of its devices, unless the surface is on one */
-    uint64_t reserved[9];
+    uint32_t device;     /* which of its devices, unless the surface is on one */
+    jet2k_cancel cancel; /* in a batch, the first item's applies to all that are unfinished */
+    uint64_t reserved[7];
 } jet2k_decode_options;
 
 /* The region that tile `index` covers, counting in raster order. */
@@ -646,9 +661,10 @@ typedef struct jet2k_encode_options {
     uint8_t profile;     /* declares Profile-0 by 1 and Profile-1 by 2; keeping to it is up to you */
 
     uint32_t threads;      /* at most this many of the context's; 0: all */
-    jet2k_backend backend; /* these two as for decoding */
+    jet2k_backend backend; /* these three as for decoding */
     uint32_t device;
-    uint64_t reserved[6];
+    jet2k_cancel cancel;
+    uint64_t reserved[4];
 } jet2k_encode_options;
 
 /* Takes the next bytes of the file and returns 0, or returns non-zero on failure. */
@@ -711,10 +727,10 @@ JET2K_API jet2k_status jet2k_encode_batch(jet2k_context *context, jet2k_encode_i
 /* JPEG 2000 is recoded without a wavelet, so every decoded sample stays the same; to the same coder, only its
  * packets are rewritten. Its geometry and boxes are kept. A JPEG's own planes are encoded as they are. */
 typedef struct jet2k_recode_options {
-    /* For JPEG, as for any picture. For JPEG 2000, only `format`, `threads`, and these where they are set:
-     * the progression, the length markers, `tile_parts`, the packet markers, and `comment`, which is added.
-     * Length markers are kept by default, and added to a picture of over 4096x4096 pixels. Tile-parts are
-     * kept unless the coder, the progression or `tile_parts` changes them. */
+    /* For JPEG, as for any picture. For JPEG 2000, only `format`, `threads`, `cancel`, and these where they
+     * are set: the progression, the length markers, `tile_parts`, the packet markers, and `comment`, which is
+     * added. Length markers are kept by default, and added to a picture of over 4096x4096 pixels. Tile-parts
+     * are kept unless the coder, the progression or `tile_parts` changes them. */
     jet2k_encode_options file;
     /* A change of coder leaves one layer unless this is set. HT then keeps the boundaries as placeholder
      * passes, which few decoders read, and the way back restores them. */

@@ -16,7 +16,7 @@ endif()
 if(JET2K_OPENCL AND NOT APPLE)
   get_target_property(objects jet2k SOURCES)
   get_target_property(libraries jet2k LINK_LIBRARIES)
-  add_library(jet2k_for_oclgrind SHARED gpu_checks/no_known_answers.c "$<FILTER:${objects},EXCLUDE,/known_answers>")
+  add_library(jet2k_for_oclgrind SHARED gpu_checks/no_known_answers.c "$<FILTER:${objects},EXCLUDE,/api/known_answers>")
   target_link_libraries(jet2k_for_oclgrind PRIVATE jet2k_internal ${libraries})
 endif()
 

@@ -47,7 +47,7 @@ static void describe_image(Job *job, jet2k_image *image)
                    .wavelet = info->reversible ? "5/3" : "9/7",
                    .progression = progressions[info->progression]};
     jet2k_report report;
-    jet2k_status status = jet2k_inspect(image, &facts.structure, &report);
+    jet2k_status status = jet2k_inspect(image, NULL, &facts.structure, &report);
     facts.has_structure = status == JET2K_OK || status == JET2K_PARTIAL;
     if (!facts.has_structure && status != JET2K_ERROR_DAMAGED) {
         job_accept(job, &report);

@@ -34,7 +34,7 @@ static void verify_image(Job *job, jet2k_image *image)
                                     .device = job->options->device};
     jet2k_sink sink = {.write = discard_rows, .layout = JET2K_PLANAR};
     jet2k_report report;
-    jet2k_inspect(image, NULL, &report);
+    jet2k_inspect(image, NULL, NULL, &report);
     uint32_t warnings = report.warnings;
     /* The boxes must describe a picture; but that may leave components out, so those are what is decoded. */
     if (report.status || jet2k_get_shape(image, NULL, &(jet2k_shape){0}, &report) ||

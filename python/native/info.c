@@ -90,7 +90,7 @@ PyObject *inspect_image(PyObject *self, PyObject *Py_UNUSED(unused))
     Image *image = (Image *)self;
     jet2k_structure found = {0};
     jet2k_report report;
-    WITHOUT_GIL(jet2k_inspect(image->opened, &found, &report));
+    WITHOUT_GIL(jet2k_inspect(image->opened, NULL, &found, &report));
     return Py_BuildValue("N(OOnnnnn)", report_object(&report, image->read_error), truth(found.lossless),
                          truth(found.packet_lengths), (Py_ssize_t)found.tile_parts, (Py_ssize_t)found.packets,
                          (Py_ssize_t)found.classic_blocks, (Py_ssize_t)found.ht_blocks,

@@ -165,8 +165,10 @@ jet2k_status jet2k_read_bytes(const jet2k_image *image, uint64_t offset, void *b
     return jk_source_read(&image->file.source, offset, buffer, size, report);
 }
 
-jet2k_status jet2k_inspect(jet2k_image *image, jet2k_structure *structure, jet2k_report *report)
+jet2k_status jet2k_inspect(jet2k_image *image, const jet2k_cancel *cancel, jet2k_structure *structure,
+                           jet2k_report *report)
 {
+    (void)cancel;
     jet2k_report own;
     jet2k_structure unwanted;
     report = begin_report(report, &own);

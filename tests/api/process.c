@@ -107,7 +107,7 @@ static void use_every_call(jet2k_context *context)
         assert_int_equal(jet2k_decode(image, &window, &surface, NULL), JET2K_OK);
         assert_int_equal(jet2k_decode(image, NULL, &surface, NULL), JET2K_OK);
         assert_int_equal(jet2k_decode_rows(image, NULL, &(jet2k_sink){.write = ignore_rows}, NULL), JET2K_OK);
-        assert_int_equal(jet2k_inspect(image, NULL, NULL), JET2K_OK);
+        assert_int_equal(jet2k_inspect(image, NULL, NULL, NULL), JET2K_OK);
         jet2k_close(image);
     }
     const jet2k_tensor tensor = {.data = pixels,
