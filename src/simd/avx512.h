@@ -3,6 +3,25 @@
 #define JK_SIMD_AVX512_H
 
 #include <immintrin.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
+/* Every masked access passes its mask, of the first bytes at `p`, through this. GCC's AddressSanitizer does
+ * not see such accesses, so a forbidden byte is read plainly for it. Clang's sees them. */
+INLINE uint64_t checked_mask(uint64_t mask, __attribute__((unused)) const void *p)
+{
+#ifdef __SANITIZE_ADDRESS__
+    const volatile uint8_t *forbidden = __asan_region_is_poisoned((void *)p, (size_t)bit_length(mask));
+    if (forbidden) (void)*forbidden;
+#endif
+    return mask;
+}
+
+INLINE Vec load_masked(uint64_t mask, const void *p)
+{
+    return _mm512_maskz_loadu_epi8(checked_mask(mask, p), p);
+}
 
 /* Index vectors are computed from this, at compile time. */
 INLINE VecU8 byte_positions(void)
@@ -63,7 +82,7 @@ INLINE Vec load_widened(const void *p) { return _mm512_cvtepi16_epi32(_mm256_loa
 
 INLINE void store_first(void *p, Vec v, size_t bytes)
 {
-    _mm512_mask_storeu_epi8(p, _bzhi_u64(~0ull, (unsigned)bytes), v);
+    _mm512_mask_storeu_epi8(p, checked_mask(_bzhi_u64(~0ull, (unsigned)bytes), p), v);
 }
 
 INLINE VecF32 fused(VecF32 a, VecF32 b, VecF32 c) { return _mm512_fmadd_ps(a, b, c); }
@@ -82,8 +101,7 @@ INLINE void load_unzipped(const uint8_t *p, int size, Vec out[2])
 INLINE Vec pick_in_span(const uint8_t *p, int span, VecU8 from, uint64_t used)
 {
     if (span <= 64)
-        return _mm512_maskz_permutexvar_epi8(used, (Vec)from,
-                                             _mm512_maskz_loadu_epi8(~0ull >> (64 - span), p));
+        return _mm512_maskz_permutexvar_epi8(used, (Vec)from, load_masked(~0ull >> (64 - span), p));
     from += (VecU8)(from >= 64) & (uint8_t)(128 - span);
     return _mm512_maskz_permutex2var_epi8(used, load(p), (Vec)from, load(p + span - 64));
 }

@@ -59,7 +59,7 @@ typedef struct {
 
 INLINE Table48 lanes_table48(const uint8_t *entries)
 {
-    return (Table48){_mm512_maskz_loadu_epi8(UINT64_MAX >> 16, entries)};
+    return (Table48){load_masked(UINT64_MAX >> 16, entries)};
 }
 /* The top two bits of an index are ignored. */
 INLINE Vec lanes_lookup48(const Table48 *table, Vec index)

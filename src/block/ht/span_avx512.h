@@ -19,13 +19,13 @@ INLINE Vec nearby_kappas(const uint8_t *kappas, bool first, bool last)
     const VecU8 column = byte_numbers(), inside = (VecU8)(column - 1 < SPAN_COLUMNS - 2);
     const Vec outer = (Vec)(column + ((column % 2 * 2 - 1) & inside));
     if (first && last) return _mm512_max_epu8(load(kappas), _mm512_permutexvar_epi8(outer, load(kappas)));
-    return _mm512_max_epu8(load(kappas - 1), _mm512_maskz_loadu_epi8(UINT64_MAX >> last, kappas + 1));
+    return _mm512_max_epu8(load(kappas - 1), load_masked(UINT64_MAX >> last, kappas + 1));
 }
 
 INLINE void measure_span(Span *span, Reader *reader, const uint8_t *row, int x, int columns, bool last,
                          const RefinementRow *refinement, SampleFormat format)
 {
-    Vec records = _mm512_maskz_loadu_epi8(UINT64_MAX >> (SPAN_COLUMNS - columns) / 2 * 2, row + x);
+    Vec records = load_masked(UINT64_MAX >> (SPAN_COLUMNS - columns) / 2 * 2, row + x);
     span->reader = reader;
     span->x = x;
     span->narrow = columns <= SPAN_COLUMNS / 2;
