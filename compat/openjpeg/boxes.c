@@ -109,19 +109,20 @@ static bool order_channels(const Decoder *decoder, opj_image_t *image)
     const jet2k_info *info = info_of(decoder);
     const uint32_t count = image->numcomps;
     if (!info->channel_meaning_count) return true;
-    uint32_t *origins = calloc(count, sizeof *origins);
+    uint32_t *origins = calloc(2 * (size_t)count, sizeof *origins);
     REQUIRE(origins, &decoder->codec, "there is not enough memory");
-    for (uint32_t c = 0; c < count; c++) origins[c] = c;
+    uint32_t *places = origins + count; /* the inverse */
+    for (uint32_t c = 0; c < count; c++) origins[c] = places[c] = c;
     for (uint32_t i = 0; i < info->channel_meaning_count; i++) {
         const jet2k_channel_meaning *meaning = &info->channel_meanings[i];
-        uint32_t from = 0, to = meaning->colour - 1;
-        while (from < count && origins[from] != meaning->channel) from++;
-        if (from == count) continue;
+        if (meaning->channel >= count) continue;
+        const uint32_t from = places[meaning->channel], to = meaning->colour - 1;
         image->comps[from].alpha = (OPJ_UINT16)meaning->type;
         if (meaning->type || to >= count) continue;
         opj_image_comp_t displaced = image->comps[to];
         image->comps[to] = image->comps[from], image->comps[from] = displaced;
         origins[from] = origins[to], origins[to] = meaning->channel;
+        places[origins[from]] = from, places[meaning->channel] = to;
     }
     free(origins);
     return true;

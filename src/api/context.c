@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const uint64_t default_memory_limit = (uint64_t)16 << 30;
-
 const char *jet2k_version(void) { return JET2K_VERSION; }
 
 static jet2k_status choose_isa(const char *name, Isa *isa, jet2k_report *report)
@@ -39,6 +37,21 @@ static void load_kernels(Engine *engine, Isa isa)
     jk_ht_initialise(engine->ht);
 }
 
+static jet2k_status choose_limits(Limits *limits, const jet2k_context_options *options, jet2k_report *report)
+{
+    const uint64_t given[LIMIT_COUNT] = {
+        [LIMIT_MEMORY] = options->memory_limit,        [LIMIT_PIXELS] = options->pixel_limit,
+        [LIMIT_COMPONENTS] = options->component_limit, [LIMIT_TILES] = options->tile_limit,
+        [LIMIT_PACKETS] = options->packet_limit,       [LIMIT_BOX_DEPTH] = options->box_depth_limit};
+    const char *text = getenv("JET2K_LIMITS");
+    jet2k_report fault;
+    REQUIRE_ARGUMENT(!text || !jk_parse_limits(limits, text, &fault), report, "JET2K_LIMITS: %.200s",
+                     fault.message);
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
+        if (given[limit]) limits->of[limit] = given[limit];
+    return JET2K_OK;
+}
+
 jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_context **created,
                                   jet2k_report *report)
 {
@@ -52,6 +65,8 @@ jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_co
     TRY(choose_isa(options->instruction_set, &isa, report));
     BlockRoute forced_blocks;
     TRY(jk_read_forced_blocks(&forced_blocks, report));
+    Limits limits = {0};
+    TRY(choose_limits(&limits, options, report));
     jet2k_context *context = malloc(sizeof *context);
     REQUIRE(context, report, JET2K_ERROR_MEMORY, "cannot allocate a context");
 
@@ -59,12 +74,13 @@ jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_co
     atomic_init(&context->references, 1);
     atomic_init(&context->process, getpid());
     context->threads = options->threads ? MIN(options->threads, MAX_THREADS) : jk_usable_cpus();
+    context->limits = limits;
     context->forced_blocks = forced_blocks;
     load_kernels(engine, isa);
     jk_devices_init(&context->devices);
     jk_profiler_init(&context->profiler, options->profile);
     engine->counts_classic = context->profiler.counts_classic;
-    jk_memory_init(&engine->memory, options->memory_limit ? options->memory_limit : default_memory_limit);
+    jk_memory_init(&engine->memory, jk_limit(&limits, LIMIT_MEMORY));
     jk_pool_init(&engine->pool, context->threads - 1);
     jet2k_status status = jk_trace_init(&engine->trace, &engine->memory, report);
     if (status) jet2k_context_destroy(context);

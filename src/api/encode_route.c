@@ -30,6 +30,7 @@ jet2k_status jk_route_encoding(Router *router, jet2k_context *context, jet2k_enc
     route->reason = route->requested         ? "named_backend"
                     : names_a_gpu(residency) ? "device_surface"
                                              : "host_input";
+    TRY(check_picture_limits(context, picture, &item->report));
     if (needs_a_gpu(route) && open_route(router, context, item, route) && !route->refused)
         route->refused = true,
         route->reason = item->report.status == JET2K_ERROR_ARGUMENT ? "wrong_surface" : "no_device";

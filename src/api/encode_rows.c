@@ -25,6 +25,7 @@ jet2k_status jet2k_encoder_create(jet2k_context *context, const jet2k_picture *p
     if (!context || !picture || !created) return refuse_null(report);
     jet2k_report own;
     report = begin_report(report, &own);
+    TRY(check_picture_limits(context, picture, report));
     jk_enter_context(context);
     jet2k_encoder *encoder = jk_allocate(&context->engine.memory, sizeof *encoder, report);
     if (!encoder) return failure_of(report);

@@ -32,6 +32,17 @@ static inline jet2k_status check_device_output(const jet2k_output *output, jet2k
     return JET2K_OK;
 }
 
+static inline jet2k_status check_picture_limits(const jet2k_context *context, const jet2k_picture *picture,
+                                                jet2k_report *report)
+{
+    const Limits *limits = &context->limits;
+    TRY(jk_check_limit(limits, LIMIT_PIXELS, "the picture has", (uint64_t)picture->width * picture->height,
+                       report));
+    if (picture->channel_count > MAX_COMPONENTS)
+        return JET2K_OK; /* which no limit allows: a wrong argument */
+    return jk_check_limit(limits, LIMIT_COMPONENTS, "the picture has", picture->channel_count, report);
+}
+
 /* Decides where the item is encoded, and finds and tests that device. A failure is in the item's report. */
 jet2k_status jk_route_encoding(Router *router, jet2k_context *context, jet2k_encode_item *item,
                                Routing *route);

@@ -79,13 +79,9 @@ static void describe(jet2k_image *image)
         describe_coding(&image->info, codestream);
 }
 
-jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2k_image **opened,
-                        jet2k_report *report)
+jet2k_status jk_open_image(jet2k_context *context, const jet2k_source *source, const Limits *limits,
+                           jet2k_image **opened, jet2k_report *report)
 {
-    jet2k_report own;
-    report = begin_report(report, &own);
-    if (opened) *opened = NULL;
-    REQUIRE_ARGUMENT(context && source && opened, report, "the context, the source or the image is NULL");
     jk_enter_context(context);
     uint64_t start = profiler_is_on(&context->profiler) ? jk_now() : 0;
     Memory *memory = &context->engine.memory;
@@ -95,7 +91,7 @@ jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2
     image->context = context;
     atomic_init(&image->process, context->process);
     image->arena = (Arena){.memory = memory};
-    if (jk_open_file(&image->file, source, memory, report) ||
+    if (jk_open_file(&image->file, source, memory, limits, report) ||
         (image->file.jpeg && jk_check_jpeg_support(&image->file, report)) ||
         jk_compose_picture(&image->picture, &image->file, &image->arena, report)) {
         jet2k_close(image);
@@ -106,6 +102,16 @@ jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2
     atomic_init(&image->unreported_ns, start ? jk_now() - start : 0);
     *opened = image;
     return JET2K_OK;
+}
+
+jet2k_status jet2k_open(jet2k_context *context, const jet2k_source *source, jet2k_image **opened,
+                        jet2k_report *report)
+{
+    jet2k_report own;
+    report = begin_report(report, &own);
+    if (opened) *opened = NULL;
+    REQUIRE_ARGUMENT(context && source && opened, report, "the context, the source or the image is NULL");
+    return jk_open_image(context, source, &context->limits, opened, report);
 }
 
 void jet2k_close(jet2k_image *image)

@@ -55,7 +55,8 @@ static jet2k_status make_file(jet2k_context *context, Test *test, size_t index, 
     jk_close_encoder(&encoder, &unwanted);
     jk_leave_float_mode(float_mode);
     if (failed) return failure_of(report);
-    return jet2k_open(context, &(jet2k_source){file->data, file->size}, &test->images[index], report);
+    return jk_open_image(context, &(jet2k_source){file->data, file->size}, &jk_default_limits,
+                         &test->images[index], report);
 }
 
 /* With no `gpu`, on the CPU. */

@@ -9,6 +9,7 @@ struct jet2k_context {
     atomic_uint references; /* the creator's, and one for each image, encoder and buffer */
     atomic_int process;     /* that the threads and locks belong to */
     uint32_t threads;
+    Limits limits;
     BlockRoute forced_blocks;
     Devices devices;
     Profiler profiler;
@@ -51,6 +52,10 @@ static inline jet2k_status refuse_null(jet2k_report *report)
     return FAIL(begin_report(report, &own), JET2K_ERROR_ARGUMENT,
                 "only the options and the report may be NULL");
 }
+
+/* As jet2k_open, under any limits. */
+jet2k_status jk_open_image(jet2k_context *context, const jet2k_source *source, const Limits *limits,
+                           jet2k_image **opened, jet2k_report *report);
 
 /* Checks the window of a request that has been started. */
 jet2k_status jk_request_window(Request *request, jet2k_image *image, const jet2k_decode_options *options);

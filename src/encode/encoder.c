@@ -22,6 +22,18 @@ static unsigned useful_threads(const Encoder *encoder, unsigned most)
     return (unsigned)CLAMP(samples >> (uses_ht(codestream) ? 17 : 14), 1, most);
 }
 
+/* Of the pushed rows that must be held together. */
+static uint64_t least_ring_size(const Encoder *encoder)
+{
+    const Codestream *codestream = &encoder->draft.codestream;
+    uint64_t samples = 0;
+    for (uint32_t c = 0; c < codestream->parameters.component_count; c++) {
+        const Rect plane = component_rect(codestream, c, codestream->canvas);
+        samples += (uint64_t)(rect_width(plane) * MIN(rect_height(plane), jk_rows_held(encoder)));
+    }
+    return samples * jet2k_sample_size(jk_smallest_type(&encoder->needs));
+}
+
 static void write_file(Encoder *encoder, Writer *writer)
 {
     jk_write_file(&encoder->draft, writer, jk_write_packets);
@@ -44,7 +56,7 @@ jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads,
     jk_spool_init(&encoder->kept, memory, MIN(streams ? KEPT_BUDGET : UINT64_MAX, memory->limit / 4));
     jk_spool_init(&encoder->source, memory, MIN(KEPT_BUDGET, memory->limit / 8));
     TRY(jk_apply_settings(draft, &encoder->goal, &encoder->needs, picture, options, report));
-    TRY(jk_lay_out_draft(draft, report));
+    TRY(jk_lay_out_draft(draft, streams ? least_ring_size(encoder) : 0, report));
     encoder->input.end_row = draft->codestream.canvas.y0;
     encoder->kept_qstep = kept_qstep(encoder);
     jk_set_steps(&draft->codestream, goal_needs_search(&encoder->goal)

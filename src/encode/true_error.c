@@ -53,11 +53,14 @@ jet2k_status jk_decode_own_file(const Encoder *encoder, const uint8_t *bytes, Re
                                 void *argument, jet2k_report *report)
 {
     const Draft *draft = &encoder->draft;
+    static const Limits as_written = {
+        {[LIMIT_MEMORY] = UINT64_MAX, [LIMIT_PIXELS] = UINT64_MAX, [LIMIT_PACKETS] = UINT64_MAX}};
     File file;
     Picture picture;
     Request request;
     jk_start_request(&request, draft_memory(draft));
-    if (!jk_open_file(&file, &(jet2k_source){bytes, .size = draft->file_size}, draft_memory(draft), report) &&
+    if (!jk_open_file(&file, &(jet2k_source){bytes, .size = draft->file_size}, draft_memory(draft),
+                      &as_written, report) &&
         !jk_compose_picture(&picture, &file, &request.arena, report) &&
         !jk_choose_window(&request, &file, &picture, &(jet2k_decode_options){.view = JET2K_VIEW_COMPONENTS}))
         run(&request, argument);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { DEEPEST_NESTING = 8, LARGEST_PARSED_BOX = 64 << 20 };
+enum { LARGEST_PARSED_BOX = 64 << 20 };
 
 /* ---- The boxes that describe the picture. Of each kind, the first that can be used counts. */
 
@@ -230,12 +230,13 @@ static bool is_superbox(const jet2k_box *box)
     return false;
 }
 
-static jet2k_status walk(Boxes *boxes, Reader *reader, jet2k_report *report)
+static jet2k_status walk(Boxes *boxes, Reader *reader, const Limits *limits, jet2k_report *report)
 {
     struct {
         uint64_t end;
         bool describes_picture;
-    } open[DEEPEST_NESTING + 1] = {{reader->source->size, true}};
+    } open[UINT8_MAX + 1]; /* no limit on the depth is higher */
+    open[0].end = reader->source->size, open[0].describes_picture = true;
     bool after_codestream = false;
     uint8_t depth = 0;
     for (uint64_t offset = 0; offset < open[0].end;) {
@@ -260,7 +261,8 @@ static jet2k_status walk(Boxes *boxes, Reader *reader, jet2k_report *report)
         after_codestream = !depth && is_type(&box, "jp2c") && !boxes->codestream_start;
         if (after_codestream) boxes->codestream_start = box.offset, boxes->codestream_end = offset;
         if (open[depth].describes_picture) TRY(read_contents(boxes, &box, reader, report));
-        if (is_superbox(&box) && depth < DEEPEST_NESTING) {
+        if (is_superbox(&box) && box.size) {
+            TRY(jk_check_limit(limits, LIMIT_BOX_DEPTH, "the file has at least", depth + 1u, report));
             /* In JPX, the headers after the first codestream belong to later ones. */
             bool describes = open[depth].describes_picture && !is_type(&box, "asoc") &&
                              !is_type(&box, "uinf") &&
@@ -273,7 +275,7 @@ static jet2k_status walk(Boxes *boxes, Reader *reader, jet2k_report *report)
     return JET2K_OK;
 }
 
-jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report)
+jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, const Limits *limits, jet2k_report *report)
 {
     static const char signature[sizeof JP2_SIGNATURE - 1] = JP2_SIGNATURE;
     static const uint8_t bare[] = {0xFF, MARKER_SOC & 0xFF, 0xFF, MARKER_SIZ & 0xFF};
@@ -284,7 +286,7 @@ jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report)
     REQUIRE(!memcmp(start, signature, MIN(size, sizeof signature)), report, JET2K_ERROR_FORMAT,
             "not a JPEG 2000 or JPEG file: it starts with none of their signatures");
     boxes->container = JET2K_CONTAINER_JP2;
-    TRY(walk(boxes, reader, report));
+    TRY(walk(boxes, reader, limits, report));
     complete_mapping(boxes, report);
     for (size_t i = 0; i < boxes->list.count && !boxes->codestream_start; i++)
         REQUIRE(

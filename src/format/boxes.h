@@ -2,6 +2,7 @@
 #ifndef JK_BOXES_H
 #define JK_BOXES_H
 
+#include "base/limits.h"
 #include "format/markers.h"
 
 #define JP2_SIGNATURE "\0\0\0\14jP  \r\n\x87\n"
@@ -73,7 +74,7 @@ typedef struct Boxes {
 } Boxes;
 
 /* Also accepts a bare codestream, but not an empty source. Free the result whether or not this succeeds. */
-jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, jet2k_report *report);
+jet2k_status jk_read_boxes(Boxes *boxes, Reader *reader, const Limits *limits, jet2k_report *report);
 void jk_boxes_free(Boxes *boxes);
 
 #endif

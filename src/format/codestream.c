@@ -1,5 +1,7 @@
 #include "format/codestream.h"
 
+#include "format/proportion.h"
+
 #include <inttypes.h>
 
 static jet2k_status read_components(Codestream *codestream, Segment *siz, jet2k_report *report)
@@ -96,10 +98,10 @@ static jet2k_status check_extensions(uint32_t capabilities, jet2k_report *report
     return JET2K_OK;
 }
 
-jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, uint64_t start, uint64_t end,
-                                 jet2k_report *report)
+jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, const Limits *limits, uint64_t start,
+                                 uint64_t end, jet2k_report *report)
 {
-    *codestream = (Codestream){.source = reader->source, .arena = {reader->memory}, .end = end};
+    *codestream = (Codestream){.source = reader->source, .arena = {reader->memory}, limits, .end = end};
     Arena *arena = &codestream->arena;
     REQUIRE_VALID(start + 4 <= end, report, "the file ends before its codestream begins");
     PEEK(first, reader, start, 4, report);
@@ -109,6 +111,7 @@ jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, uint64_
     Segment segment;
     TRY(jk_read_segment(reader, &offset, end, MARKER_SOT, &segment, report));
     TRY(read_size(codestream, &segment, report));
+    TRY(jk_check_declared_size(codestream, report));
 
     Series packed_headers = {0};
     do {
@@ -127,6 +130,7 @@ jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, uint64_
     TRY(jk_series_join(&packed_headers, &codestream->packed_headers, reader->memory, report));
     TRY(check_extensions(codestream->capabilities, report));
     TRY(jk_check_parameters(&codestream->parameters, report));
+    TRY(jk_check_declared_packets(codestream, report));
     if (codestream->parameters.component_transform &&
         !jk_component_transform_applies(codestream, &codestream->parameters))
         report->warnings |= JET2K_WARNING_COMPONENT_TRANSFORM;

@@ -2,6 +2,7 @@
 #ifndef JK_CODESTREAM_H
 #define JK_CODESTREAM_H
 
+#include "base/limits.h"
 #include "base/rect.h"
 #include "format/parameters.h"
 
@@ -10,6 +11,7 @@ enum { MAX_TILES = 65535, MAX_BITS = 31 };
 typedef struct Codestream {
     const Source *source;
     Arena arena;
+    const Limits *limits;          /* of one that is read */
     uint64_t first_tile_part, end; /* offsets in the source */
     uint32_t capabilities;
     Rect canvas; /* the picture on the reference grid */
@@ -25,8 +27,8 @@ typedef struct Codestream {
 } Codestream;
 
 /* Reads the codestream between two offsets. Free it whether or not that succeeds. */
-jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, uint64_t start, uint64_t end,
-                                 jet2k_report *report);
+jet2k_status jk_read_main_header(Codestream *codestream, Reader *reader, const Limits *limits, uint64_t start,
+                                 uint64_t end, jet2k_report *report);
 void jk_codestream_free(Codestream *codestream);
 
 /* Adds a copy. */

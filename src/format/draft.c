@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_PACKETS = 1 << 26, MOST_BLOCKS = 1 << 28, CODED_BUDGET = 8 << 20 };
+enum { MOST_BLOCKS = 1 << 28, CODED_BUDGET = 8 << 20 };
 
 void jk_open_draft(Draft *draft, Memory *memory, bool streams)
 {
@@ -78,7 +78,7 @@ jet2k_status jk_add_own_blocks(DraftTile *draft_tile, jet2k_report *report)
     return add_blocks(&list, &tile->arena, report);
 }
 
-jet2k_status jk_lay_out_draft(Draft *draft, jet2k_report *report)
+jet2k_status jk_lay_out_draft(Draft *draft, uint64_t other_bytes, jet2k_report *report)
 {
     Codestream *codestream = &draft->codestream;
     const Parameters *parameters = &codestream->parameters;
@@ -97,11 +97,15 @@ jet2k_status jk_lay_out_draft(Draft *draft, jet2k_report *report)
         TRY(jk_new_tile(&tile->tile, codestream, i, report));
         TRY(jk_lay_out_tile(tile->tile, report));
         TRY(add_bands(&list, tile, report));
-        packets += tile->tile->precinct_count * parameters->layers;
-        REQUIRE(packets <= MOST_PACKETS, report, JET2K_ERROR_LIMIT,
-                "these tiles, precincts and layers make more packets than the limit of %d", MOST_PACKETS);
-        TRY(jk_order_packets(tile, report));
+        packets = saturating_sum(packets, declared_packets(tile->tile));
     }
+    /* Before the records of packets and blocks are made, which takes long if they are many. */
+    const uint64_t records = saturating_sum(saturating_product(packets, sizeof(PacketSpan) + sizeof(Packet)),
+                                            list.block_count * sizeof(DraftBlock));
+    TRY(jk_check_limit(&(Limits){{[LIMIT_MEMORY] = draft_memory(draft)->limit}}, LIMIT_MEMORY,
+                       "the picture's rows, packets and blocks need", saturating_sum(records, other_bytes),
+                       report));
+    for (uint32_t i = 0; i < tile_count(codestream); i++) TRY(jk_order_packets(&draft->tiles[i], report));
     TRY(add_blocks(&list, &codestream->arena, report));
     draft->blocks = draft->bands->blocks;
     draft->band_count = list.count, draft->block_count = list.block_count;

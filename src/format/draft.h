@@ -128,8 +128,9 @@ static inline Layers layers_of(const Draft *draft)
 
 /* draft.c: for a zeroed draft. If it `streams`, all but a few megabytes of what is coded go to a file. */
 void jk_open_draft(Draft *draft, Memory *memory, bool streams);
-/* Makes the tiles, bands and empty blocks that the codestream's parameters call for. */
-jet2k_status jk_lay_out_draft(Draft *draft, jet2k_report *report);
+/* Makes the tiles, bands and empty blocks that the codestream's parameters call for, if they fit the memory
+ * limit together with `other_bytes`. */
+jet2k_status jk_lay_out_draft(Draft *draft, uint64_t other_bytes, jet2k_report *report);
 /* The same for one tile that is laid out, with parameters of its own: its packets, and its blocks. */
 jet2k_status jk_order_packets(DraftTile *tile, jet2k_report *report);
 jet2k_status jk_add_own_blocks(DraftTile *tile, jet2k_report *report);

@@ -1,14 +1,15 @@
 #include "format/file.h"
 
-enum { MOST_KEPT_BYTES = 8 << 20, KEPT_SHARE_OF_LIMIT = 8 };
+enum { MOST_KEPT_BYTES = 8 << 20, KEPT_SHARE_OF_LIMIT = 8, KEPT_FOR_ANY_FILE = 64 << 20, KEPT_PER_BYTE = 64 };
 
 typedef struct TileSlot {
     Tile *tile;
     uint64_t bytes, most_bookkeeping;
-    bool borrowed, distrust_lengths;
+    bool borrowed, distrust_lengths, packets_counted;
 } TileSlot;
 
-static jet2k_status read_headers(File *file, const jet2k_source *source, Reader *reader, jet2k_report *report)
+static jet2k_status read_headers(File *file, const jet2k_source *source, Reader *reader, const Limits *limits,
+                                 jet2k_report *report)
 {
     size_t size = MIN(file->source.size, JPEG_SIGNATURE_SIZE);
     REQUIRE(size, report, JET2K_ERROR_FORMAT, "the input is empty");
@@ -18,22 +19,25 @@ static jet2k_status read_headers(File *file, const jet2k_source *source, Reader 
         ARENA_NEW(file->jpeg, &file->arena, 1, report);
         *file->jpeg = (JpegHeader){source->tables, .tables_size = source->tables_size};
         TRY(jk_read_jpeg_header(file->jpeg, &file->boxes, &file->codestream, reader, report));
+        file->codestream.limits = limits;
+        TRY(jk_check_declared_size(&file->codestream, report));
     } else {
-        TRY(jk_read_boxes(&file->boxes, reader, report));
-        TRY(jk_read_main_header(&file->codestream, reader, file->boxes.codestream_start,
+        TRY(jk_read_boxes(&file->boxes, reader, limits, report));
+        TRY(jk_read_main_header(&file->codestream, reader, limits, file->boxes.codestream_start,
                                 file->boxes.codestream_end, report));
     }
     ARENA_NEW(file->slots, &file->arena, tile_count(&file->codestream), report);
     return JET2K_OK;
 }
 
-jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory, jet2k_report *report)
+jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory, const Limits *limits,
+                          jet2k_report *report)
 {
     *file = (File){.memory = memory, .arena = {memory}};
     jk_monitor_init(&file->monitor);
     TRY(jk_source_open(&file->source, source, report));
     Reader reader = open_reader(&file->source, memory);
-    jet2k_status status = read_headers(file, source, &reader, report);
+    jet2k_status status = read_headers(file, source, &reader, limits, report);
     close_reader(&reader);
     return status;
 }
@@ -81,6 +85,26 @@ jet2k_status jk_locate_tiles(File *file, bool thorough, jet2k_report *report)
     return status;
 }
 
+jet2k_status jk_check_tiles_within(const File *file, Rect grid, jet2k_report *report)
+{
+    const Codestream *c = &file->codestream;
+    const Parameters *parameters = &c->parameters;
+    const uint64_t tiles =
+        (uint64_t)(rect_width(grid) / c->tile_width * (rect_height(grid) / c->tile_height));
+    const uint64_t resolutions = parameters->component_count * (fewest_levels(parameters) + 1ull);
+    return jk_check_bookkeeping(c, tiles * resolutions * sizeof(Resolution), report);
+}
+
+jet2k_status jk_count_packets(const Tile *tile, atomic_uint_least64_t *sum, jet2k_report *report)
+{
+    const uint64_t more = declared_packets(tile);
+    jet2k_status status =
+        jk_check_limit(tile->codestream->limits, LIMIT_PACKETS, "the tiles declare at least",
+                       atomic_fetch_add(sum, more) + more, report);
+    if (status) *sum -= more;
+    return status;
+}
+
 static jet2k_status open_tile(File *file, TileSlot *slot, uint32_t index, Reader *reader,
                               jet2k_report *report)
 {
@@ -95,6 +119,8 @@ static jet2k_status open_tile(File *file, TileSlot *slot, uint32_t index, Reader
     }
     TRY(jk_new_tile(&slot->tile, &file->codestream, index, report));
     TRY(jk_read_tile_headers(slot->tile, directory, !slot->distrust_lengths, reader, report));
+    if (!slot->packets_counted) TRY(jk_count_packets(slot->tile, &file->packets, report));
+    slot->packets_counted = true;
     return jk_add_precincts(slot->tile, report);
 }
 
@@ -166,7 +192,8 @@ jet2k_status jk_borrow_tile(File *file, uint32_t index, uint32_t layers, TileNee
 
 void jk_return_tile(File *file, Tile *tile, bool worth_keeping)
 {
-    uint64_t room = file->memory->limit / KEPT_SHARE_OF_LIMIT;
+    uint64_t room = MAX(saturating_product(file->source.size, KEPT_PER_BYTE), KEPT_FOR_ANY_FILE);
+    room = MIN(room, file->memory->limit / KEPT_SHARE_OF_LIMIT);
     release_slot(file, &file->slots[tile->index], worth_keeping ? room : MIN(room, MOST_KEPT_BYTES));
 }
 

@@ -10,8 +10,8 @@ typedef struct File {
     Source source;
     Boxes boxes;
     Codestream codestream;
-    JpegHeader *jpeg;                  /* NULL for JPEG 2000, to which all that concerns tiles is limited */
-    atomic_uint_least64_t bookkeeping; /* of all the tiles read so far; see jk_check_bookkeeping */
+    JpegHeader *jpeg; /* NULL for JPEG 2000, to which all that concerns tiles is limited */
+    atomic_uint_least64_t packets, bookkeeping; /* of all the tiles read so far; see jk_check_bookkeeping */
 
     Monitor monitor; /* guards the rest */
     Arena arena;
@@ -22,17 +22,16 @@ typedef struct File {
 } File;
 
 /* Reads the boxes and the main header. Close the file whether or not that succeeds. */
-jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory, jet2k_report *report);
+jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory, const Limits *limits,
+                          jet2k_report *report);
 void jk_close_file(File *file);
 void jk_file_after_fork(File *file);
 
-/* A few damaged bytes can declare a picture that would fill a disk with gray. Huffman codes take a bit for
- * each block, so no sound JPEG file with them is this small. */
-static inline bool is_out_of_proportion(const File *file, uint64_t samples)
-{
-    enum { SAMPLES_ALWAYS_ALLOWED = 1 << 27, SAMPLES_ALLOWED_PER_BYTE = 1 << 12 };
-    return samples > SAMPLES_ALWAYS_ALLOWED && samples / SAMPLES_ALLOWED_PER_BYTE > file->source.size;
-}
+/* Refuses at once a part of the reference grid whose tiles would be refused one by one. */
+jet2k_status jk_check_tiles_within(const File *file, Rect grid, jet2k_report *report);
+
+/* Adds a tile's packets to a sum over the tiles. */
+jet2k_status jk_count_packets(const Tile *tile, atomic_uint_least64_t *sum, jet2k_report *report);
 
 /* Finds the tile-parts, and adds what is irregular about them to the report. Unless `thorough`, it may take
  * TLM's word, so as to touch less of the file. */
@@ -46,8 +45,8 @@ typedef jet2k_status TileNeeds(void *visitor, Tile *tile, jet2k_report *report);
 jet2k_status jk_borrow_tile(File *file, uint32_t index, uint32_t layers, TileNeeds *needs, void *visitor,
                             Reader *reader, Tile **tile, jet2k_report *report);
 
-/* The tile is forgotten once the file holds many, or if it is `worth_keeping`, a share of the memory limit.
- */
+/* The tile is forgotten once the file holds many; if it is `worth_keeping`, once they take a share of the
+ * memory limit, or many times the file's size. */
 void jk_return_tile(File *file, Tile *tile, bool worth_keeping);
 
 /* Reads every packet header. */

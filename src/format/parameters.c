@@ -93,6 +93,11 @@ static jet2k_status read_style(Parameters *parameters, Segment *segment, Arena *
     if (segment->marker == MARKER_COD) TRY(read_tile_style(parameters, segment, flags, report));
     TRY(read_component_style(style, segment, report));
     if (segment->overrun) return JET2K_ERROR_DAMAGED; /* the tile lives on, so it must not get half a style */
+    if (segment->marker == MARKER_COD) {
+        /* A repeated marker must not cost another pass over the components. */
+        if (parameters->own_style) return *parameters->own_style = *style, JET2K_OK;
+        parameters->own_style = style;
+    }
     for (ComponentParameters *c = scope.first; c < scope.end; c++)
         if (scope.rank >= c->style_rank) c->style = style, c->style_rank = (uint8_t)scope.rank;
     return JET2K_OK;
@@ -115,6 +120,10 @@ static jet2k_status read_quantisation(Parameters *parameters, Segment *segment, 
         uint32_t step = take(segment, step_size);
         q->steps[q->step_count++] = (uint16_t)(kind == QUANTISATION_NONE ? step >> 3 << 11 : step);
     } while (segment->left >= step_size && q->step_count < MAX_BANDS);
+    if (segment->marker == MARKER_QCD) {
+        if (parameters->own_quantisation) return *parameters->own_quantisation = *q, JET2K_OK;
+        parameters->own_quantisation = q;
+    }
     for (ComponentParameters *c = scope.first; c < scope.end; c++)
         if (scope.rank >= c->quantisation_rank)
             c->quantisation = q, c->quantisation_rank = (uint8_t)scope.rank;

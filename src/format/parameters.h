@@ -49,6 +49,8 @@ typedef struct Parameters {
     bool component_transform, start_of_packet_markers, end_of_header_markers;
     bool of_tile, owns_components;
     ComponentParameters *components;
+    CodingStyle *own_style; /* these two are from this header's COD and QCD markers, if it has had any */
+    Quantisation *own_quantisation;
     Volume *volumes, *last_own_volume; /* from POC markers */
     uint64_t volume_count;             /* with those that were replaced */
 } Parameters;

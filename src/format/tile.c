@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-enum { MOST_PRECINCTS = 1 << 25 };
-
 /* Whether the lengths fill exactly `size` bytes. Each is in groups of seven bits, the last unflagged. */
 static bool lengths_add_up(const uint8_t *bytes, size_t count, uint64_t size)
 {
@@ -127,15 +125,14 @@ jet2k_status jk_lay_out_tile(Tile *tile, jet2k_report *report)
                 saturating_sum(tile->precinct_count, rect_area(resolution->precinct_cells));
         }
     }
-    REQUIRE(tile->precinct_count <= MOST_PRECINCTS, report, JET2K_ERROR_LIMIT,
-            "tile %u has %" PRIu64 " precincts; the limit is %d", tile->index, tile->precinct_count,
-            MOST_PRECINCTS);
     return JET2K_OK;
 }
 
 jet2k_status jk_add_precincts(Tile *tile, jet2k_report *report)
 {
     Precinct *precincts;
+    TRY(jk_check_bookkeeping(tile->codestream, tile->arena.size + tile->precinct_count * sizeof *precincts,
+                             report));
     ARENA_NEW(precincts, &tile->arena, tile->precinct_count, report);
     for (size_t i = 0; i < tile->resolution_count; i++)
         tile->resolutions[0][i].precincts = precincts + tile->resolutions[0][i].first_precinct;
@@ -152,9 +149,11 @@ jet2k_status jk_read_tile_headers(Tile *tile, const Directory *directory, bool t
     Parameters *parameters = &tile->parameters;
     parameters->of_tile = true;
     parameters->owns_components = false;
-    parameters->last_own_volume = NULL;
+    parameters->own_style = NULL, parameters->own_quantisation = NULL, parameters->last_own_volume = NULL;
     TRY(read_part_headers(tile, parts, reader, report));
     TRY(jk_lay_out_tile(tile, report));
+    TRY(jk_check_limit(tile->codestream->limits, LIMIT_PACKETS, "a tile declares", declared_packets(tile),
+                       report));
     if (parameters->component_transform && !tile->component_transform)
         tile->findings.warnings |= JET2K_WARNING_COMPONENT_TRANSFORM;
     return JET2K_OK;
@@ -173,23 +172,11 @@ jet2k_status jk_new_tile(Tile **tile, const Codestream *codestream, uint32_t ind
     return JET2K_OK;
 }
 
-jet2k_status jk_check_bookkeeping(const Codestream *codestream, uint64_t bytes, jet2k_report *report)
-{
-    enum { ALWAYS_ALLOWED = 1 << 30, ALLOWED_PER_BYTE = 1 << 10 };
-    uint64_t size = codestream->source->size;
-    REQUIRE(bytes <= ALWAYS_ALLOWED || bytes / ALLOWED_PER_BYTE <= size, report, JET2K_ERROR_LIMIT,
-            "the headers declare more precincts, blocks or progressions than the limit for a file of %" PRIu64
-            " bytes",
-            size);
-    return JET2K_OK;
-}
-
 /* After a damaged packet header, the rest is noise that often reads as packets too short for the data. */
 jet2k_status jk_check_leftover(Tile *tile, Reader *reader, jet2k_report *report)
 {
     enum { LONGEST_ODD_PADDING = 16 };
-    if (tile->exhausted || tile->packet_count < tile->precinct_count * tile->parameters.layers)
-        return JET2K_OK;
+    if (tile->exhausted || tile->packet_count < declared_packets(tile)) return JET2K_OK;
     tile->exhausted = true;
     for (const Body *body = tile->body; body && !tile->findings.status; body = body->next) {
         uint64_t left = body->end - body->position;

@@ -4,6 +4,7 @@
 #define JK_TILE_H
 
 #include "format/directory.h"
+#include "format/proportion.h"
 
 /* What one packet adds to one codeword segment of a block. */
 typedef struct Contribution {
@@ -112,16 +113,9 @@ jet2k_status jk_read_tile_headers(Tile *tile, const Directory *directory, bool t
 jet2k_status jk_add_precincts(Tile *tile, jet2k_report *report);
 void jk_close_tile(Tile *tile);
 
-/* A header of a few bytes can declare any number of precincts and blocks, and keeping track of them takes
- * time. This refuses `bytes` of such records if they are out of all proportion to the file. */
-jet2k_status jk_check_bookkeeping(const Codestream *codestream, uint64_t bytes, jet2k_report *report);
-
-/* What ordering a tile's packets counts for there: a component in a progression takes about as long as
- * clearing this many bytes. */
-static inline uint64_t ordering_bookkeeping(const Parameters *parameters)
+static inline uint64_t declared_packets(const Tile *tile)
 {
-    enum { BYTES_FOR_A_COMPONENT = 64 };
-    return parameters->volume_count * parameters->component_count * BYTES_FOR_A_COMPONENT;
+    return saturating_product(tile->precinct_count, tile->parameters.layers);
 }
 
 /* Once every packet is read, adds what is left of the tile-parts to the findings. */

@@ -15,6 +15,8 @@ static jet2k_status map_channels(Picture *picture, const File *file, Arena *aren
     uint32_t implied = boxes->palette && !mapped ? boxes->palette_column_count : 0;
     if (!boxes->palette != !boxes->source_count) report->warnings |= JET2K_WARNING_BOXES;
     picture->channel_count = mapped ? boxes->source_count : components + implied - !!implied;
+    TRY(jk_check_limit(file->codestream.limits, LIMIT_COMPONENTS, "the palette gives", picture->channel_count,
+                       report));
     ARENA_NEW(picture->channels, arena, picture->channel_count, report);
     for (uint32_t i = 0; i < picture->channel_count; i++) {
         ChannelSource source = mapped        ? boxes->sources[i]

@@ -7,6 +7,7 @@ enum {
     SAMPLES_FOR_A_TILE = 16 << 10, /* a tiny tile takes as much planning as this many samples */
     MOST_PIECE_SAMPLES = 1 << 30,  /* bounds the plan of one huge tile; the seams are decoded twice */
     LEAST_PIECE_ROWS = 8192,
+    MOST_PIECE_LINES = 1 << 22, /* rows of a target in a tile, which take records however short they are */
     STAGED_STRIP_SAMPLES = 1 << 20,
     LEAST_STAGED_ROWS = 256,
     LEAST_STRIP_ROWS = 128,
@@ -68,12 +69,16 @@ static uint64_t cut_piece(Cutter *cutter, uint64_t budget, Piece *piece)
     const Codestream *c = &request->file->codestream;
     Rect window = request->window, grid = {cutter->x, cutter->y, window.x1, window.y1};
     int64_t tile_width = MIN(shift_up(c->tile_width, request->reduce), rect_width(window));
+    const uint32_t channels = MAX(request->target_count, request->view.shape.channel_count);
     uint64_t tile_row = (uint64_t)tile_width * request->target_count;
     grid.y1 = MIN(grid.y1, tile_end(grid.y0, 0, c->tile_y0, c->tile_height, request->reduce));
     grid.y1 = MIN(grid.y1, grid.y0 + MAX((int64_t)(MOST_PIECE_SAMPLES / tile_row), LEAST_PIECE_ROWS));
+    int64_t tiles = request->sink ? MIN(divide_up(rect_width(window), tile_width), c->tiles_across) : 1;
+    grid.y1 =
+        MIN(grid.y1, grid.y0 + MAX(MOST_PIECE_LINES / (tiles * request->target_count), LEAST_STAGED_ROWS));
     if (cutter->device_piece_samples) {
         uint64_t width = (uint64_t)(request->sink ? rect_width(window) : tile_width);
-        uint64_t row = width * MAX(request->target_count, request->view.shape.channel_count);
+        uint64_t row = width * channels;
         grid.y1 =
             MIN(grid.y1, grid.y0 + MAX((int64_t)(cutter->device_piece_samples / row), LEAST_DEVICE_ROWS));
     }
@@ -82,7 +87,7 @@ static uint64_t cut_piece(Cutter *cutter, uint64_t budget, Piece *piece)
     *piece = (Piece){request, .strip_height = (int64_t)MIN(cutter->strip_samples / tile_row, UINT32_MAX)};
     piece->strip_height = MAX(piece->strip_height, LEAST_STRIP_ROWS);
     if (request_is_staged(request)) {
-        int64_t rows = STAGED_STRIP_SAMPLES / rect_width(window) / request->target_count;
+        int64_t rows = STAGED_STRIP_SAMPLES / rect_width(window) / channels;
         piece->strip_height = MIN(piece->strip_height, MAX(rows, LEAST_STAGED_ROWS));
     }
     if (!request->sink) {

@@ -29,7 +29,7 @@ static jet2k_status choose_region(Request *request, const jet2k_region *region, 
                      "cannot reduce %u times: the file has %u wavelet levels, so the limit is %u",
                      request->reduce, levels, levels);
     request->window = rect_reduced(grid, request->reduce);
-    return JET2K_OK;
+    return jk_check_tiles_within(request->file, grid, report);
 }
 
 /* Returns the number of samples. */
@@ -50,7 +50,7 @@ static uint64_t measure_shape(Request *request)
 static jet2k_status survey_for_damage(File *file, jet2k_report *survey)
 {
     if (!file->jpeg) return jk_survey_file(file, &(jet2k_structure){0}, survey);
-    if (is_out_of_proportion(file, jpeg_sample_count(&file->codestream)))
+    if (is_out_of_proportion(&file->source, jpeg_sample_count(&file->codestream)))
         jk_describe(survey, JET2K_PARTIAL, "it is far too short for its size");
     return JET2K_OK;
 }
@@ -58,7 +58,7 @@ static jet2k_status survey_for_damage(File *file, jet2k_report *survey)
 static jet2k_status check_proportion(Request *request, uint64_t samples, jet2k_report *report)
 {
     uint64_t bytes = request->file->source.size;
-    if (!is_out_of_proportion(request->file, samples)) return JET2K_OK;
+    if (!is_out_of_proportion(&request->file->source, samples)) return JET2K_OK;
     jet2k_report survey = *report;
     jet2k_status status = report->status ? JET2K_OK : survey_for_damage(request->file, &survey);
     if (status) jk_merge_report(report, &survey);

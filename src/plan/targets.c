@@ -64,7 +64,10 @@ jet2k_status jk_choose_targets(Request *request)
     const View *view = &request->view;
     request->target_count = view->shape.channel_count;
     request->target_packing = request->packing;
-    request->rendered = view->conversions || !stores_quickly(request);
+    /* A mapping box may name one component thousands of times, and planes are decoded only once. */
+    bool maps_many = view->kind == JET2K_VIEW_PICTURE && request->file->boxes.palette &&
+                     request->target_count > MAX_STORED_CHANNELS;
+    request->rendered = view->conversions || maps_many || !stores_quickly(request);
     ARENA_NEW(request->targets, &request->arena, request->target_count + view->converted_count,
               &request->report);
     for (uint32_t i = 0; i < request->target_count; i++) {

@@ -26,7 +26,7 @@ typedef struct Recoding {
     uint32_t numbered_layers; /* that the draft has slopes for */
 
     /* What the threads find. */
-    atomic_uint_least64_t bookkeeping;
+    atomic_uint_least64_t packets, bookkeeping;
     atomic_bool had_packet_lengths;
     atomic_bool needs_guard_bit; /* a block has one plane more than its band */
 } Recoding;

@@ -4,10 +4,10 @@
 #include "recode/headers.h"
 
 /* Unlike decoding, this keeps records of every tile to the end, and visits each block in each layer. So it
- * counts them before they are made, and several times over. */
+ * counts them before they are made, and twice over. */
 static jet2k_status count_bookkeeping(Recoding *recoding, const Tile *tile, jet2k_report *report)
 {
-    enum { WEIGHT = 4, FOR_A_RESOLUTION = 640, FOR_A_PRECINCT = 32, FOR_A_BLOCK = 64 };
+    enum { WEIGHT = 2, FOR_A_RESOLUTION = 640, FOR_A_PRECINCT = 32, FOR_A_BLOCK = 64 };
     const uint64_t layers = MIN(tile->parameters.layers, recoding->request.layers);
     const uint64_t made_layers = recoding->merges_layers ? 1 : layers;
     uint64_t blocks = 0;
@@ -27,6 +27,7 @@ static jet2k_status count_bookkeeping(Recoding *recoding, const Tile *tile, jet2
 static jet2k_status lay_out_result(TilePair *pair, uint32_t index, jet2k_report *report)
 {
     DraftTile *result = pair->result;
+    TRY(jk_count_packets(pair->source, &pair->recoding->packets, report));
     TRY(count_bookkeeping(pair->recoding, pair->source, report));
     TRY(jk_new_tile(&result->tile, &pair->recoding->draft.codestream, index, report));
     TRY(jk_rewrite_tile_header(pair->recoding, pair->source, result->tile, report));

@@ -157,7 +157,8 @@ def enlarged(side, tiles_across=1, **content):
 
 
 @pytest.mark.parametrize(("side", "tiles_across"), [(60_000, 1), (60_000, 200), (2**32 - 1, 200)])
-def test_a_huge_damaged_picture_is_refused_at_once(context, side, tiles_across):
+def test_a_huge_damaged_picture_is_refused_at_once(new_context, side, tiles_across):
+    context = new_context(pixel_limit=2**64 - 1, packet_limit=2**64 - 1)
     data = enlarged(side, tiles_across)[:-20]
     start = time.process_time()
     with context.open(data) as image:
@@ -169,7 +170,8 @@ def test_a_huge_damaged_picture_is_refused_at_once(context, side, tiles_across):
     assert time.process_time() - start < 2
 
 
-def test_a_tile_with_billions_of_precincts_is_over_a_limit(context):
+def test_a_tile_with_billions_of_precincts_is_over_a_limit(new_context):
+    context = new_context(pixel_limit=2**64 - 1, packet_limit=2**64 - 1)
     with refused(Status.ERROR_LIMIT, "precincts"):
         context.decode(enlarged(2**32 - 1), region=(0, 0, 8, 8))
 

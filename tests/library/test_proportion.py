@@ -46,7 +46,7 @@ def test_a_few_packets_for_hundreds_of_millions_of_blocks(context):
 
 
 def test_a_thumbnail_of_tiles_with_a_million_precincts_each(context):
-    data = header(2048 * 30, tile=2048, levels=11, precincts=b"\x11" * 12) + tile_part(b"") + EOC
+    data = header(2048 * 20, tile=2048, levels=11, precincts=b"\x11" * 12) + tile_part(b"") + EOC
     with refused(Status.ERROR_LIMIT, "precincts"):
         context.decode(data, reduce=11)
 

@@ -107,7 +107,7 @@ static void run_test(Test *test, Engine *engine, Session *session, Queue *queue,
     test->arena.memory = memory, test->job = (Job){&test->on_device, &verdict};
     jk_start_request(&test->on_cpu, memory);
     jk_start_request(&test->on_device, memory);
-    if (!jk_open_file(&test->file, &(jet2k_source){test->bytes, size}, memory, report) &&
+    if (!jk_open_file(&test->file, &(jet2k_source){test->bytes, size}, memory, &jk_default_limits, report) &&
         !prepare(test, engine, kind, on_device, report))
         ask(test, session, queue, on_device, answer, report);
     jk_release(memory, test->job.copy);

@@ -106,7 +106,7 @@ jet2k_status jk_open_jpeg(JpegDecoder **opened, const JpegJob *job, jet2k_report
     const File *file = job->file;
     *opened = NULL;
     REQUIRE_VALID(!file->jpeg->several_scans ||
-                      !is_out_of_proportion(file, jpeg_sample_count(&file->codestream)),
+                      !is_out_of_proportion(&file->source, jpeg_sample_count(&file->codestream)),
                   report, "refusing to hold %" PRIu64 " samples for a damaged JPEG file of %" PRIu64 " bytes",
                   jpeg_sample_count(&file->codestream), file->source.size);
     JpegDecoder *decoder = *opened = jk_allocate(file->memory, sizeof *decoder, report);

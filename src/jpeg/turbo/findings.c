@@ -69,6 +69,22 @@ static void warn(j_common_ptr jpeg, int level)
     }
 }
 
+/* The scans pass over each sample about four times in real files. */
+static jet2k_status check_scans(const File *file, int scans, jet2k_report *report)
+{
+    enum { PASSES_ALLOWED = 8 };
+    REQUIRE(scans <= MOST_SCANS, report, JET2K_ERROR_LIMIT, "the JPEG file has more than %d scans",
+            MOST_SCANS);
+    const uint64_t allowed = (uint64_t)PASSES_ALLOWED * file->codestream.parameters.component_count;
+    REQUIRE((uint64_t)scans <= allowed ||
+                !is_out_of_proportion(&file->source,
+                                      jpeg_sample_count(&file->codestream) * (uint64_t)scans / allowed),
+            report, JET2K_ERROR_LIMIT,
+            "the JPEG file has more than %d scans, which is the limit for so large a picture in so few bytes",
+            scans - 1);
+    return JET2K_OK;
+}
+
 /* Called before each row of blocks is read, and before the markers between two scans. */
 static void follow_scans(j_common_ptr jpeg)
 {
@@ -76,9 +92,8 @@ static void follow_scans(j_common_ptr jpeg)
     decoder->sound_end = bytes_taken(decoder) - (decoder->jpeg.unread_marker && !decoder->ran_out ? 2 : 0);
     for (int i = 0; i < decoder->jpeg.comps_in_scan; i++)
         decoder->scanned[decoder->jpeg.cur_comp_info[i]->component_index] = true;
-    if (decoder->jpeg.input_scan_number <= MOST_SCANS) return;
-    jk_describe(&decoder->failure, JET2K_ERROR_LIMIT, "the JPEG file has more than %d scans", MOST_SCANS);
-    jk_abandon_jpeg(decoder);
+    if (check_scans(decoder->job.file, decoder->jpeg.input_scan_number, &decoder->failure))
+        jk_abandon_jpeg(decoder);
 }
 
 void jk_watch_jpeg(JpegDecoder *decoder)
