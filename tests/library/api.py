@@ -175,7 +175,7 @@ class Image(Handle):
 
     def inspect(self):
         structure = ffi.new("jet2k_structure *")
-        return call(self.lib.jet2k_inspect, self.handle, None, structure), structure
+        return call(self.lib.jet2k_inspect, self.handle, ffi.NULL, structure), structure
 
     def tile_region(self, index):
         region = ffi.new("jet2k_region *")
