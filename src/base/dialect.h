@@ -9,7 +9,10 @@
 
 /* For functions whose constant arguments select a variant, and loops that must vanish with them. */
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__ /* its plain pragma unrolls in part before inlining, which leaves vectors in memory */
+#if defined __clang__ && defined __SANITIZE_ADDRESS__ /* where unrolling takes minutes to compile */
+#define unrolled_for for
+#elif defined __clang__ /* its plain pragma unrolls in part before inlining, which leaves vectors in memory \
+                         */
 #define unrolled_for _Pragma("clang loop unroll(full)") for
 #else
 #define unrolled_for _Pragma("GCC unroll 32") for

@@ -1,0 +1,50 @@
+/* Whatever comes out is a sound file, and from a sound file it has the same samples. */
+#include "support/encoding.h"
+
+static void check_result(jet2k_context *context, jet2k_image *source, const jet2k_recode_options *options,
+                         const Encoded *recoded)
+{
+    File file = {recoded->output.data, recoded->output.size};
+    jet2k_image *result = open_image(context, &file);
+    EXPECT(result, "the recoded file does not open");
+    Canvas before, after;
+    jet2k_decode_options request = {.view = JET2K_VIEW_COMPONENTS};
+    jet2k_status status = decode(&after, result, &request);
+    EXPECT(!status || status == JET2K_ERROR_ARGUMENT || hit_a_limit(status),
+           "the recoded file is at fault: %s", after.report.message);
+    request.reduce = options->reduce, request.layers = options->layers;
+    if (!decode(&before, source, &request) && !status) {
+        EXPECT(before.channel_count == after.channel_count, "the number of components has changed");
+        for (uint32_t c = 0; c < before.channel_count; c++) expect_same_channel(&before, &after, c, 0, 0);
+    }
+    canvas_free(&before), canvas_free(&after);
+    jet2k_close(result);
+}
+
+static void recode(jet2k_context *context, jet2k_image *image)
+{
+    Settings settings;
+    choose_syntax(&settings);
+    jet2k_recode_options options = {settings.options, maybe()};
+    options.drop_packet_markers = rarely();
+    options.ycbcr = rarely();
+    options.layers = rarely() ? choose(4) : 0;
+    options.reduce = rarely() ? choose(4) : 0;
+    Encoded recoded = {0};
+    if (checked(jet2k_recode(image, &options, &recoded.output, &recoded.report), &recoded.report) <=
+        JET2K_PARTIAL)
+        check_result(context, image, &options, &recoded);
+    free(recoded.output.data);
+}
+
+void fuzz(const uint8_t *data, size_t size)
+{
+    File file = {data, size};
+    jet2k_context *context = choose_context();
+    jet2k_image *image = open_image(context, &file);
+    const jet2k_info *info = image ? jet2k_get_info(image) : NULL;
+    if (info && (uint64_t)info->width * info->height <= 8 * MOST_SAMPLES / info->component_count)
+        recode(context, image);
+    jet2k_close(image);
+    jet2k_context_destroy(context);
+}

@@ -1,0 +1,1 @@
+"""The seeds of the fuzzers in fuzz/, and the replay of those and of inputs that once failed."""
