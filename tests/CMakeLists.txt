@@ -38,5 +38,8 @@ foreach(source ${programs})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+if(TARGET standin_nvjpeg)
+  target_compile_definitions(api_cancel PRIVATE STANDIN_NVJPEG_PATH="$<TARGET_FILE:standin_nvjpeg>")
+endif()
 set_tests_properties(kernels_drivers kernels_gpu_classic_encode kernels_gpu_ht_encode kernels_gpu_packets
                      kernels_gpu_rate PROPERTIES SKIP_RETURN_CODE 77)

@@ -11,6 +11,7 @@ from ._encode import encode, encode_batch, recode
 from ._errors import (
     ArgumentError,
     ArgumentTypeError,
+    CancelledError,
     DamagedError,
     DeviceError,
     Error,
@@ -26,13 +27,15 @@ from ._errors import (
 from ._info import Box, Channel, Info, Picture, Structure, info
 from ._lazy import LazyArray, open
 from ._native import version as __version__
-from ._options import DecodeOptions, EncodeOptions, RecodeOptions, ViewOptions
+from ._options import Cancel, DecodeOptions, EncodeOptions, RecodeOptions, ViewOptions
 from ._sources import Source
 
 __all__ = [
     "ArgumentError",
     "ArgumentTypeError",
     "Box",
+    "Cancel",
+    "CancelledError",
     "Channel",
     "DamagedError",
     "DecodeOptions",

@@ -89,6 +89,8 @@ def decode(
         layout: "CHW" gives (C, H, W), even for one channel.
         tables: For a JPEG tile or strip of a TIFF file, its JPEGTables.
         threads: At most this many; by default, one for each CPU.
+        cancel: Such as a `threading.Event`. Once its `is_set()` is true, the call soon raises
+            `CancelledError`, and `out` holds only some of the samples.
         backend: Where the work is done: "cpu", "cuda", "opencl" or "metal". By default, where the result is.
         device: A name such as "cuda:0" leaves the result there, as a `DeviceArray`. A number chooses one of
             the back end's devices.

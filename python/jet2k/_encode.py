@@ -82,7 +82,7 @@ def encode(array: Any, *, layout: str = "HWC", **options: Unpack[EncodeOptions])
         tlm, plt, sop, eph, mct: Turn those markers, or the component transform, on or off.
         comment: Latin-1 text for the codestream.
         preset, frame_rate: "dicom-rpcl"; or "cinema-2k" or "cinema-4k", at 24 or 48.
-        threads, backend, device: As for `decode`; `device` is a number.
+        threads, cancel, backend, device: As for `decode`; `device` is a number.
     """
     meaning, coding = _split(options)
     picture, surface, _alive = describe(array, layout != "HWC" and is_planar(layout), meaning)
@@ -115,7 +115,7 @@ def recode(
     """Rewrites a JPEG 2000 file as HT or classic, with the same samples; or encodes a JPEG's own planes.
 
     For JPEG, the keywords of `encode` on coding apply. For JPEG 2000, only `format` (by default "jph"),
-    `progression`, `tile_parts`, `tlm`, `plt`, `sop`, `eph`, `comment` and `threads` do. And:
+    `progression`, `tile_parts`, `tlm`, `plt`, `sop`, `eph`, `comment`, `threads` and `cancel` do. And:
 
     Args:
         layers, reduce: Keep only the first layers; drop the finest resolutions.

@@ -53,6 +53,10 @@ class DeviceError(Error, RuntimeError):
     """The GPU that was asked for is missing or unfit, or has failed."""
 
 
+class CancelledError(Error):
+    """The object that was given as `cancel` is set."""
+
+
 class Jet2kWarning(UserWarning):
     """A file is irregular, or something in it is left out. No sample is lost."""
 
@@ -70,6 +74,7 @@ _ERRORS: dict[int, type[Error]] = {
     6: LimitError,
     7: OutOfMemoryError,
     8: FileError,
+    9: CancelledError,
     10: DeviceError,
 }
 

@@ -14,7 +14,7 @@ from ._decode import decode_image
 from ._errors import ArgumentError
 from ._indexing import split_index
 from ._info import Box, Info, info_of, picture_of
-from ._options import ViewOptions
+from ._options import Cancel, ViewOptions
 from ._sources import Bytes, Source, image_of, resolve
 
 # An index with steps decodes about this much at a time.
@@ -97,10 +97,12 @@ class LazyArray:
         """The contents of one of `info.boxes`."""
         return self._file.image.read(box.offset, box.size)
 
-    def _decode(self, rows: range, columns: range, channels: range, out: NDArray[Any] | None) -> NDArray[Any]:
+    def _decode(
+        self, rows: range, columns: range, channels: range, out: NDArray[Any] | None, cancel: Cancel | None
+    ) -> NDArray[Any]:
         """All that lies between the first and the last of the rows and columns."""
         (x, width), (y, height) = _span(columns, *self._across), _span(rows, *self._down)
-        options = {**self._options, "region": (x, y, width, height)}
+        options = {**self._options, "region": (x, y, width, height), "cancel": cancel}
         if len(channels) < len(self.picture.channels):
             chosen = self._options.get("components")
             options["components"] = channels if chosen is None else [chosen[index] for index in channels]
@@ -108,17 +110,21 @@ class LazyArray:
         return np.atleast_3d(window)
 
     def __getitem__(self, key: Any) -> Any:
+        return self.read_window(key)
+
+    def read_window(self, key: Any, *, cancel: Cancel | None = None) -> Any:
+        """The same as `self[key]`, with `cancel` as for `jet2k.decode`. `numpy.s_` spells a key."""
         ranges, rest = split_index(key, self.shape)
         rows, columns, channels = (*ranges, range(1))[:3]
         result = np.empty((len(rows), len(columns), len(channels)), self.dtype)
         if result.size and rows.step == columns.step == 1:
-            self._decode(rows, columns, channels, result)
+            self._decode(rows, columns, channels, result, cancel)
         elif result.size:
             row_bytes = (columns[-1] - columns[0] + 1) * len(channels) * self.dtype.itemsize
             count = max(_BAND_BYTES // (row_bytes * rows.step), 1)
             for first in range(0, len(rows), count):
                 band = slice(first, first + count)
-                result[band] = self._decode(rows[band], columns, channels, None)[
+                result[band] = self._decode(rows[band], columns, channels, None, cancel)[
                     :: rows.step, :: columns.step
                 ]
         return result.reshape(result.shape[: self.ndim])[rest]
@@ -160,4 +166,6 @@ def open(
     """
     if "region" in options:
         raise TypeError("open takes no region: index the array")
+    if "cancel" in options:
+        raise TypeError("open takes no cancel: give it to the array's read_window")
     return LazyArray(_File(source, tables), {**options}, partial)

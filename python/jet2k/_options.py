@@ -1,13 +1,19 @@
 """The keywords that several calls share. None always means the default."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, Protocol, TypeAlias, TypedDict
 
 from ._sources import Bytes
 
 Backend: TypeAlias = Literal["auto", "cpu", "cuda", "opencl", "metal"]
 Region: TypeAlias = Sequence[int]  # x, y, width, height
 Extent: TypeAlias = int | Sequence[int]  # a side, or width and height
+
+
+class Cancel(Protocol):
+    """What stops a call from another thread, such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
 
 
 class Resources(TypedDict, total=False):
@@ -28,6 +34,7 @@ class ViewOptions(Resources, total=False):
 
 class DecodeOptions(ViewOptions, total=False):
     region: Region | None
+    cancel: Cancel | None
 
 
 class FileOptions(Resources, total=False):
@@ -59,6 +66,7 @@ class FileOptions(Resources, total=False):
     preset: Literal["dicom-rpcl", "cinema-2k", "cinema-4k"] | None
     frame_rate: int | None
     device: int | None
+    cancel: Cancel | None
 
 
 class PictureOptions(TypedDict, total=False):

@@ -8,6 +8,8 @@ typedef struct Batch {
     size_t count;
     jet2k_context *context;
     jet2k_batch_item *items;
+    Watch watch;
+    jet2k_cancel cancel; /* the first item's */
     Image **images;
     jet2k_shape *shapes;
     jet2k_channel **planes; /* of the subsampled ones */
@@ -25,12 +27,17 @@ static bool parse_batch(Batch *batch, PyObject *images, PyObject *keywords)
         jet2k_batch_item *item = &batch->items[i];
         PyObject *own = PyList_GetItem(keywords, i);
         if (!own || !(batch->images[i] = as_image(PyList_GetItem(images, i)))) return false;
+        /* A signal handler must not wait for a tile that the call below it is reading. */
+        if (batch->images[i]->opened && is_inside_a_call() &&
+            !(batch->images[i] = (Image *)arena_keep(&batch->arena, twin_image(batch->images[i]))))
+            return false;
         if (own == previous)
             item->options = item[-1].options;
         else if (!parse_decode_options(own, &item->options, &batch->arena))
             return false;
         previous = own;
     }
+    if (count) batch->cancel = batch->items->options.cancel;
     return true;
 }
 
@@ -46,6 +53,7 @@ static void measure_item(Batch *batch, size_t index)
     jet2k_batch_item *item = &batch->items[index];
     jet2k_shape *shape = &batch->shapes[index];
     bool was_open = image->opened != NULL;
+    item->options.cancel = batch->cancel;
     if (!open_image(image, batch->context, &item->report) &&
         !jet2k_get_shape(image->opened, &item->options, shape, &item->report) && shape->subsampled) {
         batch->planes[index] = malloc(shape->channel_count * sizeof(jet2k_channel));
@@ -84,9 +92,10 @@ PyObject *measure_images(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (PyArg_ParseTuple(arguments, "O!O!", &PyList_Type, &images, &PyList_Type, &keywords) &&
         parse_batch(&batch, images, keywords) &&
         (batch.shapes = arena_allocate(&batch.arena, batch.count, sizeof *batch.shapes)) &&
-        (batch.planes = arena_allocate(&batch.arena, batch.count, sizeof *batch.planes))) {
-        WITHOUT_GIL(for (size_t i = 0; i < batch.count; i++) measure_item(&batch, i));
-        shapes = tuple_of(batch.count, item_shape, &batch);
+        (batch.planes = arena_allocate(&batch.arena, batch.count, sizeof *batch.planes)) &&
+        begin_watch(&batch.watch, &batch.cancel)) {
+        for (size_t i = 0; i < batch.count && !batch.watch.error; i++) measure_item(&batch, i);
+        if (end_watch(&batch.watch)) shapes = tuple_of(batch.count, item_shape, &batch);
         for (size_t i = 0; i < batch.count; i++) free(batch.planes[i]);
     }
     arena_release(&batch.arena);
@@ -111,9 +120,11 @@ PyObject *decode_images(PyObject *Py_UNUSED(module), PyObject *arguments)
     Batch batch = {0};
     if (PyArg_ParseTuple(arguments, "O!O!O!", &PyList_Type, &images, &PyList_Type, &keywords, &PyList_Type,
                          &surfaces) &&
-        parse_batch(&batch, images, keywords) && attach_surfaces(&batch, surfaces)) {
-        WITHOUT_GIL(jet2k_decode_batch(batch.context, batch.items, batch.count));
-        reports = tuple_of(batch.count, item_report, &batch);
+        parse_batch(&batch, images, keywords) && attach_surfaces(&batch, surfaces) &&
+        begin_watch(&batch.watch, &batch.cancel)) {
+        if (batch.count) batch.items->options.cancel = batch.cancel;
+        jet2k_decode_batch(batch.context, batch.items, batch.count);
+        if (end_watch(&batch.watch)) reports = tuple_of(batch.count, item_report, &batch);
     }
     arena_release(&batch.arena);
     return reports;

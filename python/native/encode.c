@@ -61,9 +61,11 @@ PyObject *encode_pictures(PyObject *Py_UNUSED(module), PyObject *jobs)
     jet2k_encode_item *items = context ? arena_allocate(&arena, count, sizeof *items) : NULL;
     while (items && parsed < count && parse_job(PyList_GetItem(jobs, parsed), &items[parsed], &arena))
         parsed++;
-    if (items && parsed == count) {
-        WITHOUT_GIL(jet2k_encode_batch(context, items, count));
-        files = tuple_of(count, item_result, items);
+    Watch watch;
+    if (items && parsed == count &&
+        begin_watch(&watch, count ? &items->options.cancel : &(jet2k_cancel){0})) {
+        jet2k_encode_batch(context, items, count);
+        if (end_watch(&watch)) files = tuple_of(count, item_result, items);
         for (Py_ssize_t i = 0; i < count; i++) release_file(items[i].output.user);
     }
     arena_release(&arena);
@@ -76,13 +78,15 @@ PyObject *recode_image(PyObject *Py_UNUSED(module), PyObject *arguments)
     Image *image;
     PyObject *keywords, *result = NULL;
     File file = {0};
+    Watch watch;
     jet2k_recode_item item = {.output = {.allocate = allocate_file, .user = &file}};
     jet2k_context *context = shared_context();
     if (context && PyArg_ParseTuple(arguments, "O!O!", image_type, &image, &PyDict_Type, &keywords) &&
-        parse_recode_options(keywords, &item.options, &arena)) {
+        parse_recode_options(keywords, &item.options, &arena) &&
+        begin_watch(&watch, &item.options.file.cancel)) {
         item.source = image->source;
-        WITHOUT_GIL(jet2k_recode_batch(context, &item, 1));
-        result = result_object(&item.output, &item.report, image->read_error);
+        jet2k_recode_batch(context, &item, 1);
+        if (end_watch(&watch)) result = result_object(&item.output, &item.report, image->read_error);
         release_file(&file);
     }
     arena_release(&arena);

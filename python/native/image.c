@@ -15,12 +15,10 @@ static bool copy_from_reader(Image *image, uint64_t offset, void *buffer, size_t
 
 static void keep_read_error(Image *image)
 {
-    PyObject *type, *error, *traceback, *earlier = image->read_error;
-    PyErr_Fetch(&type, &error, &traceback);
-    PyErr_NormalizeException(&type, &error, &traceback);
-    if (traceback) PyException_SetTraceback(error, traceback);
-    image->read_error = error;
-    Py_XDECREF(type), Py_XDECREF(traceback), Py_XDECREF(earlier);
+    PyObject *earlier = image->read_error;
+    image->read_error = take_exception();
+    stop_main_call(image->read_error); /* a signal handler may have raised it */
+    Py_XDECREF(earlier);
 }
 
 static int call_reader(void *image, uint64_t offset, void *buffer, size_t size)
@@ -89,6 +87,13 @@ Image *as_image(PyObject *object)
     if (Py_IS_TYPE(object, (PyTypeObject *)image_type)) return (Image *)object;
     PyErr_SetString(PyExc_TypeError, "expected an Image");
     return NULL;
+}
+
+PyObject *twin_image(Image *image)
+{
+    Image *twin = (Image *)PyType_GenericAlloc((PyTypeObject *)image_type, 0);
+    if (twin) twin->source = image->source, twin->origin = Py_NewRef((PyObject *)image);
+    return (PyObject *)twin;
 }
 
 jet2k_status open_image(Image *image, jet2k_context *context, jet2k_report *report)

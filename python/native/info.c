@@ -90,7 +90,11 @@ PyObject *inspect_image(PyObject *self, PyObject *Py_UNUSED(unused))
     Image *image = (Image *)self;
     jet2k_structure found = {0};
     jet2k_report report;
-    WITHOUT_GIL(jet2k_inspect(image->opened, NULL, &found, &report));
+    jet2k_cancel cancel = {0};
+    Watch watch;
+    if (!begin_watch(&watch, &cancel)) return NULL;
+    jet2k_inspect(image->opened, &cancel, &found, &report);
+    if (!end_watch(&watch)) return NULL;
     return Py_BuildValue("N(OOnnnnn)", report_object(&report, image->read_error), truth(found.lossless),
                          truth(found.packet_lengths), (Py_ssize_t)found.tile_parts, (Py_ssize_t)found.packets,
                          (Py_ssize_t)found.classic_blocks, (Py_ssize_t)found.ht_blocks,
@@ -106,9 +110,11 @@ PyObject *describe_picture(PyObject *self, PyObject *keywords)
     jet2k_report report;
     jet2k_channel *channels = NULL;
     PyObject *picture = NULL;
-    if (parse_decode_options(keywords, &options, &arena)) {
-        WITHOUT_GIL(jet2k_get_shape(image->opened, &options, &shape, &report));
-        if (succeeded(&report, image->read_error))
+    Watch watch;
+    if (parse_decode_options(keywords, &options, &arena) && begin_watch(&watch, &options.cancel)) {
+        jet2k_get_shape(image->opened, &options, &shape, &report);
+        options.cancel = (jet2k_cancel){0};
+        if (end_watch(&watch) && succeeded(&report, image->read_error))
             channels = arena_allocate(&arena, shape.channel_count, sizeof *channels);
     }
     if (channels) {

@@ -1,6 +1,6 @@
 #include "native.h"
 
-PyObject *argument_error, *image_type;
+PyObject *argument_error, *cancelled_error, *image_type;
 static PyObject *error_of_report;
 static jet2k_context *context;
 static size_t running_calls; /* the GIL guards it */
@@ -51,6 +51,16 @@ bool succeeded(const jet2k_report *report, PyObject *cause)
     return false;
 }
 
+PyObject *take_exception(void)
+{
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    if (traceback) PyException_SetTraceback(error, traceback);
+    Py_XDECREF(type), Py_XDECREF(traceback);
+    return error;
+}
+
 PyObject *tuple_of(size_t count, PyObject *(*make)(const void *items, size_t index), const void *items)
 {
     PyObject *tuple = PyTuple_New(count);
@@ -85,6 +95,7 @@ static bool import_errors(void)
     PyObject *errors = PyImport_ImportModule("jet2k._errors");
     if (!errors) return false;
     bool found = (argument_error = PyObject_GetAttrString(errors, "ArgumentError")) &&
+                 (cancelled_error = PyObject_GetAttrString(errors, "CancelledError")) &&
                  (error_of_report = PyObject_GetAttrString(errors, "error_of"));
     Py_DECREF(errors);
     return found;
@@ -104,5 +115,6 @@ PyMODINIT_FUNC PyInit__native(void)
     if (module && (!(image_type = add_type(module, &image_spec)) || !add_type(module, &buffer_spec) ||
                    PyModule_AddStringConstant(module, "version", jet2k_version())))
         Py_CLEAR(module);
+    if (module) find_main_thread();
     return module;
 }

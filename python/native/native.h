@@ -13,7 +13,7 @@
 
 /* ---- module.c */
 
-extern PyObject *argument_error;
+extern PyObject *argument_error, *cancelled_error;
 
 /* Made on first use. */
 jet2k_context *shared_context(void);
@@ -32,8 +32,31 @@ PyObject *report_object(const jet2k_report *report, PyObject *cause);
 /* Raises the report's error, if it has one. */
 bool succeeded(const jet2k_report *report, PyObject *cause);
 
+/* Clears the exception that is set, and returns it. */
+PyObject *take_exception(void);
+
 /* Makes the tuple of `make(items, index)`. */
 PyObject *tuple_of(size_t count, PyObject *(*make)(const void *items, size_t index), const void *items);
+
+/* ---- watch.c */
+
+typedef struct Watch {
+    PyObject *event; /* or NULL */
+    PyObject *error; /* what has stopped the call */
+    bool is_main;
+    uint64_t last_look;
+    PyThreadState *paused;
+    struct Watch *outer;
+} Watch;
+
+void find_main_thread(void);
+/* As leave_python and return_to_python, around a call that takes `cancel`. Its `user` comes as the event. */
+bool begin_watch(Watch *watch, jet2k_cancel *cancel);
+bool end_watch(Watch *watch);
+/* Whether this is the main thread, called back by a call that it watches. */
+bool is_inside_a_call(void);
+/* If so, that call is to end with `error`. */
+void stop_main_call(PyObject *error);
 
 /* ---- arena.c */
 
@@ -74,7 +97,7 @@ typedef struct Image {
     jet2k_source source;
     jet2k_image *opened; /* or NULL */
     Py_buffer bytes, tables;
-    PyObject *origin;     /* the path or the reader */
+    PyObject *origin;     /* the path, the reader or the twin */
     PyObject *read_error; /* the last that the reader raised */
 } Image;
 
@@ -82,6 +105,8 @@ extern PyType_Spec image_spec;
 extern PyObject *image_type;
 
 Image *as_image(PyObject *object);
+/* A new one of the same source, not yet open. */
+PyObject *twin_image(Image *image);
 /* Unless it is open. Needs no GIL; an image that threads share must be opened first. */
 jet2k_status open_image(Image *image, jet2k_context *context, jet2k_report *report);
 

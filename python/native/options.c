@@ -108,6 +108,14 @@ static bool latin1(const Field *field, PyObject *value, void *member, Arena *are
            refuse(field, value, "text in characters that Latin-1 has, without NUL");
 }
 
+/* The keywords keep it alive, and begin_watch finds it here. */
+static bool event(const Field *field, PyObject *value, void *member, Arena *Py_UNUSED(arena))
+{
+    ((jet2k_cancel *)member)->user = value;
+    return PyObject_HasAttrString(value, "is_set") ||
+           refuse(field, value, "an object with is_set(), such as an Event");
+}
+
 static bool read_bytes(const Field *field, PyObject *value, const void **data, size_t *size, Arena *arena)
 {
     PyObject *bytes = PyObject_CheckBuffer(value) ? arena_keep(arena, PyBytes_FromObject(value)) : NULL;
@@ -280,6 +288,7 @@ int convert_backend(PyObject *name, void *backend)
 #define STRUCT jet2k_decode_options
 static const Field decode_fields[] = {
     {"threads", natural, AT(threads)},
+    {"cancel", event, AT(cancel)},
     {"region", rectangle, AT(region)},
     {"reduce", natural, AT(reduce)},
     {"layers", natural, AT(layers)},
@@ -296,6 +305,7 @@ static const Field decode_fields[] = {
 #define STRUCT jet2k_encode_options
 static const Field encode_fields[] = {
     {"threads", natural, AT(threads)},
+    {"cancel", event, AT(cancel)},
     {"format", choice, AT(format), NAMES("jph", "jhc", "jp2", "j2k")},
     {"quality", percent, AT(quality)},
     {"qstep", real, AT(qstep)},

@@ -61,6 +61,7 @@ static void open_item(void *argument, unsigned slot, size_t i)
     jet2k_batch_item *item = &batch->items[batch->first + i];
     batch->images[i] = item->image;
     clear_report(&item->report);
+    if (check_cancel(&item->report)) return;
     if (!item->image)
         jet2k_open(batch->context, &item->source, &batch->images[i], &item->report);
     else if (item->image->context != batch->context)
@@ -195,7 +196,10 @@ static jet2k_status run_batch(jet2k_context *context, jet2k_batch_item *items, s
         for (size_t i = 0; i < count; i++) items[i].report = report;
         return report.status;
     }
+    CancelScope scope;
+    jk_enter_cancel_scope(&scope, &items->options.cancel);
     while (batch.first < count) run_items(&batch);
+    jk_leave_cancel_scope(&scope);
     if (tensor) zero_failed_items(&batch);
     jk_release(&context->engine.memory, batch.requests);
     for (size_t i = 0; i < count; i++) TRY(items[i].report.status);

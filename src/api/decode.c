@@ -6,6 +6,7 @@ jet2k_status jk_request_window(Request *request, jet2k_image *image, const jet2k
 {
     jk_enter_image(image);
     request->report.warnings |= image->warnings;
+    TRY(check_cancel(&request->report));
     return jk_choose_window(request, &image->file, &image->picture, options ? options : &defaults);
 }
 
@@ -21,12 +22,16 @@ static jet2k_status decode(jet2k_image *image, const jet2k_decode_options *optio
     Routing route = jk_choose_route(image->context, options->backend, options->device,
                                     surface ? surface->residency : JET2K_BACKEND_CPU);
     jk_route_file(&route, &image->file);
+    CancelScope scope;
+    jk_enter_cancel_scope(&scope, &options->cancel);
     jk_begin_call(&call, image->context);
     count_opening(&call, image);
     jk_start_request(&request, &image->context->engine.memory);
     if (!jk_request_window(&request, image, options))
         (void)(surface ? jk_bind_surface(&request, surface) : jk_bind_sink(&request, sink));
     jk_complete_call(&call, OPERATION_DECODE, &router, &request, &route, 1, options->threads);
+    if (scope.requested) jk_request_stops(&request); /* even if the other threads have just finished */
+    jk_leave_cancel_scope(&scope);
     return jk_finish_request(&request, report);
 }
 
@@ -48,6 +53,8 @@ static jet2k_status describe(jet2k_image *image, const jet2k_decode_options *opt
 {
     if (!image || !(shape || channels)) return refuse_null(report);
     Request request;
+    CancelScope scope;
+    jk_enter_cancel_scope(&scope, options ? &options->cancel : NULL);
     jk_enter_context(image->context);
     jk_start_request(&request, &image->context->engine.memory);
     if (!jk_request_window(&request, image, options)) {
@@ -64,6 +71,7 @@ static jet2k_status describe(jet2k_image *image, const jet2k_decode_options *opt
                                           c->step_y};
         }
     }
+    jk_leave_cancel_scope(&scope);
     return jk_finish_request(&request, report);
 }
 

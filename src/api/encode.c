@@ -64,6 +64,8 @@ static void encode_items(jet2k_context *context, jet2k_encode_item *items, size_
     const uint32_t threads = threads_for(context, items->options.threads);
     Router router = {0};
     size_t for_cpu = 0;
+    CancelScope scope;
+    jk_enter_cancel_scope(&scope, &items->options.cancel);
     for (size_t i = 0; i < count; i++) {
         items[i].output.size = 0;
         clear_report(&items[i].report);
@@ -75,6 +77,7 @@ static void encode_items(jet2k_context *context, jet2k_encode_item *items, size_
         i = waits_for_a_gpu(&batch, i) ? encode_on_gpu(&batch, i, count, threads, taken) : i + 1;
     if (for_cpu)
         jk_parallel_for(&context->engine.pool, (unsigned)MIN(threads, for_cpu), count, encode_on_cpu, &batch);
+    jk_leave_cancel_scope(&scope);
 }
 
 jet2k_status jet2k_encode(jet2k_context *context, const jet2k_picture *picture, const jet2k_surface *surface,

@@ -8,10 +8,19 @@ struct jet2k_encoder {
     Routing route;
     bool finished;
     Figures figures;
+    CancelScope scope; /* of the call that is running */
 };
+
+static Visit begin_call(jet2k_encoder *encoder)
+{
+    jk_enter_cancel_scope(&encoder->scope,
+                          encoder->item.report.status ? NULL : &encoder->item.options.cancel);
+    return begin_visit(encoder->context);
+}
 
 static jet2k_status give_verdict(jet2k_encoder *encoder, Visit visit, jet2k_report *report)
 {
+    jk_leave_cancel_scope(&encoder->scope);
     end_visit(encoder->context, visit, &encoder->figures);
     if (report) *report = encoder->item.report;
     return encoder->item.report.status;
@@ -33,7 +42,7 @@ jet2k_status jet2k_encoder_create(jet2k_context *context, const jet2k_picture *p
     *encoder = (jet2k_encoder){.item.picture = *picture, .context = context};
     jet2k_encode_item *item = &encoder->item;
     if (options) item->options = *options;
-    Visit visit = begin_visit(context);
+    Visit visit = begin_call(encoder);
     if (!jk_open_encoder(&encoder->state.encoder, &context->engine,
                          threads_for(context, item->options.threads), profiler_is_on(&context->profiler),
                          true, picture, &item->options, &item->report))
@@ -54,14 +63,14 @@ static jet2k_status check_open(jet2k_encoder *encoder, jet2k_backend residency)
     REQUIRE_ARGUMENT(
         !names_a_gpu(residency), report,
         "an encoder of pushed rows takes only host memory; use jet2k_encode for memory on a device");
-    return JET2K_OK;
+    return check_cancel(report);
 }
 
 jet2k_status jet2k_encoder_push(jet2k_encoder *encoder, const jet2k_surface *rows, uint32_t row_count,
                                 jet2k_report *report)
 {
     if (!encoder || !rows) return refuse_null(report);
-    Visit visit = begin_visit(encoder->context);
+    Visit visit = begin_call(encoder);
     if (!check_open(encoder, rows->residency))
         jk_encode_rows(&encoder->state.encoder, rows, row_count, &encoder->item.report);
     return give_verdict(encoder, visit, report);
@@ -85,7 +94,7 @@ static jet2k_status finish(jet2k_encoder *encoder, jet2k_output *output, bool pr
 jet2k_status jet2k_encoder_finish(jet2k_encoder *encoder, jet2k_output *output, jet2k_report *report)
 {
     if (!encoder || !output) return refuse_null(report);
-    Visit visit = begin_visit(encoder->context);
+    Visit visit = begin_call(encoder);
     output->size = 0;
     if (!finish(encoder, output, visit.start)) encoder->finished = true;
     return give_verdict(encoder, visit, report);

@@ -174,7 +174,6 @@ jet2k_status jet2k_read_bytes(const jet2k_image *image, uint64_t offset, void *b
 jet2k_status jet2k_inspect(jet2k_image *image, const jet2k_cancel *cancel, jet2k_structure *structure,
                            jet2k_report *report)
 {
-    (void)cancel;
     jet2k_report own;
     jet2k_structure unwanted;
     report = begin_report(report, &own);
@@ -183,10 +182,12 @@ jet2k_status jet2k_inspect(jet2k_image *image, const jet2k_cancel *cancel, jet2k
     jk_enter_image(image);
     report->warnings = image->warnings;
     structure = structure ? structure : &unwanted;
-    if (image->file.jpeg)
-        jk_survey_jpeg(&image->file, structure, report);
-    else
-        jk_survey_file(&image->file, structure, report);
+    CancelScope scope;
+    jk_enter_cancel_scope(&scope, cancel);
+    if (!check_cancel(report))
+        (void)(image->file.jpeg ? jk_survey_jpeg(&image->file, structure, report)
+                                : jk_survey_file(&image->file, structure, report));
+    jk_leave_cancel_scope(&scope);
     return report->status;
 }
 

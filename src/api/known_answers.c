@@ -115,8 +115,11 @@ static jet2k_status run_test(jet2k_context *context, Gpu *gpu, Check *check, Wro
     for (uint32_t i = 0; i < SAMPLES; i++) /* a ramp, with noise in its second half */
         test->picture[i] = (uint8_t)(i / 7 + (i > SAMPLES / 2 ? i * i * 2654435761u >> 24 : 0));
     jet2k_report own = {0};
+    CancelScope shield; /* a test that is cut short would look like a wrong answer */
+    jk_enter_cancel_scope(&shield, NULL);
     for (size_t i = 0; i < FILES && !own.status; i++) make_file(context, test, i, &own);
     if (!own.status) check(&context->engine, gpu, test, &own);
+    jk_leave_cancel_scope(&shield);
     *wrong = (WrongAnswers){0};
     for (size_t i = 0, used = 0; i < FILES; i++) {
         if (test->is_wrong[i])

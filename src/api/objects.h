@@ -3,6 +3,7 @@
 #define JK_OBJECTS_H
 
 #include "api/route.h"
+#include "base/cancel.h"
 #include "jpeg/jpeg.h"
 
 struct jet2k_context {

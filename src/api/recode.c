@@ -30,6 +30,7 @@ static jet2k_status route_output(jet2k_context *context, const jet2k_recode_item
 static jet2k_status find_image(Bunch *bunch, size_t index, jet2k_image **image)
 {
     jet2k_recode_item *item = &bunch->items[index];
+    TRY(check_cancel(&item->report));
     if (!item->image) TRY(jet2k_open(bunch->context, &item->source, &bunch->opened[index], &item->report));
     *image = item->image ? item->image : bunch->opened[index];
     REQUIRE_ARGUMENT((*image)->context == bunch->context, &item->report,
@@ -153,8 +154,11 @@ jet2k_status jet2k_recode_batch(jet2k_context *context, jet2k_recode_item *items
     const uint32_t threads = threads_for(context, items->options.file.threads);
     const size_t share = CLAMP(count / (1 + SHARES_FOR_ANOTHER_THREAD * (threads - 1)), 1, MOST_TOGETHER);
     Batch batch = {context, items, count, share, (uint32_t)MAX(threads / count, 1)};
+    CancelScope scope;
+    jk_enter_cancel_scope(&scope, &items->options.file.cancel);
     jk_parallel_for(&context->engine.pool, threads, ceil_div(count, share), recode_share, &batch);
     jk_recode_remaining_jpegs(context, items, count, threads);
+    jk_leave_cancel_scope(&scope);
     for (size_t i = 0; i < count; i++) TRY(items[i].report.status);
     return JET2K_OK;
 }

@@ -4,8 +4,10 @@
 
 static jet2k_decode_options planes_of(const jet2k_recode_item *item, uint32_t threads)
 {
-    return (jet2k_decode_options){
-        .reduce = item->options.reduce, .view = JET2K_VIEW_COMPONENTS, .threads = threads};
+    return (jet2k_decode_options){.reduce = item->options.reduce,
+                                  .view = JET2K_VIEW_COMPONENTS,
+                                  .threads = threads,
+                                  .cancel = jk_cancel_of_outer_call};
 }
 
 /* ---- On the CPU, band by band */
@@ -38,7 +40,7 @@ static jet2k_status open_stream(Stream *stream, Request *request, jet2k_image *i
     jet2k_encode_item encoding;
     TRY(jk_request_window(request, image, &planes));
     TRY(jk_describe_jpeg_picture(&encoding, &image->file, &item->options, &request->arena, &request->report));
-    encoding.options.threads = threads;
+    encoding.options.threads = threads, encoding.options.cancel = jk_cancel_of_outer_call;
     return jet2k_encoder_create(image->context, &encoding.picture, &encoding.options, &stream->encoder,
                                 &stream->report);
 }
@@ -109,7 +111,8 @@ static jet2k_status add_image(Gathering *gathering, jet2k_recode_item *item, jet
     void *planes = arena_take(&gathering->arena, shape.size, &item->report);
     if (!planes) return failure_of(&item->report);
     encoding->surface = (jet2k_surface){planes, shape.size, .layout = JET2K_PLANAR};
-    encoding->options.threads = threads, encoding->output = item->output;
+    encoding->options.threads = threads, encoding->options.cancel = jk_cancel_of_outer_call;
+    encoding->output = item->output;
     gathering->decodings[gathering->count] = (jet2k_batch_item){image, .options = options, encoding->surface};
     gathering->items[gathering->count++] = item;
     return JET2K_OK;
@@ -118,6 +121,7 @@ static jet2k_status add_image(Gathering *gathering, jet2k_recode_item *item, jet
 static void add_item(Gathering *gathering, jet2k_recode_item *item, uint32_t threads)
 {
     jet2k_image *image = item->image;
+    if (check_cancel(&item->report)) return;
     if (!image && jet2k_open(gathering->context, &item->source, &image, &item->report)) return;
     if (add_image(gathering, item, image, threads) && !item->image) jet2k_close(image);
 }

@@ -6,6 +6,8 @@
 
 #include "base/fiber.h"
 
+#include "base/cancel.h"
+
 #include <setjmp.h>
 #include <ucontext.h>
 
@@ -83,7 +85,10 @@ void jk_free_fiber(Fiber *fiber, Memory *memory)
 
 bool jk_resume_fiber(Fiber *fiber)
 {
+    CancelScope scope; /* the user's callback must not run on so small a stack */
+    jk_follow_call(&scope, jk_cancellable_call());
     switch_sides(&fiber->outside, &fiber->inside);
+    jk_leave_cancel_scope(&scope);
     return !fiber->has_ended;
 }
 

@@ -42,15 +42,36 @@ void jk_lock(Monitor *monitor)
 
 void jk_unlock(Monitor *monitor) { pthread_mutex_unlock(&monitor->mutex); }
 
-void jk_wait(Monitor *monitor)
+/* Returns the count of changes that it began with. */
+static unsigned spin_for_change(Monitor *monitor)
 {
     unsigned seen = monitor->changes;
     jk_unlock(monitor);
     for (uint64_t deadline = jk_now() + WAIT_SPIN_NS; monitor->changes == seen && jk_now() < deadline;)
         relax();
     jk_lock(monitor);
+    return seen;
+}
+
+void jk_wait(Monitor *monitor)
+{
+    unsigned seen = spin_for_change(monitor);
     monitor->sleepers++;
     while (monitor->changes == seen) pthread_cond_wait(&monitor->changed, &monitor->mutex);
+    monitor->sleepers--;
+}
+
+void jk_wait_at_most(Monitor *monitor, uint32_t nanoseconds)
+{
+    enum { SECOND = 1000000000 };
+    unsigned seen = spin_for_change(monitor);
+    if (monitor->changes != seen) return;
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_nsec += nanoseconds;
+    end.tv_sec += end.tv_nsec / SECOND, end.tv_nsec %= SECOND;
+    monitor->sleepers++;
+    pthread_cond_timedwait(&monitor->changed, &monitor->mutex, &end);
     monitor->sleepers--;
 }
 

@@ -23,6 +23,8 @@ void jk_unlock(Monitor *monitor);
 /* Both need the lock. Waiting releases it until the next notification. */
 void jk_wait(Monitor *monitor);
 void jk_notify(Monitor *monitor);
+/* The same wait, which also ends after less than a second. */
+void jk_wait_at_most(Monitor *monitor, uint32_t nanoseconds);
 
 /* Monotonic nanoseconds. */
 uint64_t jk_now(void);

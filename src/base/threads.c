@@ -1,5 +1,7 @@
 #include "base/threads.h"
 
+#include "base/cancel.h"
+
 #include <signal.h>
 
 #ifdef __OPTIMIZE__
@@ -28,7 +30,10 @@ static void *serve(void *argument)
         invitation->places--;
         invitation->guests++;
         jk_unlock(&pool->monitor);
+        CancelScope scope;
+        jk_follow_call(&scope, invitation->call);
         invitation->work(invitation->argument);
+        jk_leave_cancel_scope(&scope);
         jk_lock(&pool->monitor);
         if (--invitation->guests == 0) jk_notify(&pool->monitor);
     }
@@ -72,6 +77,7 @@ void jk_pool_destroy(ThreadPool *pool)
 
 void jk_pool_invite(ThreadPool *pool, Invitation *invitation)
 {
+    invitation->call = jk_cancellable_call();
     jk_lock(&pool->monitor);
     Invitation **last = &pool->invitations;
     unsigned wanted = invitation->places;
@@ -89,7 +95,7 @@ void jk_pool_dismiss(ThreadPool *pool, Invitation *invitation)
     Invitation **link = &pool->invitations;
     while (*link != invitation) link = &(*link)->next;
     *link = invitation->next;
-    while (invitation->guests) jk_wait(&pool->monitor);
+    while (invitation->guests) jk_wait_and_ask(&pool->monitor);
     jk_unlock(&pool->monitor);
 }
 

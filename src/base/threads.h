@@ -11,6 +11,7 @@ typedef struct Invitation {
     void *argument;
     unsigned places, guests;
     struct Invitation *next;
+    struct CancelScope *call; /* that the guests work for */
 } Invitation;
 
 typedef struct ThreadPool {

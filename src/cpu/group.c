@@ -1,4 +1,5 @@
 /* Decodes one group of blocks, as far as can be done ahead of the wavelet. */
+#include "base/cancel.h"
 #include "cpu/run.h"
 
 static const BlockJob *job_in(const Run *run, const Group *group, int lane)
@@ -34,6 +35,7 @@ static jet2k_status decode(Worker *worker, const Run *run, const Group *group, G
     Engine *engine = worker->engine;
     CodedBlock blocks[GROUP_BLOCKS];
     int count = group->count;
+    TRY(check_cancel(report));
     TRY(jk_fetch_group(&worker->fetcher, &run->plan, group, blocks, report));
     enter_stage(&worker->watch, group->is_classic ? TIME_CLASSIC : TIME_HT_CLEANUP);
 

@@ -1,6 +1,7 @@
 /* Every thread runs one loop: deliver rows, run a task, make the next plan, or decode a group ahead of the
  * tasks. A task decodes its groups as it reaches them, so they are still in its cache; one that another task
  * has decoded, as at the seam of two strips, is shared. */
+#include "base/cancel.h"
 #include "cpu/run.h"
 #include "plan/pieces.h"
 
@@ -133,7 +134,7 @@ void jk_await_group(Worker *worker, Run *run, uint32_t index)
     jk_lock(&scheduler->monitor);
     if (group->state == GROUP_PENDING) decode_group(worker, run, index, false);
     for (size_t next = index; group->state == GROUP_RUNNING;)
-        if (!decode_ahead(worker, run, &next)) jk_wait(&scheduler->monitor);
+        if (!decode_ahead(worker, run, &next)) jk_wait_and_ask(&scheduler->monitor);
     if (group->state == GROUP_AHEAD) {
         scheduler->groups_ahead--;
         group->state = GROUP_IN_USE;
@@ -254,7 +255,7 @@ static void work(Scheduler *scheduler, bool is_caller)
             help_with_groups(&worker))
             continue;
         if (!work_may_come(scheduler) && !(is_caller && scheduler->runs)) break;
-        jk_wait(&scheduler->monitor);
+        jk_wait_and_ask(&scheduler->monitor);
     }
     enter_stage(&worker.watch, TIME_IDLE);
     jk_add_figures(&scheduler->figures, &worker.watch.figures);

@@ -30,7 +30,7 @@ jet2k_status jk_open_strip(const Strip *strip, StripRun *state, Memory *memory, 
 void jk_deliver_strip(const Strip *strip, const StripRun *state)
 {
     Request *request = strip->request;
-    if (request->failed) return;
+    if (jk_request_stops(request)) return;
     uint32_t count = request->packing.interleaved ? 1 : request->view.shape.channel_count;
     bool has_rows = false;
     for (uint32_t i = 0; i < count; i++) {

@@ -85,7 +85,7 @@ static void run_set(SetRun *s)
     Rect all = rect_cells(s->need, 1, 1), pairs = all;
     describe_store(s);
     for (int i = 0; i < inputs; i++) jk_prime_stage(&s->task, s->finest[i]);
-    for (; pairs.y0 < all.y1 && !s->task.request->failed; pairs.y0 = pairs.y1) {
+    for (; pairs.y0 < all.y1 && !jk_request_stops(s->task.request); pairs.y0 = pairs.y1) {
         int rows = PATCH_ROW_PAIRS;
         for (int i = 0; i < inputs; i++) {
             int ready = jk_fill_stage(&s->task, s->finest[i]);

@@ -1,5 +1,7 @@
 #include "encode/encoder.h"
 
+#include "base/cancel.h"
+
 #include <inttypes.h>
 
 /* What an encoder of pushed rows holds in memory before it turns to a file. */
@@ -96,7 +98,8 @@ static void run_step(void *argument, unsigned slot, size_t index)
     if (encoder->failed) return;
     uint64_t span = begin_span(&encoder->engine->trace);
     uint32_t float_mode = jk_enter_float_mode();
-    if (steps->step(encoder, worker, steps->argument, index)) encoder->failed = true;
+    if (check_cancel(&worker->report) || steps->step(encoder, worker, steps->argument, index))
+        encoder->failed = true;
     jk_leave_float_mode(float_mode);
     worker->watch.figures.of[COUNT_DISPATCHES]++;
     enter_stage(&worker->watch, TIME_IDLE);

@@ -1,4 +1,5 @@
 /* The caller's samples: a whole surface is read in place, and pushed rows through a ring. */
+#include "base/cancel.h"
 #include "encode/encoder.h"
 
 #include <inttypes.h>
@@ -119,6 +120,7 @@ jet2k_status jk_encode_rows(Encoder *encoder, const jet2k_surface *rows, uint32_
     if (!input->rasters) TRY(make_ring(encoder, report));
     while (input->end_row < end) {
         int64_t stop = MIN((input->end_row / wave + 1) * wave, end);
+        TRY(check_cancel(report));
         enter_stage(&worker->watch, TIME_COPY_ROWS);
         TRY(copy_rows(encoder, encoder->pushed, stop, report));
         enter_stage(&worker->watch, TIME_IDLE);

@@ -1,5 +1,6 @@
 /* What the kept blocks would be at other steps, and the HtOps of the CPU. Sums are whole numbers, so their
  * order does not matter. */
+#include "base/cancel.h"
 #include "encode/encoder.h"
 
 #include <math.h>
@@ -127,6 +128,7 @@ static jet2k_status coarsen(Encoder *encoder, const float *factors, Coarsening *
         DraftBlock *block = &draft->blocks[visited_block(walk->visits, (uint32_t)draft->block_count)];
         const uint32_t before = block->size;
         if (!may_coarsen(*walk, before)) continue;
+        TRY(check_cancel(report));
         if (recode_block(encoder, encoder->workers, block, factors[block->band], block->shift + 1)) {
             jk_merge_report(report, &encoder->workers->report);
             return failure_of(report);

@@ -1,4 +1,5 @@
 /* Puts packets into tile-parts, and tile-parts into a file. */
+#include "base/cancel.h"
 #include "format/draft.h"
 
 #include <stdlib.h>
@@ -51,6 +52,7 @@ static DraftPart next_part(Draft *draft, const DraftTile *tile, size_t first)
 static jet2k_status form_tile(Draft *draft, const DraftTile *tile, jet2k_report *report)
 {
     size_t first_part = draft->parts.count, next = 0;
+    TRY(check_cancel(report));
     do {
         ARRAY_RESERVE(draft->parts, 1, draft_memory(draft), report);
         DraftPart part = next_part(draft, tile, next);

@@ -1,8 +1,10 @@
 #include "format/directory.h"
 
+#include "base/cancel.h"
+
 #include <inttypes.h>
 
-enum { SHORTEST_TILE_PART = SOT_SIZE, END_MARKER_SEARCH = 4096 };
+enum { SHORTEST_TILE_PART = SOT_SIZE, END_MARKER_SEARCH = 4096, PARTS_BETWEEN_LOOKS = 64 };
 
 typedef struct PartHeader {
     bool valid;
@@ -150,6 +152,7 @@ jet2k_status jk_scan_tile_parts(Directory *directory, const Codestream *codestre
     Segment packed = {.next = codestream->packed_headers.items, .left = codestream->packed_headers.count};
     uint64_t offset = codestream->first_tile_part;
     while (offset + SOT_SIZE <= codestream->end) {
+        TRY(check_cancel_every(PARTS_BETWEEN_LOOKS, scanned.tile_part_count, 1, report));
         PEEK(sot, reader, offset, SOT_SIZE, report);
         PartHeader header = parse_sot(sot);
         if (load_be16(sot) != MARKER_SOT) break;

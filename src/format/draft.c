@@ -1,8 +1,10 @@
 #include "format/draft.h"
 
+#include "base/cancel.h"
+
 #include <inttypes.h>
 
-enum { MOST_BLOCKS = 1 << 28, CODED_BUDGET = 8 << 20 };
+enum { MOST_BLOCKS = 1 << 28, CODED_BUDGET = 8 << 20, PACKETS_BETWEEN_LOOKS = 4096 };
 
 void jk_open_draft(Draft *draft, Memory *memory, bool streams)
 {
@@ -18,7 +20,8 @@ jet2k_status jk_order_packets(DraftTile *draft_tile, jet2k_report *report)
     ARENA_NEW(draft_tile->order, &tile->arena, most, report);
     TRY(jk_start_packet_order(tile, report));
     size_t count = 0;
-    while (count < most && jk_next_packet(tile, &draft_tile->order[count])) count++;
+    while (count < most && jk_next_packet(tile, &draft_tile->order[count]))
+        TRY(check_cancel_every(PACKETS_BETWEEN_LOOKS, count++, 1, report));
     draft_tile->packet_count = count;
     return JET2K_OK;
 }
@@ -94,6 +97,7 @@ jet2k_status jk_lay_out_draft(Draft *draft, uint64_t other_bytes, jet2k_report *
     BandList list = {.bands = draft->bands};
     for (uint32_t i = 0; i < tile_count(codestream); i++) {
         DraftTile *tile = &draft->tiles[i];
+        TRY(check_cancel(report));
         TRY(jk_new_tile(&tile->tile, codestream, i, report));
         TRY(jk_lay_out_tile(tile->tile, report));
         TRY(add_bands(&list, tile, report));

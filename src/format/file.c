@@ -1,5 +1,7 @@
 #include "format/file.h"
 
+#include "base/cancel.h"
+
 enum { MOST_KEPT_BYTES = 8 << 20, KEPT_SHARE_OF_LIMIT = 8, KEPT_FOR_ANY_FILE = 64 << 20, KEPT_PER_BYTE = 64 };
 
 typedef struct TileSlot {
@@ -33,7 +35,7 @@ static jet2k_status read_headers(File *file, const jet2k_source *source, Reader 
 jet2k_status jk_open_file(File *file, const jet2k_source *source, Memory *memory, const Limits *limits,
                           jet2k_report *report)
 {
-    *file = (File){.memory = memory, .arena = {memory}};
+    *file = (File){.memory = memory, .arena = {memory}, .scan_arena = {memory}};
     jk_monitor_init(&file->monitor);
     TRY(jk_source_open(&file->source, source, report));
     Reader reader = open_reader(&file->source, memory);
@@ -47,6 +49,7 @@ void jk_close_file(File *file)
     for (uint32_t i = 0; file->slots && i < tile_count(&file->codestream); i++)
         jk_close_tile(file->slots[i].tile);
     jk_arena_free(&file->arena);
+    jk_arena_free(&file->scan_arena);
     jk_codestream_free(&file->codestream);
     jk_boxes_free(&file->boxes);
     jk_source_close(&file->source);
@@ -61,7 +64,10 @@ static jet2k_status make_directory(File *file, bool thorough, Reader *reader, je
         file->tried_listing = true;
     }
     if (!thorough && file->listed.tiles) return JET2K_OK;
-    return jk_scan_tile_parts(&file->scanned, &file->codestream, reader, &file->arena, report);
+    jet2k_status status =
+        jk_scan_tile_parts(&file->scanned, &file->codestream, reader, &file->scan_arena, report);
+    if (status) jk_arena_free(&file->scan_arena);
+    return status;
 }
 
 /* A directory never changes once it is made, so it is used outside the lock. */
@@ -175,10 +181,13 @@ jet2k_status jk_borrow_tile(File *file, uint32_t index, uint32_t layers, TileNee
                             Reader *reader, Tile **tile, jet2k_report *report)
 {
     TileSlot *slot = &file->slots[index];
+    TRY(check_cancel(report));
     jk_lock(&file->monitor);
-    while (slot->borrowed) jk_wait(&file->monitor);
-    slot->borrowed = true;
+    bool cancelled = false;
+    while (slot->borrowed && !cancelled) cancelled = jk_wait_and_ask(&file->monitor);
+    if (!cancelled) slot->borrowed = true;
     jk_unlock(&file->monitor);
+    if (cancelled) return fail_as_cancelled(report);
 
     jet2k_status status = read_tile(file, index, layers, needs, visitor, reader, report);
     if (status) {
@@ -206,6 +215,7 @@ void jk_file_after_fork(File *file)
         file->scanned = file->listed = (Directory){0};
         file->tried_listing = false;
         file->arena.next = file->arena.end = NULL;
+        file->scan_arena = (Arena){.memory = file->memory};
     }
     file->kept_bytes = 0;
     for (TileSlot *slot = file->slots; slot < file->slots + tile_count(&file->codestream); slot++) {

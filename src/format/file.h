@@ -13,8 +13,8 @@ typedef struct File {
     JpegHeader *jpeg; /* NULL for JPEG 2000, to which all that concerns tiles is limited */
     atomic_uint_least64_t packets, bookkeeping; /* of all the tiles read so far; see jk_check_bookkeeping */
 
-    Monitor monitor; /* guards the rest */
-    Arena arena;
+    Monitor monitor;         /* guards the rest */
+    Arena arena, scan_arena; /* the second is for `scanned` */
     Directory scanned, listed;
     bool tried_listing;
     struct TileSlot *slots;

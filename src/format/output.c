@@ -1,4 +1,5 @@
 /* Gives a finished file to the caller. */
+#include "base/cancel.h"
 #include "format/draft.h"
 
 #include <inttypes.h>
@@ -15,6 +16,7 @@ jet2k_status jk_check_room(const jet2k_output *output, jet2k_report *report)
 jet2k_status jk_fill_output(Draft *draft, FileWriter *write_file, void *argument, jet2k_output *output,
                             jet2k_report *report)
 {
+    TRY(check_cancel(report));
     size_t offset = output->data ? MIN(output->offset, output->capacity) : 0;
     Writer writer = {offset ? (uint8_t *)output->data + offset : output->data, output->capacity - offset,
                      .write = output->write, .user = output->user, .report = report};

@@ -1,6 +1,9 @@
 /* Packet headers and bodies on the CPU. A precinct's headers are made together, from the same tag trees. */
+#include "base/cancel.h"
 #include "format/draft.h"
 #include "format/packet_code.h"
+
+enum { HEADER_BYTES_BETWEEN_LOOKS = 4096 };
 
 struct HeaderWriter {
     uint8_t *next;
@@ -135,6 +138,7 @@ static jet2k_status write_headers(const Draft *draft, const DraftTile *tile, con
         if (writer.count || writer.room == 7) put_header_bits(&writer, writer.room - writer.count, 0);
         headers->count = (size_t)(writer.next - headers->items);
         out->header_size = (uint32_t)(headers->count - out->header);
+        TRY(check_cancel_every(HEADER_BYTES_BETWEEN_LOOKS, out->header, out->header_size, report));
     }
     return JET2K_OK;
 }

@@ -1,7 +1,10 @@
 /* Walks a tile's packets, and gives each block the places of its bytes. */
+#include "base/cancel.h"
 #include "format/packet_header.h"
 
 #include <inttypes.h>
+
+enum { PACKETS_BETWEEN_LOOKS = 256, BYTES_BETWEEN_LOOKS = 32 << 10 };
 
 /* A packet whose place PLT has given, and whose header nobody has needed yet. */
 typedef struct Unread {
@@ -100,7 +103,7 @@ static jet2k_status read_packet(Tile *tile, const Packet *packet, Reader *reader
     if (header.fault) note_damage(tile, packet, start, header.fault);
     if (packet->layer < tile->placed_layers && packet->resolution->places)
         note_place(tile, packet, &header, body_start, body->position);
-    return JET2K_OK;
+    return check_cancel_every(BYTES_BETWEEN_LOOKS, start, body->position - start, report);
 }
 
 static jet2k_status read_measured_packet(Tile *tile, const Packet *packet, Reader *reader, uint64_t position,
@@ -166,7 +169,7 @@ static jet2k_status find_packets(Tile *tile, uint32_t layers, uint64_t missing, 
         }
         bool wanted = packet.layer < layers && rect_contains(packet.resolution->wanted, packet.x, packet.y);
         precinct_at(packet.resolution, packet.x, packet.y)->layers_found++;
-        tile->packet_count++;
+        TRY(check_cancel_every(PACKETS_BETWEEN_LOOKS, tile->packet_count++, 1, report));
         missing -= wanted;
         if (tile->uses_lengths)
             TRY(pass_measured_packet(tile, &packet, wanted, reader, report));

@@ -1,8 +1,11 @@
 #include "format/writer.h"
 
+#include "base/cancel.h"
+
 void jk_flush(Writer *writer)
 {
     if (!writer->write) return;
+    if (writer->used && !writer->status) writer->status = check_cancel(writer->report);
     if (writer->used && !writer->status && writer->write(writer->user, writer->buffer, writer->used))
         writer->status = FAIL(writer->report, JET2K_ERROR_IO, "the write callback failed");
     writer->used = 0;
@@ -11,6 +14,9 @@ void jk_flush(Writer *writer)
 /* Where the next bytes go, or NULL if nowhere. */
 static uint8_t *claim(Writer *writer, size_t size)
 {
+    enum { BYTES_BETWEEN_LOOKS = 256 << 10 };
+    if (writer->report && !writer->status)
+        writer->status = check_cancel_every(BYTES_BETWEEN_LOOKS, writer->size, size, writer->report);
     writer->size += size;
     if (writer->used + size > writer->capacity) jk_flush(writer);
     if (!writer->buffer || writer->status || writer->used + size > writer->capacity) return NULL;

@@ -85,7 +85,7 @@ static void run_request(void *argument, unsigned slot, size_t index)
     (void)slot;
     Passes *passes = argument;
     Request *request = &passes->requests[index];
-    if (request->failed) return;
+    if (jk_request_stops(request)) return;
     uint64_t span = begin_span(&passes->engine->trace);
     Pass pass = {passes->engine, request, .recipe = jk_choose_jpeg_recipe(request)};
     start_stopwatch(&pass.watch, passes->figures, TIME_JPEG);

@@ -1,4 +1,5 @@
 /* From what the packets say about a set's blocks to jobs that the kernels can trust. */
+#include "base/cancel.h"
 #include "plan/jobs.h"
 
 /* The 9/7 scales low-pass samples by this and high-pass samples by its inverse. */
@@ -68,6 +69,7 @@ static jet2k_status add_band_row(BlockPlanner *planner, Band *bands, int index, 
 
 static jet2k_status add_rows(BlockPlanner *planner, Level *level, Band *bands)
 {
+    enum { JOBS_BETWEEN_LOOKS = 4096 };
     Plan *plan = planner->plan;
     int count = band_count(planner->resolution);
     ARENA_NEW(level->rows, &plan->arena, rect_height(level->cells), planner->report);
@@ -79,6 +81,7 @@ static jet2k_status add_rows(BlockPlanner *planner, Level *level, Band *bands)
         for (int i = 0; i < count; i++)
             if (y >= bands[i].cells.y0 && y < bands[i].cells.y1) TRY(add_band_row(planner, bands, i, y, row));
         row->job_count = (uint32_t)plan->jobs.count - row->first_job;
+        TRY(check_cancel_every(JOBS_BETWEEN_LOOKS, row->first_job, row->job_count, planner->report));
         REQUIRE(plan->ranges.count <= INT32_MAX, planner->report, JET2K_ERROR_LIMIT,
                 "a row of tiles has more pieces of blocks than the limit of 2^31");
     }

@@ -1,4 +1,5 @@
 /* Puts a plan's blocks in the order in which its tasks will need them, and cuts that into groups. */
+#include "base/cancel.h"
 #include "plan/plan.h"
 
 /* Blocks are regrouped only within a pool. A larger one fills lanes better, and holds more memory. */
@@ -117,6 +118,7 @@ jet2k_status jk_form_groups(Plan *plan, const Grouping *grouping, jet2k_report *
         plan->order[orderer.count] = (uint32_t)orderer.count;
 
     for (size_t first = 0, size; first < orderer.count; first += size) {
+        if (first) TRY(check_cancel(report));
         pool.indices = plan->order + first;
         pool.count = size = pool_size(plan, pool.indices, orderer.count - first);
         pool.count = split_by_coder(plan, pool);

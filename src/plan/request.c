@@ -1,5 +1,7 @@
 #include "plan/request.h"
 
+#include "base/cancel.h"
+
 #include <inttypes.h>
 
 void jk_start_request(Request *request, Memory *memory)
@@ -143,6 +145,16 @@ void jk_tell_request(Request *request, const jet2k_report *finding)
 void jk_report_damaged_block(Request *request)
 {
     jk_tell_request(request, &(jet2k_report){JET2K_PARTIAL, 0, "the data of a code-block is damaged"});
+}
+
+bool jk_request_stops(Request *request)
+{
+    if (!request->failed && jk_is_cancelled()) {
+        jet2k_report report = {0};
+        fail_as_cancelled(&report);
+        jk_tell_request(request, &report);
+    }
+    return request->failed;
 }
 
 jet2k_status jk_finish_request(Request *request, jet2k_report *report)

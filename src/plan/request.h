@@ -57,6 +57,8 @@ jet2k_status jk_finish_request(Request *request, jet2k_report *report);
 /* Adds a finding from any thread. */
 void jk_tell_request(Request *request, const jet2k_report *finding);
 void jk_report_damaged_block(Request *request);
+/* Before more of its work: whether it has failed, which it does now if the call is cancelled. */
+bool jk_request_stops(Request *request);
 
 static inline bool request_is_staged(const Request *request) { return request->rendered || request->sink; }
 

@@ -1,6 +1,8 @@
 /* The RateOps of the CPU. */
 #include "rate/walks.h"
 
+#include "base/cancel.h"
+
 static jet2k_status find_planes(Draft *draft, jet2k_report *report)
 {
     (void)report;
@@ -27,6 +29,7 @@ static bool has_block(const Draft *draft, Scope scope, const DraftBlock *block)
 
 static uint64_t *sum_by_slope(Draft *draft, Scope scope, Histogram histogram, jet2k_report *report)
 {
+    if (check_cancel(report)) return NULL;
     uint64_t *sums = new_zero_sums(draft, histogram, report);
     if (!sums) return NULL;
     for (const DraftBlock *block = draft->blocks; block < draft->blocks + draft->block_count; block++) {

@@ -1,4 +1,5 @@
 /* The threads read some tiles, recode their blocks a wave at a time, and make their packet headers. */
+#include "base/cancel.h"
 #include "base/threads.h"
 #include "recode/blocks.h"
 
@@ -29,6 +30,7 @@ static void run_in_parallel(Run *run, size_t count, ItemFunction *step)
 static void read_tile(void *argument, unsigned slot, size_t index)
 {
     Run *run = argument;
+    if (check_cancel(&run->pairs[index].report)) return;
     uint64_t span = begin_span(&run->engine->trace);
     enter_stage(&run->workers[slot].watch, TIME_PARSE);
     jk_read_tile_pair(&run->pairs[index]);
@@ -39,6 +41,7 @@ static void read_tile(void *argument, unsigned slot, size_t index)
 static void recode_group(void *argument, unsigned slot, size_t index)
 {
     Run *run = argument;
+    if (jk_is_cancelled()) return;
     uint64_t span = begin_span(&run->engine->trace);
     jk_recode_group(run->engine, &run->workers[slot], &run->wave, &run->wave.plan.groups.items[index]);
     enter_stage(&run->workers[slot].watch, TIME_IDLE);
@@ -51,7 +54,8 @@ static void finish_tile(void *argument, unsigned slot, size_t index)
     TilePair *pair = &run->pairs[index];
     Request *request = &pair->recoding->request;
     enter_stage(&run->workers[slot].watch, TIME_PACKETISE);
-    if (pair->source && !request->failed && jk_finish_tile(pair, &run->workers[slot], &pair->report))
+    if (pair->source && !jk_request_stops(request) &&
+        jk_finish_tile(pair, &run->workers[slot], &pair->report))
         jk_tell_request(request, &pair->report);
     jk_close_tile(pair->source);
     enter_stage(&run->workers[slot].watch, TIME_IDLE);
@@ -66,6 +70,7 @@ static void run_wave(Run *run)
     if (plan->jobs.count && !jk_form_groups(plan, &grouping, &report) &&
         !jk_fetch_small_requests(&run->workers->fetcher, plan, &run->workers->watch, &report))
         run_in_parallel(run, plan->groups.count, recode_group);
+    if (!report.status) check_cancel(&report); /* groups may have been passed over */
     for (size_t i = 0; report.status && i < plan->jobs.count; i++)
         jk_tell_request(plan->jobs.items[i].request, &report);
     jk_free_plan(plan);
@@ -79,7 +84,8 @@ static jet2k_status add_blocks(Run *run, TilePair *pair)
     for (size_t r = 0; r < tile->tile->resolution_count; r++)
         for (int b = 0; b < band_count(&tile->tile->resolutions[0][r]); b++) {
             const DraftBand *band = &tile->bands[r][b];
-            for (int64_t y = band->cells.y0; y < band->cells.y1 && !pair->recoding->request.failed; y++) {
+            for (int64_t y = band->cells.y0;
+                 y < band->cells.y1 && !jk_request_stops(&pair->recoding->request); y++) {
                 if (run->wave.plan.jobs.count >= (size_t)WAVE_BLOCKS * run->threads) run_wave(run);
                 TRY(jk_add_block_row(&run->wave, pair, band, y));
             }

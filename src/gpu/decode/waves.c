@@ -1,4 +1,5 @@
 /* Cuts a call into waves, and keeps a few of them in flight. */
+#include "base/cancel.h"
 #include "gpu/decode/wave.h"
 
 #include <inttypes.h>
@@ -28,7 +29,7 @@ static void run_step(void *argument, unsigned slot, size_t index)
     const Steps *steps = argument;
     Decoding *decoding = steps->wave->decoding;
     HostWorker *worker = &decoding->workers[slot];
-    if (worker->report.status) return;
+    if (worker->report.status || check_cancel(&worker->report)) return;
     uint64_t span = begin_span(&decoding->engine->trace);
     uint32_t float_mode = jk_enter_float_mode();
     if (slot && worker->watch.running) worker->watch.since = jk_now();

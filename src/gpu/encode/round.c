@@ -1,5 +1,6 @@
 #include "gpu/encode/round.h"
 
+#include "base/cancel.h"
 #include "base/fiber.h"
 #include "gpu/kernels/copy_job.h"
 
@@ -229,7 +230,7 @@ static jet2k_status run_round(Cohort *cohort)
 
 void jk_run_round(Cohort *cohort)
 {
-    if (!cohort->report.status && cohort->lists.count) run_round(cohort);
+    if (!cohort->report.status && cohort->lists.count && !check_cancel(&cohort->report)) run_round(cohort);
     for (size_t i = 0; i < cohort->lists.count; i++)
         jk_free_jobs(&cohort->lists.items[i].jobs, cohort->arena.memory);
     jk_arena_free(&cohort->arena);

@@ -1,4 +1,5 @@
 /* Offers each job to the hardware decoder, and then to the one that runs as kernels. */
+#include "base/cancel.h"
 #include "jpeg/nvidia/state.h"
 
 enum { MOST_COPIED_BYTES = 256 << 20 };
@@ -52,7 +53,12 @@ static jet2k_status choose_job(Run *run, Job *job, size_t *count, jet2k_report *
         &run->gpu->nvjpeg->answers[run->session->unit][kind.sampling][kind.format][kind.cropped];
     Answer answer = jk_nvjpeg_takes(run->session, job) ? *known : REFUSED;
     if (answer == UNTESTED) {
-        TRY(jk_test_nvjpeg(run->engine, run->gpu, run->session, run->queue, kind, &answer, report));
+        CancelScope shield; /* a test that is cut short would look like a wrong answer */
+        jk_enter_cancel_scope(&shield, NULL);
+        jet2k_status status =
+            jk_test_nvjpeg(run->engine, run->gpu, run->session, run->queue, kind, &answer, report);
+        jk_leave_cancel_scope(&shield);
+        TRY(status);
         *known = answer;
     }
     if (answer == RIGHT)
@@ -70,7 +76,9 @@ static jet2k_status run_batches(Run *run, jet2k_report *report)
             for (Job *job = run->jobs; job < run->jobs + run->count; job++)
                 if (job->data && job->kind.format == format && job->kind.cropped == cropped)
                     TRY(choose_job(run, job, &count, report));
-            if (count) run_in_parts(run, run->chosen, count);
+            if (!count) continue;
+            TRY(check_cancel(report));
+            run_in_parts(run, run->chosen, count);
         }
     return JET2K_OK;
 }
@@ -104,7 +112,7 @@ static void prepare_job(void *argument, unsigned slot, size_t index)
 {
     (void)slot;
     Job *job = (Job *)argument + index;
-    if (!job->request->failed) jk_prepare_nvjpeg_job(job);
+    if (!jk_request_stops(job->request)) jk_prepare_nvjpeg_job(job);
     if (job->data) job->verdict->reason = "nvjpeg_unsupported";
 }
 

@@ -83,9 +83,9 @@ static void start(JpegDecoder *decoder)
     jpeg_read_header(jpeg, TRUE);
     confirm_frame(decoder);
     choose_output(decoder);
-    jpeg->progress = header->several_scans ? &decoder->progress : NULL;
+    jpeg->progress = header->several_scans ? &decoder->scan_progress : NULL;
     jpeg_start_decompress(jpeg);
-    jpeg->progress = NULL;
+    jpeg->progress = &decoder->row_progress;
     if (header->several_scans) jk_check_jpeg_scans(decoder), jk_check_jpeg_end(decoder);
     (decoder->job.output == JPEG_PLANES ? jk_start_jpeg_planes : jk_start_jpeg_pixels)(decoder);
 }

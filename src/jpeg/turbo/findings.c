@@ -1,10 +1,16 @@
 /* Turns what libjpeg notices into statuses and warnings. */
+#include "base/cancel.h"
 #include "jpeg/turbo/state.h"
 
 /* Each scan may cost a pass over the picture, for a few bytes. Real files have about ten. */
 enum { MOST_SCANS = 256 };
 
 void jk_abandon_jpeg(JpegDecoder *decoder) { longjmp(decoder->escape, 1); }
+
+void jk_abandon_jpeg_if_cancelled(JpegDecoder *decoder)
+{
+    if (check_cancel(&decoder->failure)) jk_abandon_jpeg(decoder);
+}
 
 void jk_note_jpeg_damage(JpegDecoder *decoder, const char *cause)
 {
@@ -89,6 +95,7 @@ static jet2k_status check_scans(const File *file, int scans, jet2k_report *repor
 static void follow_scans(j_common_ptr jpeg)
 {
     JpegDecoder *decoder = decoder_of(jpeg);
+    jk_abandon_jpeg_if_cancelled(decoder);
     decoder->sound_end = bytes_taken(decoder) - (decoder->jpeg.unread_marker && !decoder->ran_out ? 2 : 0);
     for (int i = 0; i < decoder->jpeg.comps_in_scan; i++)
         decoder->scanned[decoder->jpeg.cur_comp_info[i]->component_index] = true;
@@ -96,11 +103,24 @@ static void follow_scans(j_common_ptr jpeg)
         jk_abandon_jpeg(decoder);
 }
 
+/* Called before each few rows are given. */
+static void follow_rows(j_common_ptr jpeg)
+{
+    enum { PIXELS_BETWEEN_LOOKS = 64 << 10 };
+    JpegDecoder *decoder = decoder_of(jpeg);
+    uint64_t pixels = (uint64_t)decoder->jpeg.output_scanline * decoder->jpeg.image_width
+                      << decoder->job.reduce;
+    if (pixels - decoder->pixels_at_last_look < PIXELS_BETWEEN_LOOKS) return;
+    decoder->pixels_at_last_look = pixels;
+    jk_abandon_jpeg_if_cancelled(decoder);
+}
+
 void jk_watch_jpeg(JpegDecoder *decoder)
 {
     decoder->jpeg.err = jpeg_std_error(&decoder->errors);
     decoder->errors.error_exit = fail, decoder->errors.emit_message = warn;
-    decoder->progress.progress_monitor = follow_scans;
+    decoder->scan_progress.progress_monitor = follow_scans;
+    decoder->row_progress.progress_monitor = follow_rows;
 }
 
 /* With its end marker, a progressive file may leave out its last scans: the encoder chose that. */

@@ -1,7 +1,7 @@
 /* Gives libjpeg its bytes from our source, and whole pictures from our memory, which has a limit. */
 #include "jpeg/turbo/state.h"
 
-enum { READ_SIZE = 64 << 10 };
+enum { READ_SIZE = 64 << 10, MOST_GIVEN = 128 << 10 };
 
 static boolean fill_input(j_decompress_ptr jpeg)
 {
@@ -13,11 +13,13 @@ static boolean fill_input(j_decompress_ptr jpeg)
         input->next_input_byte = end_marker, input->bytes_in_buffer = sizeof end_marker;
         return TRUE;
     }
+    /* libjpeg reports no progress while it skips rows, so it is made to come back for bytes. */
+    jk_abandon_jpeg_if_cancelled(decoder);
     Reader *reader = &decoder->reader;
     input->next_input_byte =
         peek(reader, decoder->position, MIN(decoder->end - decoder->position, READ_SIZE), &decoder->failure);
     if (!input->next_input_byte) jk_abandon_jpeg(decoder);
-    input->bytes_in_buffer = MIN(reader->end, decoder->end) - decoder->position;
+    input->bytes_in_buffer = MIN(MIN(reader->end, decoder->end) - decoder->position, MOST_GIVEN);
     decoder->position += input->bytes_in_buffer;
     return TRUE;
 }
@@ -45,8 +47,10 @@ static void *allocate_rows(j_common_ptr jpeg, size_t row_size, size_t count)
     size_t pitch = align_up(row_size, CACHE_LINE);
     uint8_t *data = jk_take_for_jpeg(decoder_of(jpeg), pitch * count);
     void **rows = jk_take_for_jpeg(decoder_of(jpeg), count * sizeof *rows);
-    memset(data, 0, pitch * count);
-    for (size_t i = 0; i < count; i++) rows[i] = data + i * pitch;
+    for (size_t i = 0; i < count; i++) {
+        jk_abandon_jpeg_if_cancelled(decoder_of(jpeg));
+        rows[i] = memset(data + i * pitch, 0, pitch);
+    }
     return rows;
 }
 

@@ -30,7 +30,7 @@ struct JpegDecoder {
     struct jpeg_decompress_struct jpeg; /* first, so that callbacks find the rest */
     struct jpeg_error_mgr errors;
     struct jpeg_source_mgr input;
-    struct jpeg_progress_mgr progress;
+    struct jpeg_progress_mgr scan_progress, row_progress;
     jmp_buf escape;
 
     JpegJob job;
@@ -38,6 +38,7 @@ struct JpegDecoder {
     jet2k_report failure; /* why it jumped */
     Arena arena;
     int sample_size;
+    uint64_t pixels_at_last_look; /* for a cancellation */
 
     Reader reader;
     uint64_t position, end; /* of the bytes that libjpeg has not been given */
@@ -67,6 +68,7 @@ static inline JpegDecoder *decoder_of(void *jpeg) { return jpeg; }
 /* findings.c */
 void jk_watch_jpeg(JpegDecoder *decoder);
 _Noreturn void jk_abandon_jpeg(JpegDecoder *decoder); /* `failure` says why */
+void jk_abandon_jpeg_if_cancelled(JpegDecoder *decoder);
 void jk_note_jpeg_damage(JpegDecoder *decoder, const char *cause);
 void jk_check_jpeg_scans(JpegDecoder *decoder); /* once several have all been read */
 void jk_check_jpeg_end(JpegDecoder *decoder);
