@@ -5,26 +5,16 @@ from contextlib import contextmanager
 from struct import pack
 
 import numpy as np
+import pytest
 
-from .api import Status, View
+from .api import Status, View, call, ffi
+from .capped import run_capped
 from .checks import assert_exact, refused
+from .operations import OPERATIONS, status_of
+from .pathologies import PATHOLOGIES
+from .shapes import blank, coding, header, tile_part
 from .writer import segment
-from .writer.stream import COD, EOC, POC, QCD, SIZ, SOC, SOD, SOT, TLM
-
-
-def header(side, tile=None, components=1, layers=1, levels=0, block_log2=6, precincts=b""):
-    grid = side, side, 0, 0, tile or side, tile or side, 0, 0
-    style = pack(">BBHBBBBBB", bool(precincts), 0, layers, 0, levels, block_log2 - 2, block_log2 - 2, 0, 1)
-    return (
-        SOC
-        + segment(SIZ, pack(">H8IH", 0, *grid, components) + b"\7\1\1" * components)
-        + segment(COD, style + precincts)
-        + segment(QCD, b"\x40" + b"\x48" * (3 * levels + 1))
-    )
-
-
-def tile_part(packets, tile=0):
-    return SOT + pack(">HHIBB", 10, tile, 14 + len(packets), 0, 1) + SOD + packets
+from .writer.stream import EOC, POC, QCD
 
 
 @contextmanager
@@ -32,6 +22,29 @@ def within_seconds(seconds):
     start = time.process_time()
     yield
     assert time.process_time() - start < seconds
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", PATHOLOGIES)
+def test_no_operation_costs_much(new_context, name):
+    pathology = PATHOLOGIES[name]
+    data = pathology.make()
+
+    def try_each_operation():
+        context = new_context(threads=1)
+        for operation in OPERATIONS:
+            expected = Status.ERROR_LIMIT if operation in pathology.refused_by else pathology.status
+            assert status_of(operation, context, data) == expected, operation.__name__
+
+    run_capped(try_each_operation, megabytes=800, seconds=10)
+
+
+def test_the_last_of_repeated_markers_counts(context):
+    data = blank(8, markers=coding(levels=3) + coding(levels=1) + segment(QCD, b"\x60" + b"\x48" * 4))
+    with context.open(data) as image:
+        found = ffi.new("jet2k_coding *")
+        call(context.lib.jet2k_get_coding, image.handle, 0, found)
+        assert (found.levels, found.guard_bits) == (1, 3)
 
 
 def test_packets_that_leave_out_a_million_blocks_each(context):
@@ -62,12 +75,6 @@ def test_thousands_of_progressions_over_thousands_of_components(context):
     data = header(1, components=16384, levels=5) + changes + tile_part(b"\0") + EOC
     with refused(Status.ERROR_LIMIT, "progressions"):
         context.decode(data, view=View.COMPONENTS, components=[0])
-
-
-def test_many_numbered_segments_out_of_order(context):
-    lengths = segment(TLM, b"\2\0") + segment(TLM, b"\1\0") * 100_000
-    with within_seconds(2):
-        assert context.decode(header(8) + lengths + tile_part(b"\0") + EOC).status == Status.OK
 
 
 def test_remembered_tiles_leave_room_under_the_memory_limit(new_context):

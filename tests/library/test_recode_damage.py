@@ -11,8 +11,9 @@ from .checks import assert_same, refused
 from .encoding import BARE, Format
 from .gpu import outcome
 from .recoding import recode, recode_reported
+from .shapes import header, tile_part
 from .test_damage import NAMES, REFUSALS, small_files
-from .test_proportion import header, tile_part, within_seconds
+from .test_proportion import within_seconds
 from .writer import segment
 from .writer.stream import EOC, POC, SOD, SOT
 

@@ -81,10 +81,9 @@ static jet2k_status check_scans(const File *file, int scans, jet2k_report *repor
     enum { PASSES_ALLOWED = 8 };
     REQUIRE(scans <= MOST_SCANS, report, JET2K_ERROR_LIMIT, "the JPEG file has more than %d scans",
             MOST_SCANS);
-    const uint64_t allowed = (uint64_t)PASSES_ALLOWED * file->codestream.parameters.component_count;
-    REQUIRE((uint64_t)scans <= allowed ||
-                !is_out_of_proportion(&file->source,
-                                      jpeg_sample_count(&file->codestream) * (uint64_t)scans / allowed),
+    const uint32_t passes = (uint32_t)scans / file->codestream.parameters.component_count;
+    REQUIRE(passes <= PASSES_ALLOWED ||
+                !is_out_of_proportion(&file->source, passes * jpeg_sample_count(&file->codestream)),
             report, JET2K_ERROR_LIMIT,
             "the JPEG file has more than %d scans, which is the limit for so large a picture in so few bytes",
             scans - 1);
