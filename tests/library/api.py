@@ -102,6 +102,9 @@ class Source:
         if isinstance(source, Path):
             self.owned = ffi.new("char[]", bytes(source))
             fields = {"path": self.owned}
+        elif isinstance(source, memoryview):  # in place
+            self.owned = ffi.from_buffer(source)
+            fields = {"data": self.owned, "size": len(source)}
         elif isinstance(source, bytes | bytearray):
             # An allocation of the exact size, so that a sanitizer sees any read past the end.
             self.owned = ffi.new("char[]", max(len(source), 1))
