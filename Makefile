@@ -4,6 +4,7 @@
 #   make run        decode a sample, or IN=photo.jp2 OUT=photo.png
 #   make test       the C tests, then the Python ones; ARGS goes to pytest
 #   make sanitize   the same under ASan and UBSan
+#   make races      the tests of threads under ThreadSanitizer
 #   make lint       check formatting, clang-tidy, ruff and mypy; `make format` reformats
 #   make bench      time against OpenJPEG and OpenJPH; see bench/README.md
 #   make bench-python  time the Python package against C, imagecodecs, Pillow and pylibjpeg-openjpeg
@@ -33,7 +34,7 @@ NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
 C_SOURCES = $(shell find include src cli python compat tests bench -name '*.[chm]' -o -name '*.cpp')
 
-.PHONY: build run test sanitize lint format bench bench-python bench-dropin gpu-check gpu-rehearsal install clean
+.PHONY: build run test sanitize races lint format bench bench-python bench-dropin gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -83,6 +84,12 @@ sanitize: $(PYTHON_TOOLS) | $(NVJPEG)
 	cmake --preset sanitize --log-level=WARNING
 	cmake --build build/sanitize
 	scripts/test-sanitized build/sanitize $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
+
+races:
+	@$(NEED) $(BUILD_PACKAGES)
+	cmake --preset races --log-level=WARNING
+	cmake --build build/races --target races
+	ctest --test-dir build/races/tests/races --output-on-failure
 
 lint: $(PYTHON_TOOLS) | build/nvjpeg build/nvjpeg2k
 	@$(NEED) $(BUILD_PACKAGES) $(LINT_PACKAGES)

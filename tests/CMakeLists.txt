@@ -31,6 +31,8 @@ if(JET2K_OPENJPEG)
   endif()
 endif()
 
+add_subdirectory(races)
+
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)
 foreach(source ${programs})
   string(REGEX REPLACE "(.*)/(.*)\\.c" "\\1_\\2" name ${source})
