@@ -20,11 +20,15 @@ jet2k_encode_item encoding_of(uint32_t height, jet2k_encode_options options)
     return (jet2k_encode_item){{WIDTH, height, CHANNELS, 8}, {pixels, sizeof pixels}, options};
 }
 
-static Digest joined(Digest a, Digest b) { return a && b ? digest_of((Digest[]){a, b}, 2 * sizeof a) : 0; }
+static Digest joined(Digest a, Digest b)
+{
+    return a && b ? digest_of((Digest[]){a, b}, 2 * sizeof a) : FAILED;
+}
 
 static Digest digest_of_result(jet2k_status status, const void *data, size_t size)
 {
-    return is_error(status) ? 0 : joined(1 + status, digest_of(data, size));
+    if (status == JET2K_ERROR_CANCELLED) return CANCELLED;
+    return is_error(status) ? FAILED : joined(1 + status, digest_of(data, size));
 }
 
 static Digest digest_of_output(jet2k_status status, jet2k_output *output)
@@ -37,7 +41,8 @@ static Digest digest_of_output(jet2k_status status, jet2k_output *output)
 Digest decoded(jet2k_image *image, jet2k_decode_options options)
 {
     jet2k_shape shape;
-    if (is_error(jet2k_get_shape(image, &options, &shape, NULL))) return 0;
+    jet2k_status status = jet2k_get_shape(image, &options, &shape, NULL);
+    if (is_error(status)) return digest_of_result(status, NULL, 0);
     const jet2k_surface surface = {malloc(shape.size), shape.size};
     Digest digest = digest_of_result(jet2k_decode(image, &options, &surface, NULL), surface.data, shape.size);
     free(surface.data);
@@ -72,10 +77,10 @@ Digest decoded_in_batch(jet2k_context *context, jet2k_image *image, const jet2k_
     return digest;
 }
 
-Digest inspected(jet2k_image *image)
+Digest inspected(jet2k_image *image, const jet2k_cancel *cancel)
 {
     jet2k_structure s;
-    jet2k_status status = jet2k_inspect(image, NULL, &s, NULL);
+    jet2k_status status = jet2k_inspect(image, cancel, &s, NULL);
     const uint64_t facts[] = {s.tile_parts, s.packets, s.classic_blocks, s.ht_blocks, s.lossless, s.scans};
     return digest_of_result(status, facts, sizeof facts);
 }
@@ -109,7 +114,7 @@ Digest encoded_by_rows(jet2k_context *context, jet2k_encode_item item)
 {
     enum { ROWS = 150, PITCH = WIDTH * CHANNELS };
     jet2k_encoder *encoder;
-    if (jet2k_encoder_create(context, &item.picture, &item.options, &encoder, NULL)) return 0;
+    if (jet2k_encoder_create(context, &item.picture, &item.options, &encoder, NULL)) return FAILED;
     for (uint32_t y = 0; y < item.picture.height; y += ROWS) {
         item.surface.offset = (size_t)y * PITCH;
         jet2k_encoder_push(encoder, &item.surface, MIN(ROWS, item.picture.height - y), NULL);
@@ -137,7 +142,7 @@ Digest encoded_and_decoded(jet2k_context *context, jet2k_encode_item item)
     jet2k_status status = encode(context, &item);
     if (!status)
         status = jet2k_open(context, &(jet2k_source){item.output.data, item.output.size}, &image, NULL);
-    Digest samples = status ? 0 : decoded(image, (jet2k_decode_options){0});
+    Digest samples = status ? FAILED : decoded(image, (jet2k_decode_options){0});
     jet2k_close(image);
     return joined(samples, digest_of_output(status, &item.output));
 }

@@ -7,7 +7,7 @@ static Digest use_own_context(void *unused, unsigned number)
 {
     (void)unused;
     jet2k_context *context;
-    if (jet2k_context_create(&(jet2k_context_options){.threads = 1}, &context, NULL)) return 0;
+    if (jet2k_context_create(&(jet2k_context_options){.threads = 1}, &context, NULL)) return FAILED;
     const jet2k_encode_options options = {(jet2k_format)number, .quality = number % 2 * 80};
     Digest digest = encoded_and_decoded(context, encoding_of(40, options));
     jet2k_context_destroy(context);
@@ -28,7 +28,7 @@ static Digest encode_somehow(void *context, unsigned number)
     typedef jet2k_encode_options Options;
     enum { CLASSIC_HEIGHT = 70 }; /* enough for all the threads */
     jet2k_figure figures[8];
-    if (!jet2k_take_profile(context, figures, COUNT_OF(figures))) return 0;
+    if (!jet2k_take_profile(context, figures, COUNT_OF(figures))) return FAILED;
     switch (number) {
     case 0: return encoded_and_decoded(context, encoding_of(HEIGHT, (Options){.tile = {200, 150}}));
     case 1:

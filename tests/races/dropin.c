@@ -41,7 +41,7 @@ static Digest decode_area(void *argument, unsigned number)
     opj_stream_set_user_data_length(stream, reading->file.size);
     opj_codec_t *codec = opj_create_decompress(OPJ_CODEC_J2K);
     opj_image_t *image = NULL;
-    Digest digest = 0;
+    Digest digest = FAILED;
     if (opj_codec_set_threads(codec, reading->threads) && opj_read_header(stream, codec, &image) &&
         opj_set_decode_area(codec, image, 9 * (int)number, 0, WIDTH, 90) && opj_decode(codec, stream, image))
         digest = digest_of(image->comps->data, sizeof(OPJ_INT32) * image->comps->w * image->comps->h);

@@ -11,6 +11,7 @@ int main(void)
         cmocka_unit_test(images_outlive_their_context),
         cmocka_unit_test(threads_share_an_image),
         cmocka_unit_test(threads_share_an_image_that_forgets_tiles),
+        cmocka_unit_test(threads_cancel_calls_beside_others),
 #ifdef JK_HAVE_JPEG
         cmocka_unit_test(threads_share_a_jpeg_image),
 #endif

@@ -76,7 +76,7 @@ static Digest fill_memory(void *memory, unsigned number)
     jet2k_report report;
     const size_t size = (size_t)200 << number % 8;
     uint8_t *data = jk_allocate(memory, size, &report);
-    if (!data) return 0;
+    if (!data) return FAILED;
     memset(data, (int)number, size);
     sched_yield();
     Digest digest = digest_of(data, size);

@@ -13,8 +13,10 @@
 
 enum { CALLERS = 4, POOL_THREADS = 3, MOST_JOBS = 32 };
 
-/* Of all that a job gave; 0 if it failed. */
+/* Of all that a job gave, and odd; or one of these. */
 typedef uint64_t Digest;
+enum { FAILED = 0, CANCELLED = 2 };
+
 typedef Digest Job(void *subject, unsigned number);
 
 Digest digest_of(const void *data, size_t size);
@@ -56,7 +58,7 @@ jet2k_source new_file(uint32_t height, jet2k_encode_options options);
 Digest decoded(jet2k_image *image, jet2k_decode_options options);
 Digest decoded_by_rows(jet2k_image *image, jet2k_decode_options options);
 Digest decoded_in_batch(jet2k_context *context, jet2k_image *image, const jet2k_source *source);
-Digest inspected(jet2k_image *image);
+Digest inspected(jet2k_image *image, const jet2k_cancel *cancel);
 Digest recoded(jet2k_image *image, jet2k_recode_options options);
 Digest encoded(jet2k_context *context, jet2k_encode_item item);
 Digest encoded_by_rows(jet2k_context *context, jet2k_encode_item item);
@@ -75,6 +77,7 @@ void images_outlive_their_context(void **state);
 
 void threads_share_an_image(void **state);
 void threads_share_an_image_that_forgets_tiles(void **state);
+void threads_cancel_calls_beside_others(void **state);
 void threads_share_a_jpeg_image(void **state);
 
 void threads_use_the_drop_in(void **state);
