@@ -66,7 +66,9 @@ static ExitCode run_in_context(const Options *options)
         print_message("%s", report.message);
         return EXIT_FAILED;
     }
-    ExitCode code = options->command->run(options, context);
+    ExitCode code = options->limits && jet2k_context_set_limits(context, options->limits, &report)
+                        ? usage_error(options->command, "--limit: %s", report.message)
+                        : options->command->run(options, context);
     if (settings.profile && code != EXIT_USAGE) print_profile(context);
     jet2k_context_destroy(context);
     return code;

@@ -97,13 +97,14 @@ typedef struct jet2k_context_options {
     bool profile; /* collect figures for jet2k_take_profile */
     /* "avx512", "avx2" or "portable". NULL: $JET2K_ISA, or else the best that the CPU has. */
     const char *instruction_set;
-    /* What goes past a limit is refused with JET2K_ERROR_LIMIT. 0: the default. */
+    /* What goes past a limit is refused with JET2K_ERROR_LIMIT. 0: as $JET2K_LIMITS says, or else the
+     * default. */
     uint64_t memory_limit;    /* bytes of working memory; 16 GiB */
     uint64_t pixel_limit;     /* a picture's width times its height; 2^37 */
-    uint64_t component_limit; /* 4,096 */
+    uint64_t component_limit; /* also of a palette's channels; 16,384 */
     uint64_t tile_limit;      /* 65,535 */
     uint64_t packet_limit;    /* that a file declares; 2^30 */
-    uint64_t box_depth_limit; /* boxes within boxes; 16 */
+    uint64_t box_depth_limit; /* boxes within boxes, at most 255; 16 */
     uint64_t reserved[7];
 } jet2k_context_options;
 
@@ -113,6 +114,10 @@ JET2K_API jet2k_status jet2k_context_create(const jet2k_context_options *options
 JET2K_API void jet2k_context_destroy(jet2k_context *context);
 JET2K_API uint32_t jet2k_context_threads(const jet2k_context *context);
 JET2K_API const char *jet2k_context_instruction_set(const jet2k_context *context);
+/* Changes those limits that a text such as "pixels=1e9,memory=2G" names, also for open images. The others are
+ * components, tiles, packets and box_depth; 0 is the default. $JET2K_LIMITS has the same form. */
+JET2K_API jet2k_status jet2k_context_set_limits(jet2k_context *context, const char *limits,
+                                                jet2k_report *report);
 
 /* A long call asks `requested` every few milliseconds of work, on the calling thread only. If it returns
  * non-zero, the call soon ends with JET2K_ERROR_CANCELLED, and its context and images remain usable. */

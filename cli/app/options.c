@@ -8,8 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define COMMON_OPTIONS \
-    (OPTION(THREADS) | OPTION(BACKEND) | OPTION(DEVICE) | OPTION(QUIET) | OPTION(VERSION) | OPTION(HELP))
+#define COMMON_OPTIONS                                                                                      \
+    (OPTION(THREADS) | OPTION(BACKEND) | OPTION(DEVICE) | OPTION(LIMIT) | OPTION(QUIET) | OPTION(VERSION) | \
+     OPTION(HELP))
 #define NUMBER "a whole number"
 #define POSITIVE "a number above 0"
 #define SIZE "WxH, such as 64x64"
@@ -87,6 +88,7 @@ static const struct {
     [OPTION_THREADS] = {"threads", .help = "use N threads (default, or 0: one for each CPU)", "N", NUMBER},
     [OPTION_BACKEND] = {"backend", .help = BACKENDS "; auto is the CPU", "NAME", BACKENDS},
     [OPTION_DEVICE] = {"device", .help = "which of a GPU back end's devices, counting from 0", "N", NUMBER},
+    [OPTION_LIMIT] = {"limit", .help = "change limits, such as pixels=1e9,memory=2G", "LIST"},
     [OPTION_PROFILE] = {"profile", .help = "show where the codec spent its time"},
     [OPTION_QUIET] = {"quiet", .help = "print no warnings, progress or summary", .letter = 'q'},
     [OPTION_VERSION] = {"version", .help = "print the version"},
@@ -132,6 +134,14 @@ static bool parse_raw(const char *text, uint32_t raw[3])
 {
     enum { MAX_CHANNELS = 16384 };
     return parse_numbers(text, 'x', raw, 3) && raw[0] && raw[1] && raw[2] && raw[2] <= MAX_CHANNELS;
+}
+
+static bool append_limits(const char *text, char **limits)
+{
+    char *earlier = *limits;
+    *limits = text_format("%s%s%s", earlier ? earlier : "", earlier ? "," : "", text);
+    free(earlier);
+    return true;
 }
 
 /* In the order of the library's values or bits. */
@@ -188,6 +198,7 @@ static bool parse_value(Options *options, OptionId id, const char *text)
         options->backend = (jet2k_backend)index;
         return true;
     case OPTION_DEVICE: return parse_number(text, 0, UINT32_MAX, &options->device);
+    case OPTION_LIMIT: return append_limits(text, &options->limits);
     default: return true;
     }
 }
@@ -252,6 +263,7 @@ void options_free(Options *options)
     free(options->ratios.items);
     free(options->precincts.items);
     free(options->comment);
+    free(options->limits);
 }
 
 void print_help(const Command *command)

@@ -57,6 +57,7 @@ typedef enum OptionId {
     OPTION_THREADS,
     OPTION_BACKEND,
     OPTION_DEVICE,
+    OPTION_LIMIT,
     OPTION_PROFILE,
     OPTION_QUIET,
     OPTION_VERSION,
@@ -78,6 +79,7 @@ typedef struct Options {
     char **operands;
     int operand_count;
     const char *to;
+    char *limits; /* for the library to parse */
     jet2k_backend backend;
     uint32_t reduce, tile, layers, threads, device;
     jet2k_region region;

@@ -26,6 +26,7 @@ from ._errors import (
 )
 from ._info import Box, Channel, Info, Picture, Structure, info
 from ._lazy import LazyArray, open
+from ._limits import set_limits
 from ._native import version as __version__
 from ._options import Cancel, DecodeOptions, EncodeOptions, RecodeOptions, ViewOptions
 from ._sources import Source
@@ -68,4 +69,5 @@ __all__ = [
     "info",
     "open",
     "recode",
+    "set_limits",
 ]

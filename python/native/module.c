@@ -77,6 +77,15 @@ static PyObject *warning_text(PyObject *Py_UNUSED(module), PyObject *bit)
     return PyErr_Occurred() ? NULL : PyUnicode_FromString(jet2k_warning_text(warning));
 }
 
+static PyObject *set_limits(PyObject *Py_UNUSED(module), PyObject *limits)
+{
+    const char *text = PyUnicode_AsUTF8AndSize(limits, NULL);
+    if (!text || !shared_context()) return NULL;
+    jet2k_report report;
+    jet2k_context_set_limits(context, text, &report);
+    return succeeded(&report, NULL) ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyMethodDef functions[] = {
     {"measure", measure_images, METH_VARARGS},
     {"decode", decode_images, METH_VARARGS},
@@ -86,6 +95,7 @@ static PyMethodDef functions[] = {
     {"check_device", check_device, METH_VARARGS},
     {"export_dlpack", export_dlpack, METH_VARARGS},
     {"read_dlpack", read_dlpack, METH_O},
+    {"set_limits", set_limits, METH_O},
     {"warning_text", warning_text, METH_O},
     {NULL},
 };

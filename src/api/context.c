@@ -130,6 +130,15 @@ void jet2k_context_destroy(jet2k_context *context)
     free(context);
 }
 
+jet2k_status jet2k_context_set_limits(jet2k_context *context, const char *limits, jet2k_report *report)
+{
+    if (!context || !limits) return refuse_null(report);
+    jet2k_report own;
+    TRY(jk_parse_limits(&context->limits, limits, begin_report(report, &own)));
+    context->engine.memory.limit = jk_limit(&context->limits, LIMIT_MEMORY);
+    return JET2K_OK;
+}
+
 uint32_t jet2k_context_threads(const jet2k_context *context) { return context->threads; }
 
 const char *jet2k_context_instruction_set(const jet2k_context *context)

@@ -10,7 +10,8 @@ enum { SIZE_CLASSES = 2 * 64 };
 
 typedef struct Memory {
     Monitor monitor;
-    uint64_t limit, in_use, spare_bytes;
+    _Atomic uint64_t limit; /* it may be changed at any time */
+    uint64_t in_use, spare_bytes;
     struct Allocation *spare[SIZE_CLASSES];
     uint8_t *nursery; /* where the first allocations are cut from, in huge pages */
     size_t nursery_used;

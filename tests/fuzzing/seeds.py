@@ -44,7 +44,9 @@ def written_files():
     for seed in range(30):
         features = {name: seed % n == 0 for name, n in (("roi", 5), ("placeholders", 3), ("refined", 2))}
         precision = 12 if seed % 4 == 1 else None
-        yield bytes(generate.random_stream(seed, (19, 14), precision=precision, sets=1 + seed % 2, **features))
+        yield bytes(
+            generate.random_stream(seed, (19, 14), precision=precision, sets=1 + seed % 2, **features)
+        )
 
 
 def boxed_files():
@@ -57,7 +59,9 @@ def boxed_files():
     yield wrapped(3, boxes.colour(boxes.LAB))
     yield wrapped(3, boxes.icc_profile(WIDE_RGB))
     yield wrapped(4, srgb, boxes.definitions((3, 0, 1), (1, 0, 2), (2, 0, 3), (0, 2, 0)))
-    yield wrapped(1, boxes.colour(boxes.GRAY), boxes.box(b"res ", boxes.resolution(b"resc", (3, 1, 2), (7, 2, 1))))
+    yield wrapped(
+        1, boxes.colour(boxes.GRAY), boxes.box(b"res ", boxes.resolution(b"resc", (3, 1, 2), (7, 2, 1)))
+    )
     palette = boxes.palette([(1, 2, 3)] * 4, [Channel(5), Channel(), Channel(17)])
     yield wrapped([Channel(2), Channel()], srgb, palette, boxes.mapping((0, 0), (0, 1), (0, 2), (1, None)))
     yield wrapped(3, srgb) + in_gml_box(GML.format("11 9", "1000.5,2e3", "10 1", "-2 -20"))
@@ -70,7 +74,9 @@ def jpeg_files():
     for arguments in "", "-progressive", "-grayscale", "-rgb", "-sample 2x1 -restart 1", "-arithmetic":
         yield jpeg.cjpeg(arguments, 35, 21)
     yield jpeg.adobe_cmyk(jpeg.picture(20, 17, 4), "YCCK")
-    yield jpeg.edited(jpeg.cjpeg("", 9, 9), [exif("<", 2), *jpeg.profile_segments(WIDE_RGB, 300)], [jpeg.APP0])
+    yield jpeg.edited(
+        jpeg.cjpeg("", 9, 9), [exif("<", 2), *jpeg.profile_segments(WIDE_RGB, 300)], [jpeg.APP0]
+    )
 
 
 PICTURES = [
@@ -96,7 +102,9 @@ def seeds(context):
             return rng.randrange(256) if rng.random() < density else 0
 
         return [
-            bytes(choice(density) for _ in range(CHOICE_BYTES)) + data for data in files for density in (0.1, 0.8)
+            bytes(choice(density) for _ in range(CHOICE_BYTES)) + data
+            for data in files
+            for density in (0.1, 0.8)
         ]
 
     every_file = *encoded_files(context), *written_files(), *boxed_files(), *jpeg_files()

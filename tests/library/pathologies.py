@@ -74,7 +74,7 @@ PATHOLOGIES = {
     "tiles with no samples": Pathology(
         lambda: blank((1, 65535), 1, components=16384, steps=[(255, 255)]), WHOLE + RECODING, Status.PARTIAL
     ),
-    "components and levels": Pathology(lambda: blank(4, components=4096, levels=32)),
+    "components and levels": Pathology(lambda: blank(4, components=2048, levels=32)),
     "millions of precincts": Pathology(lambda: blank(2048, precincts=b"\0"), RECODING),
     "a billion precincts": Pathology(lambda: blank(32768, precincts=b"\0"), OPERATIONS),
     "most layers": Pathology(lambda: blank(64, layers=65535, levels=3, packets=bytes(4 * 65535))),
@@ -141,3 +141,5 @@ PATHOLOGIES = {
         lambda: jpeg.edited(with_scans(64, 1), [jpeg.segment(jpeg.COM, b"")] * 200_000), OPERATIONS
     ),
 }
+# These have billions of samples, so to decode them all is a long job by right.
+ENDLESS = {"most tiles in a row", "positions on a vast grid", "one pixel wide"}

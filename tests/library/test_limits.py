@@ -153,6 +153,22 @@ def test_low_limits_do_not_fail_the_test_of_a_device(new_cuda):
         assert job.encode(gpu) == Job(job.source).encode(gpu)
 
 
+def test_limits_change_for_images_that_are_open(new_context):
+    context = new_context()
+
+    def set_limits(text):
+        call(context.lib.jet2k_context_set_limits, context.handle, text)
+
+    with context.open(blank(512)) as image:
+        set_limits(b"memory=9k")
+        with refused(Status.ERROR_ARGUMENT, "whole number"):
+            set_limits(b"memory=0,tiles=many")
+        with refused(Status.ERROR_LIMIT, "limit of 9000 bytes"):
+            image.decode()
+        set_limits(b"memory=0")
+        assert image.decode().status == Status.OK
+
+
 def test_the_environment_sets_the_limits_that_the_options_leave(new_context, monkeypatch):
     monkeypatch.setenv("JET2K_LIMITS", "tiles=3,pixels=1k,packets=4e1")
     with refused(Status.ERROR_LIMIT, '"pixels" limit is 1000$'):
