@@ -1,4 +1,4 @@
-/* Whatever comes out is a sound file, and from a sound file it has the same samples. */
+/* Whatever comes out has sound headers and packets, and from a sound file it has the same samples. */
 #include "support/encoding.h"
 
 static void check_result(jet2k_context *context, jet2k_image *source, const jet2k_recode_options *options,
@@ -7,13 +7,15 @@ static void check_result(jet2k_context *context, jet2k_image *source, const jet2
     File file = {recoded->output.data, recoded->output.size};
     jet2k_image *result = open_image(context, &file);
     EXPECT(result, "the recoded file does not open");
+    jet2k_report report;
+    EXPECT(!jet2k_inspect(result, NULL, NULL, &report) || hit_a_limit(report.status),
+           "the recoded file is at fault: %s", report.message);
     Canvas before, after;
     jet2k_decode_options request = {.view = JET2K_VIEW_COMPONENTS};
     jet2k_status status = decode(&after, result, &request);
-    EXPECT(!status || status == JET2K_ERROR_ARGUMENT || hit_a_limit(status),
-           "the recoded file is at fault: %s", after.report.message);
     request.reduce = options->reduce, request.layers = options->layers;
-    if (!decode(&before, source, &request) && !status) {
+    if (!decode(&before, source, &request) && !hit_a_limit(status)) {
+        EXPECT(!status, "only the recoded file is at fault: %s", after.report.message);
         EXPECT(before.channel_count == after.channel_count, "the number of components has changed");
         for (uint32_t c = 0; c < before.channel_count; c++) expect_same_channel(&before, &after, c, 0, 0);
     }
