@@ -63,7 +63,10 @@ bool jk_is_cancelled(void)
     if (!scope || !scope->call) return false;
     if (scope->call != scope || scope->requested) return scope->call->requested;
     if (jk_now() < scope->next_question) return false;
-    if (scope->cancel.requested(scope->cancel.user)) return scope->requested = true;
+    if (scope->cancel.requested(scope->cancel.user)) {
+        scope->requested = true;
+        return true;
+    }
     /* A slow callback must not take all the time. */
     scope->next_question = jk_now() + jk_question_interval;
     return false;
