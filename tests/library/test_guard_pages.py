@@ -57,11 +57,13 @@ def test_the_guards_work(side, offset):
 def check_decoding(contexts, rng, data, sample=None, **options):
     """Into an arrangement that is drawn, as is the type unless it is given."""
     with contexts[0].open(data) as image:
-        expected = image.decode(**options).planes
+        decoded = image.decode(**options)
         sample = sample or rng.choice(
             sample_types([Channel(c.bits, c.is_signed) for c in image.channels(**options)])
         )
-    arrangement = sample, *rng.choice(ARRANGEMENTS)
+    expected, arrangement = decoded.planes, (sample, *rng.choice(ARRANGEMENTS))
+    if decoded.shape.subsampled and arrangement[1] is not None:  # even if its planes are of one size
+        arrangement = sample, Layout.PLANAR
     for side in Side:
         source = guarded_input(side, data)
         surface = GuardedSurface(side, [plane.shape for plane in expected], *arrangement)
