@@ -172,7 +172,8 @@ static jet2k_status start_batch(Batch *batch, bool to_tensor, jet2k_report *repo
     size_t most = ITEMS_AT_ONCE;
     for (size_t i = 0; i < count && count > ITEMS_AT_ONCE; i++)
         if (names_a_gpu(route_of_item(batch, &batch->items[i]).path)) {
-            most = CLAMP(memory->limit / MEMORY_LIMIT_PER_ITEM, ITEMS_AT_ONCE, ITEMS_AT_ONCE_ON_GPU);
+            const uint64_t limit = memory->limit; /* read once, since another thread may change it */
+            most = CLAMP(limit / MEMORY_LIMIT_PER_ITEM, ITEMS_AT_ONCE, ITEMS_AT_ONCE_ON_GPU);
             break;
         }
     batch->capacity = MIN(count, most);

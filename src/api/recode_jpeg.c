@@ -155,7 +155,8 @@ static size_t recode_gathering(jet2k_context *context, jet2k_recode_item *items,
 {
     Memory *memory = &context->engine.memory;
     Gathering gathering = {context, {.memory = memory}};
-    const size_t most = MIN(count, CLAMP(memory->limit >> 16, 1, MOST_TOGETHER));
+    const uint64_t limit = memory->limit; /* read once, since another thread may change it */
+    const size_t most = MIN(count, CLAMP(limit >> 16, 1, MOST_TOGETHER));
     size_t next = 0, paths = 0;
     if (!make_room(&gathering, most, &items->report)) {
         do {
@@ -164,7 +165,7 @@ static size_t recode_gathering(jet2k_context *context, jet2k_recode_item *items,
             paths += !item->image && item->source.path;
             add_item(&gathering, item, threads);
         } while (next < count && gathering.count < most && paths < MOST_PATHS_TOGETHER &&
-                 gathering.arena.size < MIN(MOST_BYTES_TOGETHER, memory->limit / 8));
+                 gathering.arena.size < MIN(MOST_BYTES_TOGETHER, limit / 8));
         run_gathering(&gathering);
     }
     jk_arena_free(&gathering.arena);

@@ -29,6 +29,8 @@ static Digest encode_somehow(void *context, unsigned number)
     enum { CLASSIC_HEIGHT = 70 }; /* enough for all the threads */
     jet2k_figure figures[8];
     if (!jet2k_take_profile(context, figures, COUNT_OF(figures))) return FAILED;
+    if (jet2k_context_set_limits(context, number % 2 ? "memory=1G,tiles=99" : "memory=0,tiles=0", NULL))
+        return FAILED;
     switch (number) {
     case 0: return encoded_and_decoded(context, encoding_of(HEIGHT, (Options){.tile = {200, 150}}));
     case 1:
