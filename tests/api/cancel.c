@@ -349,6 +349,7 @@ static void make_jpeg(const Case *c, Result *file)
 static const Result *prepare(const Case *c)
 {
     static Result file, expected;
+    alarm(SECONDS_FOR_A_HANG);
     run.of = c, run.cancel = (jet2k_cancel){0}, run.caller = pthread_self(), run.misbehaved = false;
     start_context(1);
     operate(encode, 0);
@@ -488,7 +489,6 @@ int main(void)
 #ifdef STANDIN_NVJPEG_PATH
     if (!dlopen(STANDIN_NVJPEG_PATH, RTLD_NOW)) return puts(dlerror()), EXIT_FAILURE;
 #endif
-    alarm(SECONDS_FOR_A_HANG);
     jk_question_interval = 0;
     for (uint32_t i = 0; i < ROOM; i++)
         pixels[i] = (uint8_t)(i / CHANNELS % 61 + (i * i * 2654435761u >> 27));
