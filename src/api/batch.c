@@ -195,6 +195,7 @@ static jet2k_status run_batch(jet2k_context *context, jet2k_batch_item *items, s
     jet2k_report report = {0};
     if (start_batch(&batch, to_tensor, &report)) {
         for (size_t i = 0; i < count; i++) items[i].report = report;
+        if (tensor && report.status != JET2K_ERROR_ARGUMENT) zero_failed_items(&batch);
         return report.status;
     }
     CancelScope scope;

@@ -39,7 +39,7 @@ const char *jet2k_status_text(jet2k_status status)
     case JET2K_ERROR_UNSUPPORTED: return "unsupported feature";
     case JET2K_ERROR_LIMIT: return "limit exceeded";
     case JET2K_ERROR_MEMORY: return "out of memory";
-    case JET2K_ERROR_IO: return "input could not be read";
+    case JET2K_ERROR_IO: return "reading or writing failed";
     case JET2K_ERROR_CANCELLED: return "cancelled";
     case JET2K_ERROR_DEVICE: return "device failure";
     }

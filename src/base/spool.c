@@ -109,7 +109,8 @@ jet2k_status jk_spool_read(const Spool *spool, uint64_t address, void *buffer, s
         if (bytes)
             memcpy(to, bytes, piece);
         else
-            TRY(jk_source_read(&spool->file, address, to, piece, report));
+            REQUIRE(!jk_source_read(&spool->file, address, to, piece, report), report, JET2K_ERROR_IO,
+                    "cannot read back a temporary file in %s: %s", temporary_folder(), strerror(errno));
     }
     return JET2K_OK;
 }
