@@ -1,18 +1,20 @@
 #include "codec.h"
 
-#include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 
-static jet2k_context *context;
-static jet2k_report context_report;
-
-static void create_context(void) { jet2k_context_create(NULL, &context, &context_report); }
-
+/* A failure is not kept, since memory may be free the next time. */
 jet2k_context *shared_context(const Codec *codec)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_context);
-    return succeeded(codec, &context_report) ? context : NULL;
+    static _Atomic(jet2k_context *) shared;
+    if (shared) return shared;
+    jet2k_context *created;
+    jet2k_report report;
+    jet2k_context_create(NULL, &created, &report);
+    if (!succeeded(codec, &report)) return NULL;
+    if (!atomic_compare_exchange_strong(&shared, &(jet2k_context *){NULL}, created))
+        jet2k_context_destroy(created);
+    return shared;
 }
 
 void tell(const Handler *handler, const char *format, ...)
@@ -32,7 +34,11 @@ const char *opj_version(void) { return OPENJPEG_VERSION; }
 
 OPJ_BOOL opj_has_thread_support(void) { return true; }
 
-int opj_get_num_cpus(void) { return shared_context(&(Codec){0}) ? (int)jet2k_context_threads(context) : 1; }
+int opj_get_num_cpus(void)
+{
+    const jet2k_context *context = shared_context(&(Codec){0});
+    return context ? (int)jet2k_context_threads(context) : 1;
+}
 
 static long default_threads(void)
 {

@@ -26,10 +26,12 @@ static void await(sem_t *signal)
 static int read_here(Input *input, uint64_t offset, void *buffer, size_t size)
 {
     Stream *stream = input->stream;
-    if (offset != stream->position && !stream->seek((OPJ_OFF_T)offset, stream->user)) return -1;
+    bool is_there = offset == stream->position;
+    stream->position = UINT64_MAX; /* where a seek that fails has left it */
+    if (!is_there && !stream->seek((OPJ_OFF_T)offset, stream->user)) return -1;
     stream->position = offset;
     if (read_stream(stream, buffer, size) == size) return 0;
-    input->size = MIN(input->size, stream->position);
+    if (!stream->error) input->size = MIN(input->size, stream->position);
     return -1;
 }
 
@@ -84,6 +86,7 @@ static bool copy_stream(Input *input, const Codec *codec)
         REQUIRE(grown, codec, "there is not enough memory to hold a stream that cannot seek");
         input->copy = grown;
         input->size += read_stream(input->stream, grown + input->size, capacity - input->size);
+        REQUIRE(!input->stream->error, codec, "cannot read the file: %s", strerror(input->stream->error));
     }
     return true;
 }

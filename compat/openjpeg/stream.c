@@ -1,5 +1,6 @@
 #include "stream.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 opj_stream_t *opj_stream_create(OPJ_SIZE_T p_buffer_size, OPJ_BOOL p_is_input)
@@ -53,6 +54,12 @@ void opj_stream_set_user_data_length(opj_stream_t *p_stream, OPJ_UINT64 data_len
     if (p_stream) ((Stream *)p_stream)->length = data_length;
 }
 
+static OPJ_SIZE_T read_file(void *buffer, OPJ_SIZE_T size, void *file)
+{
+    clearerr(file);
+    return fread(buffer, 1, size, file);
+}
+
 /* Callbacks end with 0 or with (size_t)-1. */
 size_t read_stream(Stream *stream, void *buffer, size_t size)
 {
@@ -62,6 +69,7 @@ size_t read_stream(Stream *stream, void *buffer, size_t size)
         if (!count || count > size - done) break;
         done += count;
     }
+    stream->error = done < size && stream->read == read_file && ferror(stream->user) ? errno : 0;
     stream->position += done;
     return done;
 }
@@ -77,11 +85,6 @@ int write_stream(void *stream, const void *data, size_t size)
 }
 
 /* ---- Files */
-
-static OPJ_SIZE_T read_file(void *buffer, OPJ_SIZE_T size, void *file)
-{
-    return fread(buffer, 1, size, file);
-}
 
 /* A full disk could not be reported when the file is closed. */
 static OPJ_SIZE_T write_file(void *data, OPJ_SIZE_T size, void *file)

@@ -14,6 +14,7 @@ typedef struct Stream {
     void *user;
     uint64_t length; /* 0 if it is not known; it may be more than there is */
     uint64_t position;
+    int error; /* the errno of the last read; a program's callback cannot tell a failure from an end */
 } Stream;
 
 /* Returns how many bytes there were. */
