@@ -1,3 +1,4 @@
+#include "app/allocators.h"
 #include "app/console.h"
 #include "app/temporary.h"
 #include "commands/commands.h"
@@ -111,9 +112,11 @@ static ExitCode dispatch(int count, char **arguments)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* tells text_escape what is printable */
+    install_allocators();
     ExitCode code = dispatch(argc - 1, argv + 1);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        print_message("cannot write standard output: %s", strerror(errno));
+    int error = flush_standard_output();
+    if (error) {
+        print_message("cannot write standard output: %s", write_error_text(error));
         return EXIT_FAILED;
     }
     return (int)code;

@@ -1,5 +1,7 @@
 #include "app/batch.h"
 
+#include "app/temporary.h"
+
 #include <errno.h>
 #include <fts.h>
 #include <stdlib.h>
@@ -69,6 +71,7 @@ static void add_folder(Batch *batch, const char *path)
         case FTS_ERR:
         case FTS_NS: add_unreadable(batch, entry->fts_path, entry->fts_errno); break;
         default:
+            if (is_temporary_name(entry->fts_name)) break;
             if (is_wanted(batch, entry))
                 add_job(batch, entry->fts_path, entry->fts_statp)->in_folder = true;
             else

@@ -1,5 +1,6 @@
 #include "app/console.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,21 @@ static char *escaped_line(const char *format, va_list arguments)
     char *line = text_escape(text, strlen(text));
     free(text);
     return line;
+}
+
+int flush_standard_output(void)
+{
+    static int first_error; /* guarded by the lock of stdout */
+    flockfile(stdout);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !first_error) first_error = errno ? errno : EIO;
+    int error = first_error;
+    funlockfile(stdout);
+    return error;
+}
+
+const char *write_error_text(int error)
+{
+    return error == EPIPE ? "the reader closed the pipe" : strerror(error);
 }
 
 void print_line(const char *format, ...)
@@ -33,7 +49,7 @@ void print_message(const char *format, ...)
     va_start(arguments, format);
     char *line = escaped_line(format, arguments);
     va_end(arguments);
-    fflush(stdout);
+    flush_standard_output();
     flockfile(stderr);
     fprintf(stderr, "%sjet2k: %s\n%s", *progress_line ? ERASE_LINE : "", line, progress_line);
     funlockfile(stderr);

@@ -13,4 +13,8 @@ void print_message(const char *format, ...) PRINTF_LIKE(1);
 void show_progress(double fraction, const char *caption);
 void hide_progress(void);
 
+/* Returns the errno of the first write there that failed, or 0. */
+int flush_standard_output(void);
+const char *write_error_text(int error);
+
 #endif

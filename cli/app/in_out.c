@@ -79,17 +79,51 @@ static size_t report_clashes(Job *jobs, size_t count)
     return clashes;
 }
 
+static bool replaces_its_input(const Job *job)
+{
+    struct stat status;
+    return stat(job->output, &status) == 0 && status.st_dev == job->input_id.device &&
+           status.st_ino == job->input_id.inode;
+}
+
+/* Among its own inputs, a run that resumes finds the outputs of the last. `sorted` is in order of output. */
+static bool is_earlier_output(const Job *job, const Job *sorted, size_t count)
+{
+    if (!job->in_folder || GIVEN(job->options, FORCE) || !replaces_its_input(job)) return false;
+    const Job *found = bsearch(job, sorted, count, sizeof *sorted, compare_outputs);
+    return (found > sorted && !compare_outputs(found - 1, job)) ||
+           (found + 1 < sorted + count && !compare_outputs(found + 1, job));
+}
+
+static size_t copy_jobs_in_folder(const Batch *batch, Job *copies)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->jobs[i].in_folder) copies[count++] = batch->jobs[i];
+    return count;
+}
+
+static void drop_earlier_outputs(Batch *batch, Job *copies)
+{
+    size_t count = copy_jobs_in_folder(batch, copies), kept = 0;
+    qsort(copies, count, sizeof *copies, compare_outputs);
+    for (size_t i = 0; i < batch->count; i++) {
+        Job job = batch->jobs[i];
+        if (!is_earlier_output(&job, copies, count))
+            batch->jobs[i] = batch->jobs[kept], batch->jobs[kept++] = job;
+    }
+    while (batch->count > kept) job_free(&batch->jobs[--batch->count]);
+}
+
 static bool name_outputs_in_folder(Batch *batch, const char *in, const char *out, const char *extension)
 {
-    Job *copies = allocated(calloc(batch->count + 1, sizeof *copies));
-    size_t count = 0;
     for (size_t i = 0; i < batch->count; i++) {
         Job *job = &batch->jobs[i];
-        if (!job->in_folder) continue;
-        job->output = mirrored_path(batch, job->input + strlen(in), out, extension);
-        copies[count++] = *job;
+        if (job->in_folder) job->output = mirrored_path(batch, job->input + strlen(in), out, extension);
     }
-    size_t clashes = report_clashes(copies, count);
+    Job *copies = allocated(calloc(batch->count + 1, sizeof *copies));
+    drop_earlier_outputs(batch, copies);
+    size_t clashes = report_clashes(copies, copy_jobs_in_folder(batch, copies));
     free(copies);
     if (clashes) print_message("nothing was written: rename those files, or move them apart");
     return !clashes;

@@ -35,7 +35,9 @@ bool input_read(const Input *input, uint64_t offset, void *buffer, size_t size)
     for (size_t done = 0; done < size;) {
         off_t position = (off_t)(input->start + offset + done);
         ssize_t count = pread(fileno(input->file), (char *)buffer + done, size - done, position);
-        if (count <= 0) return false;
+        if (count <= 0)
+            return job_fail(input->job, "cannot read %s: %s", input->name,
+                            count ? strerror(errno) : "it has shrunk since it was opened");
         done += (size_t)count;
     }
     return true;
@@ -86,7 +88,7 @@ static bool read_stream(Input *input, Job *job, const InputKind *kind)
 bool input_open(Input *input, Job *job, const char *path, const InputKind *kind)
 {
     bool is_standard = strcmp(path, "-") == 0;
-    *input = (Input){.file = is_standard ? stdin : fopen(path, "rb")};
+    *input = (Input){.job = job, .name = "it", .file = is_standard ? stdin : fopen(path, "rb")};
     struct stat status;
     if (!input->file || fstat(fileno(input->file), &status) != 0) return fail_to_read(job);
     job->input_id = (FileId){status.st_dev, status.st_ino};
@@ -102,7 +104,7 @@ void input_close(Input *input)
 {
     if (input->file && input->file != stdin) fclose(input->file);
     free(input->memory);
-    *input = (Input){0};
+    *input = (Input){.job = input->job, .name = input->name};
 }
 
 typedef struct Cursor {
@@ -150,6 +152,13 @@ FILE *input_stream(const Input *input)
     FILE *stream = allocated(fopencookie(cursor, "rb", functions));
     setvbuf(stream, cursor->buffer, _IOFBF, sizeof cursor->buffer);
     return stream;
+}
+
+bool get_shape_if_any(Job *job, jet2k_image *image, jet2k_shape *shape)
+{
+    jet2k_report report;
+    if (jet2k_get_shape(image, NULL, shape, &report) == JET2K_ERROR_MEMORY) job_accept(job, &report);
+    return report.status == JET2K_OK;
 }
 
 void with_image(Job *job, void (*use)(Job *job, jet2k_image *image))

@@ -2,6 +2,7 @@
 
 #include "app/console.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,13 +11,12 @@ const char *job_name(const Job *job) { return strcmp(job->input, "-") == 0 ? "st
 /* Takes ownership of `cause`. */
 static void worsen(Job *job, Outcome outcome, char *cause)
 {
-    if (outcome <= job->outcome) {
-        free(cause);
-        return;
-    }
-    free(job->cause);
-    job->cause = cause;
-    job->outcome = outcome;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    bool is_worse = outcome > job->outcome;
+    free(is_worse ? job->cause : cause);
+    if (is_worse) job->cause = cause, job->outcome = outcome;
+    pthread_mutex_unlock(&lock);
 }
 
 bool job_fail(Job *job, const char *format, ...)
@@ -30,7 +30,7 @@ bool job_fail(Job *job, const char *format, ...)
 
 void job_warn(const Job *job, const char *format, ...)
 {
-    if (GIVEN(job->options, QUIET)) return;
+    if (GIVEN(job->options, QUIET) || job->outcome == OUTCOME_FAILED) return;
     va_list arguments;
     va_start(arguments, format);
     char *text = text_vformat(format, arguments);

@@ -29,7 +29,7 @@ typedef struct Job {
     jet2k_context *context;
     uint32_t threads; /* its share of the context's; 0: all */
 
-    Outcome outcome;
+    _Atomic Outcome outcome;
     char *cause;         /* of a partial or failed outcome */
     jet2k_status status; /* the library's, if that is the cause */
     uint32_t warnings;   /* the library's, each told once */
@@ -38,7 +38,8 @@ typedef struct Job {
 /* The input as messages name it. */
 const char *job_name(const Job *job);
 
-/* Keeps the first failure, since later ones follow from it. Returns false. */
+/* Keeps the first failure, since later ones follow from it, as do later warnings. Any thread may call it.
+ * Returns false. */
 bool job_fail(Job *job, const char *format, ...) PRINTF_LIKE(2);
 void job_warn(const Job *job, const char *format, ...) PRINTF_LIKE(2);
 /* Takes over what a library call had to say. Returns whether there is a picture to go on with. */

@@ -1,5 +1,7 @@
 #include "app/output.h"
 
+#include "app/console.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -9,7 +11,7 @@
 
 bool output_fail(const Output *output)
 {
-    const char *reason = errno == EPIPE ? "the reader closed the pipe" : strerror(errno);
+    const char *reason = write_error_text(errno);
     if (output->stream && (!output->file || ferror(output->file)))
         return job_fail(output->job, "cannot prepare %s in %s: %s", output->name, spool_folder(), reason);
     return job_fail(output->job, "cannot write %s: %s", output->name, reason);
@@ -95,6 +97,7 @@ bool output_open(Output *output, Job *job, const char *path, bool must_seek)
 
 bool output_write(Output *output, const void *data, size_t size)
 {
+    if (output->job->outcome == OUTCOME_FAILED) return false;
     return !size || fwrite(data, 1, size, output->file) == size || output_fail(output);
 }
 
@@ -123,16 +126,27 @@ static void close_files(Output *output)
         if (files[i] && fclose(files[i]) != 0) output_fail(output);
 }
 
+/* Returns the output that could not get its name, if there is one. The others then give theirs back. */
+static const Output *name_files(Output *outputs, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        Temporary *temporary = &outputs[i].temporary;
+        if (!temporary->path || (i ? temporary_swap : temporary_rename)(temporary, outputs[i].target))
+            continue;
+        int error = errno;
+        for (size_t k = i + 1; k < count; k++) temporary_swap_back(&outputs[k].temporary, outputs[k].target);
+        errno = error;
+        return &outputs[i];
+    }
+    return NULL;
+}
+
 void outputs_close(Job *job, Output *outputs, size_t count)
 {
     for (size_t i = 0; i < count; i++) close_files(&outputs[i]);
 
-    const Output *unnamed = NULL;
     hold_temporaries();
-    for (size_t i = count; i-- > 0 && job->outcome != OUTCOME_FAILED && !unnamed;) {
-        Output *output = &outputs[i];
-        if (output->temporary.path && !temporary_rename(&output->temporary, output->target)) unnamed = output;
-    }
+    const Output *unnamed = job->outcome == OUTCOME_FAILED ? NULL : name_files(outputs, count);
     release_temporaries();
     if (unnamed) output_fail(unnamed);
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -78,6 +79,8 @@ int temporary_create(Temporary *temporary, const char *neighbour, mode_t mode)
     }
 }
 
+bool is_temporary_name(const char *name) { return fnmatch(".jet2k-[0-9]*-[0-9]*.tmp", name, 0) == 0; }
+
 static void forget(Temporary *temporary)
 {
     *temporary->link = temporary->next;
@@ -91,6 +94,27 @@ bool temporary_rename(Temporary *temporary, const char *path)
     if (rename(temporary->path, path) != 0) return false;
     forget(temporary);
     return true;
+}
+
+static bool exchange(const Temporary *temporary, const char *path)
+{
+    return renameat2(AT_FDCWD, temporary->path, AT_FDCWD, path, RENAME_EXCHANGE) == 0;
+}
+
+/* On a file system that cannot exchange, the old file is replaced for good. */
+bool temporary_swap(Temporary *temporary, const char *path)
+{
+    if (exchange(temporary, path)) return true;
+    temporary->took_new_name = access(path, F_OK) != 0;
+    return temporary_rename(temporary, path);
+}
+
+void temporary_swap_back(Temporary *temporary, const char *path)
+{
+    if (temporary->path)
+        exchange(temporary, path);
+    else if (temporary->took_new_name)
+        unlink(path);
 }
 
 void temporary_remove(Temporary *temporary)

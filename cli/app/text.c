@@ -1,5 +1,6 @@
 #include "app/text.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,9 @@
 void *allocated(void *memory)
 {
     if (!memory) {
+        /* A second thread in exit() could end the program while the first still removes its files. */
+        static pthread_mutex_t ending = PTHREAD_MUTEX_INITIALIZER;
+        pthread_mutex_lock(&ending);
         fputs("jet2k: out of memory\n", stderr);
         exit(EXIT_FAILURE);
     }

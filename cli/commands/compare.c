@@ -110,7 +110,7 @@ void compare_with_input(Output *output, Reader *reader, bool lossless)
         output_fail(output);
         return;
     }
-    Input result = {0};
+    Input result = {.job = output->job, .name = "the result back"};
     input_use_file(&result, output->file, 0, ftello(output->file));
     compare_source_with_input(&result.source, reader, lossless);
 }

@@ -1,6 +1,7 @@
 #include "commands/info.h"
 
 #include "app/batch.h"
+#include "app/console.h"
 #include "commands/commands.h"
 
 #include <limits.h>
@@ -54,7 +55,8 @@ static void describe_image(Job *job, jet2k_image *image)
         return;
     }
     facts.damage = status == JET2K_OK ? NULL : report.message;
-    facts.has_picture = jet2k_get_shape(image, NULL, &facts.picture, NULL) == JET2K_OK;
+    facts.has_picture = get_shape_if_any(job, image, &facts.picture);
+    if (job->outcome == OUTCOME_FAILED) return;
     list_names(&facts, report.warnings);
     (GIVEN(job->options, JSON) ? print_facts_as_json : print_facts_as_text)(&facts);
 }
@@ -64,7 +66,7 @@ static ExitCode run_info(const Options *options, jet2k_context *context)
 {
     Batch batch = {.options = options, .context = context, .kind = &jpeg2000_input};
     for (int i = 0; i < options->operand_count; i++) batch_add(&batch, options->operands[i]);
-    for (size_t i = 0; i < batch.count && !ferror(stdout); i++) {
+    for (size_t i = 0; i < batch.count && !flush_standard_output(); i++) {
         Job *job = &batch.jobs[i];
         if (i && !GIVEN(options, JSON)) putchar('\n');
         if (job->outcome != OUTCOME_FAILED) with_image(job, describe_image);

@@ -1,5 +1,7 @@
 #include "commands/metadata.h"
 
+#include "app/input.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -183,13 +185,13 @@ static bool reorders_colours(const jet2k_image *image, const jet2k_box *box)
     return false;
 }
 
-void warn_of_unwrapping(const Job *job, jet2k_image *image)
+void warn_of_unwrapping(Job *job, jet2k_image *image)
 {
     const jet2k_info *info = jet2k_get_info(image);
     if (info->container == JET2K_CONTAINER_NONE) return;
     Metadata metadata = {.icc_profile = info->icc_profile, .pixels_per_metre_x = info->pixels_per_metre_x};
     jet2k_shape shape = {0};
-    jet2k_get_shape(image, NULL, &shape, NULL);
+    get_shape_if_any(job, image, &shape);
     shape.colour = info->colour;
     gather_boxes(&metadata, job, image, "a bare codestream");
     warn_of_bare_codestream(job, &shape, &metadata);

@@ -23,6 +23,6 @@ void boxes_free(Boxes *boxes);
 void warn_of_bare_codestream(const Job *job, const jet2k_shape *shape, const Metadata *metadata);
 
 /* The same for a file that is recoded. */
-void warn_of_unwrapping(const Job *job, jet2k_image *image);
+void warn_of_unwrapping(Job *job, jet2k_image *image);
 
 #endif

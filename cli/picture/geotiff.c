@@ -1,6 +1,8 @@
 /* A GeoJP2 box is a tiny GeoTIFF file whose tags describe the JPEG 2000 picture. */
 #include "picture/tiff_file.h"
 
+#include <errno.h>
+
 enum {
     TAG_PIXEL_SCALE = 33550,
     TAG_TIE_POINTS = 33922,
@@ -31,12 +33,13 @@ static uint32_t get_values(TIFF *from, uint32_t tag, TIFFDataType type, void **v
     uint32_t count;
     bool found =
         field && TIFFFieldReadCount(field) == TIFF_VARIABLE2 && TIFFGetField(from, tag, &count, values);
+    if (found && count && errno == ENOMEM) allocated(*values); /* libtiff does not tell of this one */
     return found && *values ? count : 0;
 }
 
 static bool copy_tags(TIFF *from, TIFF *to)
 {
-    TIFFMergeFieldInfo(to, fields, COUNT_OF(fields));
+    allocated(TIFFMergeFieldInfo(to, fields, COUNT_OF(fields)) == 0 ? to : NULL);
     bool copied = false;
     for (const TIFFFieldInfo *field = fields; field < fields + COUNT_OF(fields); field++) {
         void *values;
@@ -46,10 +49,9 @@ static bool copy_tags(TIFF *from, TIFF *to)
     return copied;
 }
 
-bool tiff_set_georeferencing(TIFF *tiff, const Metadata *metadata)
+bool tiff_set_georeferencing(Job *job, TIFF *tiff, const Metadata *metadata)
 {
-    TiffFile file = {.file = fmemopen(metadata->geotiff.data, metadata->geotiff.size, "rb")};
-    if (!file.file) return false;
+    TiffFile file = {job, allocated(fmemopen(metadata->geotiff.data, metadata->geotiff.size, "rb"))};
     TIFF *box = tiff_open(&file, "r");
     bool copied = box && copy_tags(box, tiff);
     if (box) TIFFClose(box);
@@ -69,7 +71,7 @@ static bool write_box(TIFF *from, TIFF *box)
     return copy_tags(from, box) && TIFFWriteRawStrip(box, 0, &(uint8_t){0}, 1) == 1 && TIFFFlush(box);
 }
 
-Bytes tiff_get_georeferencing(TIFF *tiff)
+Bytes tiff_get_georeferencing(Job *job, TIFF *tiff)
 {
     enum { ROOM_FOR_DIRECTORY = 1024 };
     size_t count = 0;
@@ -79,7 +81,7 @@ Bytes tiff_get_georeferencing(TIFF *tiff)
 
     size_t capacity = count * sizeof(double) + ROOM_FOR_DIRECTORY;
     Bytes bytes = {.data = allocated(calloc(capacity, 1))};
-    TiffFile file = {.file = allocated(fmemopen(bytes.data, capacity, "w+b"))};
+    TiffFile file = {job, allocated(fmemopen(bytes.data, capacity, "w+b"))};
     TIFF *box = allocated(tiff_open(&file, "wl"));
     allocated(write_box(tiff, box) ? box : NULL); /* nothing else can make it fail */
     TIFFClose(box);

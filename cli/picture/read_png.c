@@ -1,3 +1,4 @@
+#include "picture/png_memory.h"
 #include "picture/reader.h"
 #include "picture/samples.h"
 
@@ -48,7 +49,8 @@ static void close_png(void *state)
 static void create_decoder(Reader *reader, Png *file)
 {
     png_destroy_read_struct(&file->png, &file->info, NULL);
-    file->png = allocated(png_create_read_struct(PNG_LIBPNG_VER_STRING, reader, on_error, on_warning));
+    file->png = allocated(png_create_read_struct_2(PNG_LIBPNG_VER_STRING, reader, on_error, on_warning,
+                                                   reader->job, allocate_for_png, NULL));
     file->info = allocated(png_create_info_struct(file->png));
     rewind(reader->stream);
 }

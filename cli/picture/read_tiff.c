@@ -202,7 +202,7 @@ bool open_tiff(Reader *reader)
     Tiff *file = reader->state = allocated(calloc(1, sizeof *file));
     reader->close = close_tiff;
     reader->read = read_rows;
-    file->file.file = reader->stream;
+    file->file = (TiffFile){reader->job, reader->stream};
     file->page.tiff = tiff_open(&file->file, "r");
     if (!file->page.tiff) return fail_in_libtiff(reader->job, file);
     if (!describe_tiff(reader, &file->page)) return false;

@@ -137,9 +137,11 @@ static void get_metadata(Reader *reader, TIFF *tiff)
     Metadata *metadata = &reader->metadata;
     uint32_t size;
     void *data;
-    if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &data)) reader_set_icc_profile(reader, data, size);
-    if (TIFFGetField(tiff, TIFFTAG_XMLPACKET, &size, &data)) reader_set_xmp(reader, data, size);
-    metadata->geotiff = tiff_get_georeferencing(tiff);
+    if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &data) && size)
+        reader_set_icc_profile(reader, allocated(data), size);
+    if (TIFFGetField(tiff, TIFFTAG_XMLPACKET, &size, &data) && size)
+        reader_set_xmp(reader, allocated(data), size);
+    metadata->geotiff = tiff_get_georeferencing(reader->job, tiff);
 
     float x, y;
     uint16_t unit = get_short(tiff, TIFFTAG_RESOLUTIONUNIT);

@@ -35,7 +35,7 @@ static bool may_be_picture(jet2k_context *context, const jet2k_source *source)
     FILE *file = fopen(source->path, "rb");
     if (!file) return true;
     uint8_t start[SIGNATURE_SIZE];
-    bool may_be = fread(start, sizeof start, 1, file) && opener_for(start);
+    bool may_be = fread(start, sizeof start, 1, file) ? opener_for(start) != NULL : ferror(file);
     fclose(file);
     return may_be;
 }

@@ -2,11 +2,19 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
+
+/* libtiff takes no allocator, and without the memory for a tag it complains and carries on. */
+static void check_memory(const TiffFile *file)
+{
+    if (file && errno == ENOMEM) job_fail(file->job, "out of memory in libtiff");
+}
 
 static void keep_error(thandle_t handle, const char *module, const char *format, va_list arguments)
 {
     (void)module;
     TiffFile *file = handle;
+    check_memory(file);
     if (file && !*file->message) vsnprintf(file->message, sizeof file->message, format, arguments);
 }
 
@@ -14,6 +22,7 @@ static void keep_warning(thandle_t handle, const char *module, const char *forma
 {
     (void)module;
     TiffFile *file = handle;
+    if (!strstr(format, "Unknown field")) check_memory(file);
     if (file && !*file->warning) vsnprintf(file->warning, sizeof file->warning, format, arguments);
 }
 
@@ -67,5 +76,9 @@ TIFF *tiff_open(TiffFile *file, const char *mode)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
-    return TIFFClientOpen("TIFF", mode, file, read_bytes, write_bytes, seek, leave_open, size_of, NULL, NULL);
+    errno = 0;
+    TIFF *tiff =
+        TIFFClientOpen("TIFF", mode, file, read_bytes, write_bytes, seek, leave_open, size_of, NULL, NULL);
+    if (!tiff) check_memory(file);
+    return tiff;
 }

@@ -8,6 +8,7 @@
 #include <tiffio.h>
 
 typedef struct TiffFile {
+    Job *job;
     FILE *file;
     int write_error;   /* the first errno */
     char message[160]; /* libtiff's first error */
@@ -18,8 +19,8 @@ typedef struct TiffFile {
 TIFF *tiff_open(TiffFile *file, const char *mode);
 
 /* Copies the tags of the picture's GeoJP2 box. False if it has none. */
-bool tiff_set_georeferencing(TIFF *tiff, const Metadata *metadata);
+bool tiff_set_georeferencing(Job *job, TIFF *tiff, const Metadata *metadata);
 /* The contents of a GeoJP2 box with the file's GeoTIFF tags; empty if it has none. */
-Bytes tiff_get_georeferencing(TIFF *tiff);
+Bytes tiff_get_georeferencing(Job *job, TIFF *tiff);
 
 #endif

@@ -1,4 +1,5 @@
 #include "picture/format.h"
+#include "picture/png_memory.h"
 #include "picture/samples.h"
 
 #include <math.h>
@@ -150,8 +151,8 @@ bool write_png(const Picture *picture, Output *output)
 {
     warn_of_new_meaning(picture);
     Writer writer = {picture, output, .depth = stored_depth(&picture->shape)};
-    writer.png =
-        allocated(png_create_write_struct(PNG_LIBPNG_VER_STRING, picture->job, on_error, on_warning));
+    writer.png = allocated(png_create_write_struct_2(PNG_LIBPNG_VER_STRING, picture->job, on_error,
+                                                     on_warning, picture->job, allocate_for_png, NULL));
     writer.info = allocated(png_create_info_struct(writer.png));
     bool ok = write_header(&writer) && picture->stream(picture, write_rows, &writer) && write_end(&writer);
     png_destroy_write_struct(&writer.png, &writer.info);

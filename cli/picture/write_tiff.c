@@ -84,7 +84,7 @@ static void set_metadata(TIFF *tiff, const Picture *picture)
         TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)metadata->icc_profile_size, metadata->icc_profile);
     if (metadata->xmp.size)
         TIFFSetField(tiff, TIFFTAG_XMLPACKET, (uint32_t)metadata->xmp.size, metadata->xmp.data);
-    if (metadata->geotiff.data && !tiff_set_georeferencing(tiff, metadata))
+    if (metadata->geotiff.data && !tiff_set_georeferencing(picture->job, tiff, metadata))
         job_warn(picture->job, "the GeoJP2 box has no georeferencing that can be read, and is left out");
 
     double x = metadata->pixels_per_metre_x * METRES_PER_INCH,
@@ -137,7 +137,7 @@ static bool write_rows(void *user, uint32_t plane, void *samples, uint32_t row_c
 
 bool write_tiff(const Picture *picture, Output *output)
 {
-    TiffFile file = {.file = output->file};
+    TiffFile file = {picture->job, output->file};
     Writer writer = {.bytes_per_row = bytes_per_row(&picture->shape)};
     writer.rows_per_strip = (uint32_t)((BYTES_PER_STRIP - 1) / writer.bytes_per_row + 1);
     writer.tiff = tiff_open(&file, needs_big_tiff(picture) ? "w8" : "w");
