@@ -33,6 +33,10 @@ endif()
 
 add_subdirectory(races)
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory(faults)
+endif()
+
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c api/*.c)
 foreach(source ${programs})
   string(REGEX REPLACE "(.*)/(.*)\\.c" "\\1_\\2" name ${source})
