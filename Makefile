@@ -17,9 +17,9 @@ JET2K_DATA ?= $(abspath ../shared/data)
 export JET2K_DATA
 
 BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libtiff-dev liblcms2-dev \
-                  libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev python3-dev
+                  libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev python3-dev help2man
 TEST_PACKAGES := libopenjp2-tools openjph-tools libjpeg-turbo-progs pocl-opencl-icd oclgrind \
-                 clang libgnustep-base-dev ccache git
+                 clang libgnustep-base-dev ccache git groff-base
 # The programs that the drop-in libopenjp2 is tested and timed with.
 OPENJPEG_CLIENTS := python3-pil gdal-bin imagemagick libvips-tools poppler-utils openslide-tools
 TEST_PACKAGES += $(OPENJPEG_CLIENTS)
@@ -41,10 +41,12 @@ C_SOURCES = $(shell find include src cli python compat tests bench -name '*.[chm
 build:
 	@$(NEED) $(BUILD_PACKAGES)
 	cmake --preset release --log-level=WARNING
-	cmake --build build/release --target jet2k jet2k_static jet2k_cli dropin
+	cmake --build build/release --target jet2k jet2k_static jet2k_cli dropin manual
 
 install: build
 	cmake --install build/release --prefix "$(PREFIX)"
+	@# The loader finds a new library in /usr/local/lib only once its cache has it.
+	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi
 
 clean:
 	rm -rf build

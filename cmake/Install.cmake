@@ -1,5 +1,6 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+include(cmake/Manual.cmake)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jet2k)
 install(TARGETS jet2k jet2k_static EXPORT jet2k INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
