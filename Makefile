@@ -6,7 +6,7 @@
 #   make sanitize   the same under ASan and UBSan
 #   make races      the tests of threads under ThreadSanitizer
 #   make lint       check formatting, clang-tidy, ruff and mypy; `make format` reformats
-#   make bench      time against OpenJPEG and OpenJPH; see bench/README.md
+#   make bench      time against OpenJPEG and OpenJPH, and draw docs/speed.svg; see bench/README.md
 #   make bench-python  time the Python package against C, imagecodecs, Pillow and pylibjpeg-openjpeg
 #   make bench-dropin  time programs on OpenJPEG and on the drop-in libopenjp2
 #   make gpu-check  check and time an NVIDIA card, installing nothing; `make gpu-rehearsal` needs no card
@@ -112,14 +112,19 @@ format: $(PYTHON_TOOLS)
 SUITES := $(if $(FILES),,ht classic ht-shapes wild threads batch jpeg encode recode huge)
 INPUTS := build/bench-inputs
 PEERS := $(if $(shell command -v micromamba),build/peers,/usr)
+RESULTS := build/bench.md
+# Only a run that has all of the chart's ratios redraws it.
+CHART_LACKS = $(filter-out $(SUITES),ht classic encode)$(filter --alone --filter%,$(ARGS))
 
+bench: SHELL := bash
 bench: build $(PYTHON_TOOLS) | $(PEERS)
 	@$(NEED) time $(if $(filter /usr,$(PEERS)),$(TEST_PACKAGES) libopenjph-dev)
 	$(VENV)/bin/python bench/make_inputs.py --data "$(JET2K_DATA)" --peers $(PEERS) --output $(INPUTS) $(SUITES)
 	cmake --preset release --log-level=WARNING -DJET2K_BENCH=ON -DJET2K_PEERS="$(abspath $(PEERS))" \
 	    -DJET2K_BENCH_INPUTS="$(abspath $(INPUTS))"
 	cmake --build build/release --target jet2k_bench
-	build/release/bench/jet2k_bench $(ARGS) $(SUITES) $(FILES)
+	set -o pipefail; build/release/bench/jet2k_bench $(ARGS) $(SUITES) $(FILES) | tee $(RESULTS)
+	$(if $(CHART_LACKS),,$(VENV)/bin/python bench/draw_chart.py $(RESULTS) docs/speed.svg)
 
 bench-dropin: build $(PYTHON_TOOLS)
 	@$(NEED) libopenjp2-tools python3-gdal $(OPENJPEG_CLIENTS)
