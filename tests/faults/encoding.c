@@ -29,6 +29,21 @@ static void encode(Trial *trial)
     keep_output(trial->results, &item.output);
 }
 
+/* The CPU fetches the samples, unless the options name the device. */
+static void encode_from_device(Trial *trial)
+{
+    jet2k_encode_item item = item_for(trial->setting);
+    jet2k_report *report = &trial->results->report;
+    const size_t size = WIDTH * HEIGHT * CHANNELS;
+    jet2k_buffer *buffer;
+    if (jet2k_buffer_create(trial->context, JET2K_BACKEND_CUDA, 0, size, &buffer, report)) return;
+    item.surface = (jet2k_surface){jet2k_buffer_data(buffer), size, .residency = JET2K_BACKEND_CUDA};
+    item.output = output_to(trial->results);
+    if (!jet2k_buffer_write(buffer, 0, noise, size, report))
+        jet2k_encode(trial->context, &item.picture, &item.surface, &item.options, &item.output, report);
+    jet2k_buffer_destroy(buffer);
+}
+
 /* It goes on after a failure, since every later call must repeat that. */
 static void push_rows(Trial *trial)
 {
@@ -85,13 +100,17 @@ static const Exercise exercises[] = {
         .tile_parts = JET2K_BY_RESOLUTION, .comment = "a comment")},
     {"classic", encode, CLASSIC(.region_of_interest = {4, 4, 8, 8})},
     {"classic_capped", encode, CLASSIC(.ratio = 3, .layers = 2)},
-    {"classic_psnr", encode, CLASSIC(.psnr = 30), LONG},
+    {"classic_ratios", encode, CLASSIC(.layers = 2, .layer_ratios = (const double[]){4}), LONG},
+    {"classic_doubling", encode, CLASSIC(.layers = 2), LONG},
+    {"classic_psnr", encode, CLASSIC(.psnr = 30, .layers = 2, .layer_psnrs = (const double[]){20}), LONG},
     {"rows", push_rows, HT()},
     {"rows_capped", push_rows, CLASSIC(.ratio = 3)},
     {"rows_psnr", push_rows, HT(.psnr = 30)},
     {"rows_spilled", push_rows, LARGE(JET2K_FORMAT_JPH), SPILLS},
     {"rows_psnr_spilled", push_rows, LARGE(JET2K_FORMAT_JPH, .psnr = 30), SPILLS},
     {"batch", encode_batch, HT()},
+    {"from_cuda", encode_from_device, HT(.backend = JET2K_BACKEND_CPU), ON_DEVICE | LONG},
+    {"on_cuda", encode_from_device, HT(), ON_DEVICE | LONG},
     {"cuda_batch", encode_batch, HT(.backend = JET2K_BACKEND_CUDA), ON_DEVICE | LONG},
 };
 

@@ -58,6 +58,20 @@ static void decode(Trial *trial)
     jet2k_decode(trial->image, trial->setting, &(jet2k_surface){result->bytes, shape.size}, &result->report);
 }
 
+static void decode_to_device(Trial *trial)
+{
+    Result *result = trial->results;
+    jet2k_shape shape;
+    jet2k_buffer *buffer;
+    if (!has_image(trial, IN_MEMORY) || jet2k_get_shape(trial->image, NULL, &shape, &result->report) ||
+        jet2k_buffer_create(trial->context, JET2K_BACKEND_CUDA, 0, shape.size, &buffer, &result->report))
+        return;
+    const jet2k_surface surface = {jet2k_buffer_data(buffer), shape.size, .residency = JET2K_BACKEND_CUDA};
+    if (!jet2k_decode(trial->image, trial->setting, &surface, &result->report))
+        jet2k_buffer_read(buffer, 0, result->bytes, result->size = shape.size, &result->report);
+    jet2k_buffer_destroy(buffer);
+}
+
 static int keep_rows(void *user, const jet2k_rows *rows, uint32_t plane_count)
 {
     (void)plane_count;
@@ -70,7 +84,7 @@ static int keep_rows(void *user, const jet2k_rows *rows, uint32_t plane_count)
 static void decode_rows(Trial *trial)
 {
     if (has_image(trial, BY_PATH))
-        jet2k_decode_rows(trial->image, NULL, &(jet2k_sink){keep_rows, trial->results},
+        jet2k_decode_rows(trial->image, trial->setting, &(jet2k_sink){keep_rows, trial->results},
                           &trial->results->report);
 }
 
@@ -146,13 +160,17 @@ static const Exercise exercises[] = {
     {"rows", decode_rows},
     {"batch", decode_batch},
     {"tensor", decode_tensor},
+    {"long_rows", decode_rows, NULL, LONG},
     {"first_decode", decode, NULL, COLD},
 
     {"cuda", decode, &on_cuda, ON_DEVICE},
+    {"to_cuda", decode_to_device, &(const jet2k_decode_options){.backend = JET2K_BACKEND_CPU}, ON_DEVICE},
+    {"cuda_rows", decode_rows, &on_cuda, ON_DEVICE | LONG},
     {"first_cuda", decode, &on_cuda, ON_DEVICE | COLD | LONG},
     {"to_ht", recode, &(const jet2k_recode_options){{JET2K_FORMAT_JPH}}},
     {"to_classic", recode, &(const jet2k_recode_options){{JET2K_FORMAT_JP2}}},
     {"to_layered_ht", recode, &(const jet2k_recode_options){{JET2K_FORMAT_JHC}, .keep_layers = true}},
+    {"to_layered_classic", recode, &(const jet2k_recode_options){{JET2K_FORMAT_J2K}, .keep_layers = true}},
     {"to_smaller", recode,
      &(const jet2k_recode_options){{JET2K_FORMAT_JPH, .packet_lengths = JET2K_ON}, .reduce = 1}},
     {"to_spilled_ht", recode, &(const jet2k_recode_options){{JET2K_FORMAT_JPH}}, SPILLS},

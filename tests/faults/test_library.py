@@ -45,15 +45,26 @@ def cut(make):
     return shortened
 
 
+JPEG_METADATA = [
+    *jpeg.profile_segments(WIDE_RGB, 200),
+    jpeg.segment(jpeg.APP0 + 1, b"http://ns.adobe.com/xap/1.0/\0<x/>"),
+    jpeg.segment(jpeg.APP0 + 9, b"a maker's own"),
+    jpeg.segment(jpeg.COM, b"a comment"),
+]
 LAYERED = encoded("--to jp2 --levels 2 --ratio 8,3")
 CASES = {
-    "ht": (lambda _: stream(), "inspect first_decode window rows batch tensor to_ht to_classic cuda"),
+    "ht": (
+        lambda _: stream(),
+        "inspect first_decode window rows batch tensor to_ht to_classic cuda to_cuda cuda_rows",
+    ),
     "first use of a device": (lambda _: stream(), "first_cuda"),
-    "classic": (LAYERED, "decode to_ht to_layered_ht to_classic recode_batch cuda"),
-    "classic cut short": (cut(LAYERED), "decode to_ht to_classic"),
+    "classic": (LAYERED, "decode batch to_ht to_layered_ht to_classic recode_batch cuda"),
+    "classic cut short": (cut(LAYERED), "decode to_ht to_classic cuda"),
     "refined": (
-        lambda _: stream(style=Style(Coding(levels=1, refined=True, precision=9, roi=True), layers=2)),
-        "decode to_classic",
+        lambda _: stream(
+            style=Style(Coding(levels=1, refined=True, precision=9, roi=True, placeholders=True), layers=2)
+        ),
+        "decode to_classic to_layered_classic",
     ),
     "palette": (lambda _: with_boxes(), "inspect decode rows to_smaller cuda"),
     "4:2:0": (
@@ -67,8 +78,8 @@ CASES = {
         "decode rows",
     ),
     "lengths": (
-        lambda _: stream(TILED, Style(Coding(levels=1), parts=2), lengths="TLM PLT"),
-        "inspect window to_ht",
+        lambda _: stream(TILED, Style(Coding(levels=1), parts=2, layers=2), lengths="TLM PLT"),
+        "inspect window batch to_ht",
     ),
     "PPM": (lambda _: stream(TILED, packed="PPM"), "decode to_ht"),
     "PPT and POC": (
@@ -77,12 +88,12 @@ CASES = {
             Style(Coding(levels=1), changes=((0, 0, 1, 1, 3, "RPCL"), (0, 0, 1, 2, 3, "CPRL"))),
             packed="PPT",
         ),
-        "decode",
+        "decode to_ht",
     ),
-    "large and cut short": (cut(encoded("--to jph", noise(size=(512, 512)))), "to_spilled_ht"),
+    "large and cut short": (cut(encoded("--to jph", noise(size=(512, 512)))), "long_rows to_spilled_ht"),
     "JPEG": (
-        lambda _: jpeg.edited(jpeg.cjpeg("", *SIZE), jpeg.profile_segments(WIDE_RGB, 200)),
-        "inspect decode window rows batch to_ht",
+        lambda _: jpeg.edited(jpeg.cjpeg("", *SIZE), JPEG_METADATA),
+        "inspect decode window rows batch to_ht recode_batch",
     ),
     "progressive JPEG cut short": (cut(lambda _: jpeg.cjpeg("-progressive", *SIZE)), "decode to_ht"),
 }
@@ -97,7 +108,11 @@ def test_each_fault_in_turn(build_folder, tmp_path, leak_checking, name):
     (tmp_path / "file").write_bytes(bytes(make(build_folder / "cli" / "jet2k")))
     command = build_folder / "tests" / "faults" / "faults_reading", tmp_path / "file", *exercises.split()
     result = subprocess.run(
-        command, env=leak_checking, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command,
+        env=leak_checking | {"JET2K_GPU_BLOCKS": "cpu" if "cut short" in name else "device"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     )
     print(result.stdout)
     assert result.returncode == 0
