@@ -5,6 +5,7 @@
 #   make test       the C tests, then the Python ones; ARGS goes to pytest
 #   make sanitize   the same under ASan and UBSan
 #   make races      the tests of threads under ThreadSanitizer
+#   make fuzz       run each of FUZZERS (default: all) for SECONDS; `make coverage` counts the lines reached
 #   make lint       check formatting, clang-tidy, ruff and mypy; `make format` reformats
 #   make bench      time against OpenJPEG and OpenJPH, and draw docs/speed.svg; see bench/README.md
 #   make bench-python  time the Python package against C, imagecodecs, Pillow and pylibjpeg-openjpeg
@@ -32,9 +33,9 @@ NVJPEG2K_PACKAGE := $(abspath build/nvjpeg2k/nvidia/nvjpeg2k)
 # For a CUDA toolkit that has no nvJPEG.
 NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
-C_SOURCES = $(shell find include src cli python compat tests bench -name '*.[chm]' -o -name '*.cpp')
+C_SOURCES = $(shell find include src cli python compat tests fuzz bench -name '*.[chm]' -o -name '*.cpp')
 
-.PHONY: build run test sanitize races lint format bench bench-python bench-dropin gpu-check gpu-rehearsal install clean
+.PHONY: build run test sanitize races fuzz coverage lint format bench bench-python bench-dropin gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -92,6 +93,21 @@ races:
 	cmake --preset races --log-level=WARNING
 	cmake --build build/races --target races
 	ctest --test-dir build/races/tests/races --output-on-failure
+
+SECONDS ?= 60
+
+fuzz: build $(PYTHON_TOOLS)
+	@$(NEED) $(TEST_PACKAGES) libclang-rt-dev
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build build/fuzz --target fuzzers
+	PYTHONPATH=tests $(VENV)/bin/python -m fuzzing.seeds build/release/src/libjet2k.so build/fuzz/corpus
+	scripts/fuzz build/fuzz $(SECONDS) $(FUZZERS)
+
+coverage: $(PYTHON_TOOLS) | $(NVJPEG)
+	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES) gcovr
+	cmake --preset coverage --log-level=WARNING
+	cmake --build build/coverage
+	scripts/coverage build/coverage build/fuzz/corpus $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
 
 lint: $(PYTHON_TOOLS) | build/nvjpeg build/nvjpeg2k
 	@$(NEED) $(BUILD_PACKAGES) $(LINT_PACKAGES)
