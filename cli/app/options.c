@@ -31,7 +31,7 @@ static const struct {
     [OPTION_HT] = {"ht", .help = "HT blocks in a .j2c file"},
     [OPTION_QUALITY] = {"quality", .help = "lossy, from 1 to 100, like JPEG's", "Q", NUMBER " from 1 to 100"},
     [OPTION_QSTEP] = {"qstep", .help = "lossy, with this step as a fraction of the range", "S", POSITIVE},
-    [OPTION_PSNR] = {"psnr", .help = "lossy, at about this PSNR", "DB", POSITIVE},
+    [OPTION_PSNR] = {"psnr", .help = "lossy, with at least this PSNR", "DB", POSITIVE},
     [OPTION_SIZE] = {"size", .help = "lossy, in at most this many bytes, such as 300k or 1.5M", "BYTES",
                      "a number of bytes, such as 4096, 300k or 1.5M"},
     [OPTION_RATIO] =
