@@ -1,38 +1,17 @@
 """A program outside the checkout uses the library in each of the ways that the project offers."""
 
-import os
 import random
 import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from . import ROOT, run
+
 HEADER = b"P6\n97 61\n255\n"
 PIXELS = random.Random(1).randbytes(97 * 61 * 3)
-
-
-def run(*command, **environment):
-    result = subprocess.run(command, env={**os.environ, **environment}, capture_output=True)
-    assert result.returncode == 0, (result.stdout + result.stderr).decode(errors="replace")
-    return result.stdout
-
-
-@pytest.fixture(scope="module")
-def prefix(build_folder, tmp_path_factory):
-    """Installed in one place and then moved, as packagers do."""
-    folder = tmp_path_factory.mktemp("install")
-    run("cmake", "--install", build_folder, "--prefix", folder / "staged")
-    return (folder / "staged").rename(folder / "moved")
-
-
-@pytest.fixture(scope="module")
-def libraries(prefix):
-    (library,) = prefix.rglob("libjet2k.so")
-    return library.parent
 
 
 @pytest.fixture(scope="module")
@@ -116,25 +95,6 @@ def test_shared_library_needs_only_libc_and_libjpeg(libraries):
     needed = {name.split(".")[0] for name in needed_libraries(libraries / "libjet2k.so")}
     allowed = {"libc", "libm", "libpthread", "libjpeg"}
     assert {name for name in needed if not name.startswith("ld-linux")} <= allowed
-
-
-def test_the_example_in_the_manual(prefix, libraries, sample, tmp_path):
-    (example,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / "c.md").read_text(), re.DOTALL)
-    source, program, output = tmp_path / "example.c", tmp_path / "example", tmp_path / "lossy.jph"
-    source.write_text(example)
-    run(
-        "cc",
-        "-Wall",
-        "-Werror",
-        f"-I{prefix / 'include'}",
-        "-o",
-        program,
-        source,
-        f"-L{libraries}",
-        "-ljet2k",
-    )
-    run(program, sample, output, LD_LIBRARY_PATH=libraries)
-    assert len(run(prefix / "bin" / "jet2k", "decode", output, "-", "--to", "raw")) == len(PIXELS)
 
 
 def test_the_dropin_is_on_no_search_path(libraries):

@@ -7,11 +7,10 @@ import subprocess
 import sys
 import venv
 import zipfile
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from . import ROOT
 
 pytestmark = pytest.mark.skipif(sys.version_info < (3, 11), reason="the package needs Python 3.11")
 
