@@ -19,7 +19,7 @@ export JET2K_DATA
 
 BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libtiff-dev liblcms2-dev \
                   libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev python3-dev help2man
-TEST_PACKAGES := libopenjp2-tools openjph-tools libjpeg-turbo-progs pocl-opencl-icd oclgrind \
+TEST_PACKAGES := libopenjp2-tools openjph-tools libjpeg-turbo-progs ocl-icd-libopencl1 pocl-opencl-icd oclgrind \
                  clang libgnustep-base-dev ccache git groff-base
 # The programs that the drop-in libopenjp2 is tested and timed with.
 OPENJPEG_CLIENTS := python3-pil gdal-bin imagemagick libvips-tools poppler-utils openslide-tools
