@@ -25,6 +25,8 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers)
+# A loop that a macro asks to unroll may have no fixed count in some of its uses.
+add_compile_options($<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 
 add_subdirectory(src)
 if(JET2K_CLI)

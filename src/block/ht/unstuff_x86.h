@@ -86,7 +86,8 @@ INLINE size_t unstuff_steps(uint8_t *out, const uint8_t *in, size_t size, uint8_
                             unsigned forced)
 {
     size_t position = 0, i = 0;
-    for (Vec started = ~first_bytes(1); i < size; i += UNSTUFF_STEP, started = splat8(-1)) {
+    const Vec all = constant8(-1);
+    for (Vec started = ~first_bytes(1); i < size; i += UNSTUFF_STEP, started = all) {
         if (!mel) __builtin_prefetch(in + i + PREFETCH_DISTANCE); /* blocks mostly follow each other */
         Vec bytes = load(in + i), stuffed = (Vec)((VecU8)load(in + i - 1) == 0xFF) & started;
         if (size - i <= VECTOR_BYTES) {

@@ -16,15 +16,11 @@
  * loop, which takes a tenth of these kernels' time. Floats it simply loads. */
 INLINE Vec constant64(uint64_t bits)
 {
-#ifdef __clang__
-    return splat64(bits);
-#else
     double same_bits;
     memcpy(&same_bits, &bits, sizeof bits);
     __typeof__(X86(set1_pd)(0)) vector = X86(set1_pd)(same_bits);
     __asm__("" : "+v"(vector));
     return (Vec)vector;
-#endif
 }
 
 INLINE Vec constant8(int x) { return constant64(EACH_BYTE((uint8_t)x)); }
