@@ -27,7 +27,7 @@ enum {
     LARGEST_CHUNK = 1 << 20,
     HUGE_PAGE = 2 << 20,
     NURSERY_SIZE = 16 << 20,
-    LARGEST_IN_NURSERY = 2 << 20,
+    LARGEST_IN_NURSERY = 4 << 20,
 };
 
 /* Stands one cache line before the data. */
