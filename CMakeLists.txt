@@ -3,7 +3,7 @@ file(STRINGS include/jet2k.h version_line REGEX "define JET2K_VERSION ")
 string(REGEX MATCH "[0-9.]+\\.[0-9]+" version "${version_line}")
 project(jet2k VERSION ${version} DESCRIPTION "JPEG 2000 and HTJ2K codec" LANGUAGES C)
 
-option(JET2K_CLI "Build the jet2k command (needs libpng, libtiff, lcms2 and jansson)" ${PROJECT_IS_TOP_LEVEL})
+option(JET2K_CLI "Build the jet2k command (needs libpng, ISA-L, libtiff, lcms2 and jansson)" ${PROJECT_IS_TOP_LEVEL})
 option(JET2K_TESTS "Build the C tests (needs cmocka)" ${PROJECT_IS_TOP_LEVEL})
 option(JET2K_BENCH "Add the target jet2k_bench (needs OpenJPEG and OpenJPH)" OFF)
 set(JET2K_NVJPEG2K "" CACHE PATH "A folder with nvJPEG2000's include and lib, for jet2k_gpu_check to race it")

@@ -17,8 +17,9 @@ PREFIX ?= /usr/local
 JET2K_DATA ?= $(abspath ../shared/data)
 export JET2K_DATA
 
-BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libtiff-dev liblcms2-dev \
-                  libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev python3-dev help2man
+BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libisal-dev libtiff-dev \
+                  liblcms2-dev libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev \
+                  python3-dev help2man
 TEST_PACKAGES := libopenjp2-tools openjph-tools libjpeg-turbo-progs ocl-icd-libopencl1 pocl-opencl-icd oclgrind \
                  clang libgnustep-base-dev ccache git groff-base
 # The programs that the drop-in libopenjp2 is tested and timed with.

@@ -27,7 +27,7 @@ typedef struct Job {
 
     const Options *options;
     jet2k_context *context;
-    uint32_t threads; /* its share of the context's; 0: all */
+    uint32_t threads; /* its share of the context's, once batch_run has started it; 0: all */
 
     _Atomic Outcome outcome;
     char *cause;         /* of a partial or failed outcome */

@@ -29,22 +29,22 @@ static const TIFFFieldInfo fields[] = {
  */
 static uint32_t get_values(TIFF *from, uint32_t tag, TIFFDataType type, void **values)
 {
-    const TIFFField *field = TIFFFindField(from, tag, type);
+    const TIFFField *field = libtiff.FindField(from, tag, type);
     uint32_t count;
-    bool found =
-        field && TIFFFieldReadCount(field) == TIFF_VARIABLE2 && TIFFGetField(from, tag, &count, values);
+    bool found = field && libtiff.FieldReadCount(field) == TIFF_VARIABLE2 &&
+                 libtiff.GetField(from, tag, &count, values);
     if (found && count && errno == ENOMEM) allocated(*values); /* libtiff does not tell of this one */
     return found && *values ? count : 0;
 }
 
 static bool copy_tags(TIFF *from, TIFF *to)
 {
-    allocated(TIFFMergeFieldInfo(to, fields, COUNT_OF(fields)) == 0 ? to : NULL);
+    allocated(libtiff.MergeFieldInfo(to, fields, COUNT_OF(fields)) == 0 ? to : NULL);
     bool copied = false;
     for (const TIFFFieldInfo *field = fields; field < fields + COUNT_OF(fields); field++) {
         void *values;
         uint32_t count = get_values(from, field->field_tag, field->field_type, &values);
-        if (count) copied |= TIFFSetField(to, field->field_tag, count, values) != 0;
+        if (count) copied |= libtiff.SetField(to, field->field_tag, count, values) != 0;
     }
     return copied;
 }
@@ -54,7 +54,7 @@ bool tiff_set_georeferencing(Job *job, TIFF *tiff, const Metadata *metadata)
     TiffFile file = {job, allocated(fmemopen(metadata->geotiff.data, metadata->geotiff.size, "rb"))};
     TIFF *box = tiff_open(&file, "r");
     bool copied = box && copy_tags(box, tiff);
-    if (box) TIFFClose(box);
+    if (box) libtiff.Close(box);
     fclose(file.file);
     return copied;
 }
@@ -62,13 +62,13 @@ bool tiff_set_georeferencing(Job *job, TIFF *tiff, const Metadata *metadata)
 /* A TIFF file needs a picture, so the box has one black pixel. */
 static bool write_box(TIFF *from, TIFF *box)
 {
-    TIFFSetField(box, TIFFTAG_IMAGEWIDTH, 1);
-    TIFFSetField(box, TIFFTAG_IMAGELENGTH, 1);
-    TIFFSetField(box, TIFFTAG_BITSPERSAMPLE, 8);
-    TIFFSetField(box, TIFFTAG_SAMPLESPERPIXEL, 1);
-    TIFFSetField(box, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    TIFFSetField(box, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    return copy_tags(from, box) && TIFFWriteRawStrip(box, 0, &(uint8_t){0}, 1) == 1 && TIFFFlush(box);
+    libtiff.SetField(box, TIFFTAG_IMAGEWIDTH, 1);
+    libtiff.SetField(box, TIFFTAG_IMAGELENGTH, 1);
+    libtiff.SetField(box, TIFFTAG_BITSPERSAMPLE, 8);
+    libtiff.SetField(box, TIFFTAG_SAMPLESPERPIXEL, 1);
+    libtiff.SetField(box, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    libtiff.SetField(box, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    return copy_tags(from, box) && libtiff.WriteRawStrip(box, 0, &(uint8_t){0}, 1) == 1 && libtiff.Flush(box);
 }
 
 Bytes tiff_get_georeferencing(Job *job, TIFF *tiff)
@@ -84,7 +84,7 @@ Bytes tiff_get_georeferencing(Job *job, TIFF *tiff)
     TiffFile file = {job, allocated(fmemopen(bytes.data, capacity, "w+b"))};
     TIFF *box = allocated(tiff_open(&file, "wl"));
     allocated(write_box(tiff, box) ? box : NULL); /* nothing else can make it fail */
-    TIFFClose(box);
+    libtiff.Close(box);
     fseeko(file.file, 0, SEEK_END);
     bytes.size = (size_t)ftello(file.file);
     fclose(file.file);

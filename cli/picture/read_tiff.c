@@ -28,7 +28,7 @@ struct Tiff {
 static void close_tiff(void *state)
 {
     Tiff *file = state;
-    if (file->page.tiff) TIFFClose(file->page.tiff);
+    if (file->page.tiff) libtiff.Close(file->page.tiff);
     for (uint32_t i = 0; i < file->band_count; i++) free(file->bands[i].rows.data);
     free(file->bands);
     free(file->scratch.data);
@@ -49,7 +49,7 @@ static size_t stored_channels(const Reader *reader, const Tiff *file)
 static bool load_row(Reader *reader, Tiff *file, uint16_t plane, Band *band)
 {
     (void)reader;
-    return TIFFReadScanline(file->page.tiff, band->rows.data, band->first_row, plane) > 0;
+    return libtiff.ReadScanline(file->page.tiff, band->rows.data, band->first_row, plane) > 0;
 }
 
 static bool load_strip(Reader *reader, Tiff *file, uint16_t plane, Band *band)
@@ -57,21 +57,22 @@ static bool load_strip(Reader *reader, Tiff *file, uint16_t plane, Band *band)
     (void)reader;
     TIFF *tiff = file->page.tiff;
     tmsize_t size = (tmsize_t)(band->row_count * file->row_size);
-    return TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, band->first_row, plane), band->rows.data,
-                                size) == size;
+    return libtiff.ReadEncodedStrip(tiff, libtiff.ComputeStrip(tiff, band->first_row, plane), band->rows.data,
+                                    size) == size;
 }
 
 static bool load_tiles(Reader *reader, Tiff *file, uint16_t plane, Band *band)
 {
     TIFF *tiff = file->page.tiff;
     uint32_t width;
-    TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &width);
-    size_t pitch = (size_t)TIFFTileRowSize(tiff);
+    libtiff.GetField(tiff, TIFFTAG_TILEWIDTH, &width);
+    size_t pitch = (size_t)libtiff.TileRowSize(tiff);
     if (!pitch || !reserve(reader->job, &file->scratch, file->band_height, pitch)) return false;
     if ((uint64_t)width * file->page.bits * stored_channels(reader, file) % 8 && width < reader->shape.width)
         return job_fail(reader->job, "its tiles are %u pixels wide, which TIFF does not allow", width);
     for (size_t x = 0, offset = 0; x < reader->shape.width; x += width, offset += pitch) {
-        if (TIFFReadTile(tiff, file->scratch.data, (uint32_t)x, band->first_row, 0, plane) < 0) return false;
+        if (libtiff.ReadTile(tiff, file->scratch.data, (uint32_t)x, band->first_row, 0, plane) < 0)
+            return false;
         size_t size = file->row_size - offset < pitch ? file->row_size - offset : pitch;
         for (size_t y = 0; y < band->row_count; y++)
             memcpy(band->rows.data + y * file->row_size + offset, file->scratch.data + y * pitch, size);
@@ -87,12 +88,13 @@ static bool load_ycbcr(Reader *reader, Tiff *file, uint16_t plane, Band *band)
     char message[1024];
     size_t width = reader->shape.width;
     if (!reserve(reader->job, &file->scratch, band->row_count, width * sizeof(uint32_t))) return false;
-    if (!TIFFRGBAImageBegin(&image, file->page.tiff, true, message))
+    if (!libtiff.RGBAImageBegin(&image, file->page.tiff, true, message))
         return job_fail(reader->job, "libtiff cannot read its YCbCr: %s", message);
     image.req_orientation = image.orientation;
     image.row_offset = (int)band->first_row;
-    bool ok = TIFFRGBAImageGet(&image, (uint32_t *)file->scratch.data, reader->shape.width, band->row_count);
-    TIFFRGBAImageEnd(&image);
+    bool ok =
+        libtiff.RGBAImageGet(&image, (uint32_t *)file->scratch.data, reader->shape.width, band->row_count);
+    libtiff.RGBAImageEnd(&image);
     for (size_t i = 0; ok && i < width * band->row_count; i++)
         memcpy(band->rows.data + 3 * i, file->scratch.data + 4 * i, 3);
     return ok;
@@ -122,7 +124,7 @@ static const uint8_t *stored_row(Reader *reader, Tiff *file, uint32_t plane, uin
         if (*file->file.warning && !file->has_warned) job_warn(reader->job, "TIFF: %s", file->file.warning);
         file->has_warned |= *file->file.warning != 0;
         if (file->page.bits == 24) /* libtiff makes these little-endian, unlike other packed depths */
-            TIFFSwabArrayOfTriples(band->rows.data, (tmsize_t)(band->row_count * file->row_size / 3));
+            libtiff.SwabArrayOfTriples(band->rows.data, (tmsize_t)(band->row_count * file->row_size / 3));
     }
     return band->rows.data + (y - band->first_row) * file->row_size;
 }
@@ -182,14 +184,14 @@ static void choose_bands(const Reader *reader, Tiff *file)
 {
     TIFF *tiff = file->page.tiff;
     file->row_size = (reader->shape.width * stored_channels(reader, file) * file->page.bits + 7) / 8;
-    TIFFGetFieldDefaulted(tiff, TIFFIsTiled(tiff) ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
-                          &file->band_height);
+    libtiff.GetFieldDefaulted(tiff, libtiff.IsTiled(tiff) ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
+                              &file->band_height);
     file->load = file->page.photometric == PHOTOMETRIC_YCBCR ? load_ycbcr
-                 : TIFFIsTiled(tiff)                         ? load_tiles
+                 : libtiff.IsTiled(tiff)                     ? load_tiles
                                                              : load_strip;
     /* A decompressor cannot leave one plane's strip for another's and come back. */
     if (file->load == load_strip && reader->layout == JET2K_INTERLEAVED &&
-        TIFFStripSize(tiff) > MAX_STRIP_IN_MEMORY) {
+        libtiff.StripSize(tiff) > MAX_STRIP_IN_MEMORY) {
         file->load = load_row;
         file->band_height = 1;
     }

@@ -5,7 +5,7 @@
 static uint16_t get_short(TIFF *tiff, uint32_t tag)
 {
     uint16_t value = 0;
-    TIFFGetFieldDefaulted(tiff, tag, &value);
+    libtiff.GetFieldDefaulted(tiff, tag, &value);
     return value;
 }
 
@@ -13,17 +13,17 @@ static uint16_t get_short(TIFF *tiff, uint32_t tag)
 static bool choose_page(Job *job, TIFF *tiff)
 {
     uint32_t count = 1, pictures = 1;
-    for (; !TIFFLastDirectory(tiff) && TIFFReadDirectory(tiff); count++) {
+    for (; !libtiff.LastDirectory(tiff) && libtiff.ReadDirectory(tiff); count++) {
         uint32_t kind = 0;
-        TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
+        libtiff.GetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
         pictures += !(kind & FILETYPE_REDUCEDIMAGE);
     }
-    if (!TIFFLastDirectory(tiff)) job_warn(job, "the TIFF file is damaged after page %u", count - 1);
+    if (!libtiff.LastDirectory(tiff)) job_warn(job, "the TIFF file is damaged after page %u", count - 1);
     if (pictures > 1 && !GIVEN(job->options, PAGE))
         return job_fail(job, "it has %u pages, and the output holds one: choose with --page", count);
     if (job->options->page >= count)
         return job_fail(job, "there is no page %u: the last is %u", job->options->page, count - 1);
-    return TIFFSetDirectory(tiff, (tdir_t)job->options->page) ||
+    return libtiff.SetDirectory(tiff, (tdir_t)job->options->page) ||
            job_fail(job, "page %u is damaged", job->options->page);
 }
 
@@ -31,7 +31,8 @@ static bool choose_page(Job *job, TIFF *tiff)
 static bool describe_palette(Job *job, TiffPage *page, jet2k_shape *shape)
 {
     if (page->samples_per_pixel != 1 || page->bits > 16 || shape->is_signed ||
-        !TIFFGetField(page->tiff, TIFFTAG_COLORMAP, &page->palette[0], &page->palette[1], &page->palette[2]))
+        !libtiff.GetField(page->tiff, TIFFTAG_COLORMAP, &page->palette[0], &page->palette[1],
+                          &page->palette[2]))
         return job_fail(job, "a TIFF palette needs one unsigned channel of up to 16 bits, and a colour map");
     bool unscaled = true, shifted = true, repeated = true;
     for (int c = 0; c < 3; c++)
@@ -67,7 +68,7 @@ static jet2k_colour colour_of(const TiffPage *page)
 static void describe_alpha(const Job *job, TIFF *tiff, jet2k_shape *shape)
 {
     uint16_t count = 0, *kinds = NULL;
-    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    libtiff.GetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
     for (uint32_t i = 0; i < count; i++) {
         if (kinds[i] == EXTRASAMPLE_UNSPECIFIED) continue;
         uint32_t channel = shape->channel_count - count + i;
@@ -95,11 +96,11 @@ static void get_stated_depth(Reader *reader, TIFF *tiff)
     const jet2k_shape *shape = &reader->shape;
     double *lowest, *highest;
     uint16_t maximum;
-    if (!shape->is_signed && shape->bits <= 16 && !TIFFGetField(tiff, TIFFTAG_MAXSAMPLEVALUE, &maximum))
+    if (!shape->is_signed && shape->bits <= 16 && !libtiff.GetField(tiff, TIFFTAG_MAXSAMPLEVALUE, &maximum))
         return;
-    TIFFSetField(tiff, TIFFTAG_PERSAMPLE, PERSAMPLE_MULTI);
-    bool stated = TIFFGetField(tiff, TIFFTAG_SMINSAMPLEVALUE, &lowest) &&
-                  TIFFGetField(tiff, TIFFTAG_SMAXSAMPLEVALUE, &highest);
+    libtiff.SetField(tiff, TIFFTAG_PERSAMPLE, PERSAMPLE_MULTI);
+    bool stated = libtiff.GetField(tiff, TIFFTAG_SMINSAMPLEVALUE, &lowest) &&
+                  libtiff.GetField(tiff, TIFFTAG_SMAXSAMPLEVALUE, &highest);
     for (uint32_t i = 0; i < shape->channel_count && stated; i++) {
         unsigned bits = depth_of_range(lowest[i], highest[i]);
         bool needs_sign_bit = shape->is_signed && lowest[i] == 0 && shape->type != JET2K_SAMPLE_I32;
@@ -120,7 +121,7 @@ static void get_lab_scales(Reader *reader, const TiffPage *page)
     if (page->photometric != PHOTOMETRIC_ITULAB) {
         reader->lab[0] = (LabScale){0, 100 / (levels - 1)};
         reader->lab[1] = reader->lab[2] = (LabScale){levels / 2, 256 / levels};
-    } else if (TIFFGetField(page->tiff, TIFFTAG_DECODE, &count, &ends) && count >= 6) {
+    } else if (libtiff.GetField(page->tiff, TIFFTAG_DECODE, &count, &ends) && count >= 6) {
         for (int i = 0; i < 3; i++, ends += 2) {
             double step = ((double)ends[1] - ends[0]) / (levels - 1);
             if (step > 0) reader->lab[i] = (LabScale){-ends[0] / step, step};
@@ -137,25 +138,25 @@ static void get_metadata(Reader *reader, TIFF *tiff)
     Metadata *metadata = &reader->metadata;
     uint32_t size;
     void *data;
-    if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &data) && size)
+    if (libtiff.GetField(tiff, TIFFTAG_ICCPROFILE, &size, &data) && size)
         reader_set_icc_profile(reader, allocated(data), size);
-    if (TIFFGetField(tiff, TIFFTAG_XMLPACKET, &size, &data) && size)
+    if (libtiff.GetField(tiff, TIFFTAG_XMLPACKET, &size, &data) && size)
         reader_set_xmp(reader, allocated(data), size);
     metadata->geotiff = tiff_get_georeferencing(reader->job, tiff);
 
     float x, y;
     uint16_t unit = get_short(tiff, TIFFTAG_RESOLUTIONUNIT);
-    if (unit != RESUNIT_NONE && TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &x) &&
-        TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y) && x > 0 && y > 0) {
+    if (unit != RESUNIT_NONE && libtiff.GetField(tiff, TIFFTAG_XRESOLUTION, &x) &&
+        libtiff.GetField(tiff, TIFFTAG_YRESOLUTION, &y) && x > 0 && y > 0) {
         double metres = unit == RESUNIT_CENTIMETER ? 0.01 : METRES_PER_INCH;
         metadata->pixels_per_metre_x = x / metres;
         metadata->pixels_per_metre_y = y / metres;
     }
     if (get_short(tiff, TIFFTAG_ORIENTATION) != ORIENTATION_TOPLEFT)
         job_warn(reader->job, "its orientation tag is left out: the rows are encoded as they are stored");
-    for (int i = 0; i < TIFFGetTagListCount(tiff); i++)
+    for (int i = 0; i < libtiff.GetTagListCount(tiff); i++)
         for (size_t k = 0; k < COUNT_OF(left_out); k++)
-            if (TIFFGetTagListEntry(tiff, i) == left_out[k].tag)
+            if (libtiff.GetTagListEntry(tiff, i) == left_out[k].tag)
                 job_warn(reader->job, "JPEG 2000 has no place for %s", left_out[k].description);
 }
 
@@ -168,9 +169,9 @@ static bool check_samples(Job *job, const TiffPage *page)
     if (page->bits < 1 || page->bits > 32)
         return job_fail(job, "its samples have %u bits, and at most 32 can be read", page->bits);
     uint32_t slices = 1;
-    if (TIFFGetField(page->tiff, TIFFTAG_IMAGEDEPTH, &slices) && slices > 1)
+    if (libtiff.GetField(page->tiff, TIFFTAG_IMAGEDEPTH, &slices) && slices > 1)
         return job_fail(job, "it is a volume of %u slices, and the output holds one picture", slices);
-    return TIFFIsCODECConfigured(compression) ||
+    return libtiff.IsCODECConfigured(compression) ||
            job_fail(job, "libtiff cannot read its compression, number %u", compression);
 }
 
@@ -181,10 +182,11 @@ static bool is_plain_sycc(TIFF *tiff)
     uint16_t step_x, step_y;
     uint32_t size;
     float *range, *weights;
-    bool plain = TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRSUBSAMPLING, &step_x, &step_y) &&
-                 step_x * step_y == 1 && TIFFGetFieldDefaulted(tiff, TIFFTAG_REFERENCEBLACKWHITE, &range) &&
-                 TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRCOEFFICIENTS, &weights) &&
-                 !TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &(void *){NULL});
+    bool plain = libtiff.GetFieldDefaulted(tiff, TIFFTAG_YCBCRSUBSAMPLING, &step_x, &step_y) &&
+                 step_x * step_y == 1 &&
+                 libtiff.GetFieldDefaulted(tiff, TIFFTAG_REFERENCEBLACKWHITE, &range) &&
+                 libtiff.GetFieldDefaulted(tiff, TIFFTAG_YCBCRCOEFFICIENTS, &weights) &&
+                 !libtiff.GetField(tiff, TIFFTAG_ICCPROFILE, &size, &(void *){NULL});
     for (size_t i = 0; i < COUNT_OF(full_range) && plain; i++)
         plain = range[i] == full_range[i] && fabsf(weights[i / 2] - bt601[i / 2]) < 1e-3F;
     return plain;
@@ -197,7 +199,7 @@ static bool settle_ycbcr(Job *job, TiffPage *page, bool is_planar, jet2k_colour 
     if (page->samples_per_pixel == 1) {
         *colour = JET2K_COLOUR_GRAY;
     } else if (compression == COMPRESSION_JPEG && !is_planar) {
-        TIFFSetField(page->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+        libtiff.SetField(page->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     } else if (page->bits != 8 || page->samples_per_pixel != 3) {
         return job_fail(job, "libtiff reads YCbCr only as three channels of 8 bits");
     } else if (compression == COMPRESSION_OJPEG) {
@@ -219,7 +221,7 @@ bool describe_tiff(Reader *reader, TiffPage *page)
     if (!choose_page(job, tiff)) return false;
     page->bits = get_short(tiff, TIFFTAG_BITSPERSAMPLE);
     page->samples_per_pixel = get_short(tiff, TIFFTAG_SAMPLESPERPIXEL);
-    if (!TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &page->photometric))
+    if (!libtiff.GetField(tiff, TIFFTAG_PHOTOMETRIC, &page->photometric))
         page->photometric = page->samples_per_pixel < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB;
     if (!check_samples(job, page)) return false;
 
@@ -233,8 +235,8 @@ bool describe_tiff(Reader *reader, TiffPage *page)
                          .bits = page->bits,
                          .colour = colour,
                          .is_signed = get_short(tiff, TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_INT};
-    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &shape.width);
-    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &shape.height);
+    libtiff.GetField(tiff, TIFFTAG_IMAGEWIDTH, &shape.width);
+    libtiff.GetField(tiff, TIFFTAG_IMAGELENGTH, &shape.height);
     if (page->photometric == PHOTOMETRIC_PALETTE && !describe_palette(job, page, &shape)) return false;
     if (page->photometric == PHOTOMETRIC_CIELAB) shape.is_signed = false; /* a* and b* get an offset */
     if (shape.colour == JET2K_COLOUR_UNKNOWN || colour_channel_count(&shape) > shape.channel_count) {

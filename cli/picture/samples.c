@@ -29,22 +29,28 @@ static Repetition repetition(unsigned own_bits, unsigned bits)
     return (Repetition){factor, filled - bits};
 }
 
-void deepen_rows(const Picture *picture, void *samples, uint32_t row_count, unsigned bits)
+static inline void deepen(void *samples, size_t count, size_t stride, unsigned own_bits, unsigned bits)
 {
-    size_t stride = picture->shape.channel_count, count = samples_per_row(&picture->shape) * row_count;
+    if (own_bits == bits) return;
+    Repetition repeat = repetition(own_bits, bits);
     uint8_t *bytes = samples;
     uint16_t *halves = samples;
-    for (size_t channel = 0; channel < stride; channel++) {
-        unsigned own_bits = picture->channels[channel].bits;
-        if (own_bits == bits) continue;
-        Repetition repeat = repetition(own_bits, bits);
-        if (bits <= 8)
-            for (size_t i = channel; i < count; i += stride)
-                bytes[i] = (uint8_t)(bytes[i] * repeat.factor >> repeat.excess);
-        else
-            for (size_t i = channel; i < count; i += stride)
-                halves[i] = (uint16_t)(halves[i] * repeat.factor >> repeat.excess);
-    }
+    if (bits <= 8)
+        for (size_t i = 0; i < count * stride; i += stride)
+            bytes[i] = (uint8_t)(bytes[i] * repeat.factor >> repeat.excess);
+    else
+        for (size_t i = 0; i < count * stride; i += stride)
+            halves[i] = (uint16_t)(halves[i] * repeat.factor >> repeat.excess);
+}
+
+void deepen_rows(const Picture *picture, void *samples, uint32_t row_count, unsigned bits)
+{
+    size_t stride = picture->shape.channel_count, pixels = (size_t)picture->shape.width * row_count;
+    if (all_channels_have(picture, picture->shape.bits))
+        deepen(samples, pixels * stride, 1, picture->shape.bits, bits);
+    else
+        for (size_t i = 0; i < stride; i++)
+            deepen((uint8_t *)samples + i * bytes_for(bits), pixels, stride, picture->channels[i].bits, bits);
 }
 
 bool undo_deepening(void *samples, size_t count, size_t stride, unsigned own_bits, unsigned bits)
@@ -86,6 +92,40 @@ void unpack_samples(void *samples, size_t count, size_t size, const uint8_t *pac
         for (; available < bits; available += 8) window = window << 8 | *packed++;
         available -= bits;
         store_sample(samples, i, size, (((uint32_t)(window >> available) & mask) ^ sign) - sign);
+    }
+}
+
+/* A product moves each byte of a word to its field in the highest byte, and nothing else lands there. */
+void pack_samples(uint8_t *samples, size_t count, unsigned bits)
+{
+    size_t per_byte = 8 / bits;
+    uint64_t factor = 0;
+    for (size_t i = 0; i < per_byte; i++) factor |= UINT64_C(1) << (64 - bits - i * (8 + bits));
+    uint8_t *packed = samples;
+    for (size_t i = 0; i < count; i += per_byte) {
+        uint64_t word = 0;
+        if (count - i >= sizeof word)
+            memcpy(&word, samples + i, sizeof word);
+        else
+            for (size_t k = i; k < count; k++) word |= (uint64_t)samples[k] << 8 * (k - i);
+        *packed++ = (uint8_t)(word * factor >> 56);
+    }
+}
+
+static inline uint8_t least(uint8_t a, uint8_t b) { return a < b ? a : b; }
+static inline uint8_t distance(uint8_t a, uint8_t b) { return (uint8_t)((a > b ? a : b) - least(a, b)); }
+
+void subtract_paeth(uint8_t *restrict filtered, const uint8_t *row, const uint8_t *above, size_t size,
+                    size_t pixel_size)
+{
+    for (size_t i = 0; i < pixel_size; i++) filtered[i] = (uint8_t)(row[i] - above[i]);
+    for (size_t i = pixel_size; i < size; i++) {
+        uint8_t left = row[i - pixel_size], up = above[i], corner = above[i - pixel_size];
+        uint8_t to_left = distance(up, corner), to_up = distance(left, corner);
+        /* The corner can be nearest only if it lies between the others. So all this fits in bytes. */
+        uint8_t to_corner = distance(to_left, to_up) | (uint8_t) - ((left >= corner) == (up >= corner));
+        uint8_t nearer = to_left <= to_up ? left : up;
+        filtered[i] = (uint8_t)(row[i] - (least(to_left, to_up) <= to_corner ? nearer : corner));
     }
 }
 

@@ -24,6 +24,13 @@ void store_sample(void *samples, size_t index, size_t size, uint32_t value);
 void unpack_samples(void *samples, size_t count, size_t size, const uint8_t *packed, unsigned bits,
                     bool is_signed);
 
+/* In place; the reverse for bytes, into fields of 1, 2 or 4 bits. */
+void pack_samples(uint8_t *samples, size_t count, unsigned bits);
+
+/* PNG's Paeth filter, for a row of `size` bytes. */
+void subtract_paeth(uint8_t *restrict filtered, const uint8_t *row, const uint8_t *above, size_t size,
+                    size_t pixel_size);
+
 /* These two take every `stride`th sample. */
 void flip_bits(void *samples, size_t count, size_t stride, size_t size, uint32_t mask);
 double squared_error(const void *a, const void *b, size_t count, size_t stride, jet2k_sample_type type);

@@ -28,10 +28,10 @@ static void keep_warning(thandle_t handle, const char *module, const char *forma
 
 static void install_handlers(void)
 {
-    TIFFSetWarningHandler(NULL);
-    TIFFSetErrorHandler(NULL);
-    TIFFSetErrorHandlerExt(keep_error);
-    TIFFSetWarningHandlerExt(keep_warning);
+    libtiff.SetWarningHandler(NULL);
+    libtiff.SetErrorHandler(NULL);
+    libtiff.SetErrorHandlerExt(keep_error);
+    libtiff.SetWarningHandlerExt(keep_warning);
 }
 
 static void note_write_error(TiffFile *file)
@@ -75,10 +75,11 @@ static int leave_open(thandle_t handle)
 TIFF *tiff_open(TiffFile *file, const char *mode)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!load_libtiff(file->job)) return NULL;
     pthread_once(&once, install_handlers);
     errno = 0;
-    TIFF *tiff =
-        TIFFClientOpen("TIFF", mode, file, read_bytes, write_bytes, seek, leave_open, size_of, NULL, NULL);
+    TIFF *tiff = libtiff.ClientOpen("TIFF", mode, file, read_bytes, write_bytes, seek, leave_open, size_of,
+                                    NULL, NULL);
     if (!tiff) check_memory(file);
     return tiff;
 }

@@ -3,9 +3,9 @@
 #define CLI_TIFF_FILE_H
 
 #include "picture/picture.h"
+#include "picture/tiff_library.h"
 
 #include <stdio.h>
-#include <tiffio.h>
 
 typedef struct TiffFile {
     Job *job;
@@ -15,7 +15,7 @@ typedef struct TiffFile {
     char warning[160]; /* and its first warning */
 } TiffFile;
 
-/* TIFFClose leaves the stream open. */
+/* Loads libtiff too. Closing the TIFF leaves the stream open. */
 TIFF *tiff_open(TiffFile *file, const char *mode);
 
 /* Copies the tags of the picture's GeoJP2 box. False if it has none. */

@@ -1,12 +1,12 @@
+/* libpng writes the chunks. Its own compression, by zlib, would take many times as long as the codec. */
+#include "picture/deflater.h"
 #include "picture/format.h"
 #include "picture/png_memory.h"
 #include "picture/samples.h"
 
 #include <math.h>
 #include <png.h>
-#include <zlib.h>
-
-enum { BYTES_PER_DATA_CHUNK = 128 << 10 };
+#include <string.h>
 
 typedef struct Writer {
     const Picture *picture;
@@ -14,6 +14,9 @@ typedef struct Writer {
     png_structp png;
     png_infop info;
     unsigned depth;
+    size_t row_size;           /* as stored */
+    uint8_t *above, *filtered; /* a row each; the latter starts with its filter's number */
+    Deflater *deflater;
 } Writer;
 
 /* libpng leaves by longjmp, so every function here that calls it sets a place to land. None may jump across
@@ -98,22 +101,25 @@ static bool write_header(const Writer *writer)
     if (setjmp(png_jmpbuf(png))) return false;
     png_set_write_fn(png, writer->output, write_bytes, flush_nothing);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-
-    /* Ten times as fast as libpng's defaults, for a photograph that is 14% larger. Filtered samples seldom
-     * repeat except in runs, so zlib's search for matches finds little. */
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
-    png_set_compression_strategy(png, Z_RLE);
-    png_set_compression_mem_level(png, MAX_MEM_LEVEL);
-    png_set_compression_buffer_size(png, BYTES_PER_DATA_CHUNK);
-
     png_set_IHDR(png, writer->info, shape->width, shape->height, (int)writer->depth,
                  colour_types[shape->channel_count - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
                  PNG_FILTER_TYPE_BASE);
     set_significant_bits(writer);
     set_metadata(writer);
     png_write_info(png, writer->info);
-    png_set_packing(png);
     return true;
+}
+
+static bool write_chunk(const Writer *writer, const char *type, const uint8_t *data, size_t size)
+{
+    if (setjmp(png_jmpbuf(writer->png))) return false;
+    png_write_chunk(writer->png, (png_const_bytep)type, data, size);
+    return true;
+}
+
+static bool write_deflated(void *writer, const uint8_t *data, size_t size)
+{
+    return write_chunk(writer, "IDAT", data, size);
 }
 
 static bool write_rows(void *user, uint32_t plane, void *samples, uint32_t row_count)
@@ -122,19 +128,34 @@ static bool write_rows(void *user, uint32_t plane, void *samples, uint32_t row_c
     const Writer *writer = user;
     const jet2k_shape *shape = &writer->picture->shape;
     size_t size = jet2k_sample_size(shape->type);
-    deepen_rows(writer->picture, samples, row_count, writer->depth);
-    make_big_endian(samples, samples_per_row(shape) * row_count, size, size);
-    if (setjmp(png_jmpbuf(writer->png))) return false;
-    for (uint32_t y = 0; y < row_count; y++)
-        png_write_row(writer->png, (png_bytep)samples + y * bytes_per_row(shape));
+    const uint8_t *above = writer->above;
+    for (uint32_t y = 0; y < row_count; y++) {
+        uint8_t *row = (uint8_t *)samples + y * bytes_per_row(shape);
+        deepen_rows(writer->picture, row, 1, writer->depth);
+        make_big_endian(row, samples_per_row(shape), size, size);
+        if (writer->depth < 8) pack_samples(row, shape->width, writer->depth);
+        subtract_paeth(writer->filtered + 1, row, above, writer->row_size, size * shape->channel_count);
+        if (!deflater_write(writer->deflater, writer->filtered, 1 + writer->row_size)) return false;
+        above = row;
+    }
+    memmove(writer->above, above, writer->row_size);
     return true;
 }
 
-static bool write_end(const Writer *writer)
+static bool write_samples(Writer *writer)
 {
-    if (setjmp(png_jmpbuf(writer->png))) return false;
-    png_write_end(writer->png, NULL);
-    return true;
+    const Picture *picture = writer->picture;
+    writer->row_size = (samples_per_row(&picture->shape) * writer->depth + 7) / 8;
+    writer->above = calloc(2 * writer->row_size + 1, 1);
+    if (!writer->above)
+        return job_fail(picture->job, "out of memory for rows of %zu bytes", writer->row_size);
+    writer->filtered = writer->above + writer->row_size;
+    writer->filtered[0] = PNG_FILTER_VALUE_PAETH;
+    writer->deflater = deflater_create(picture->job->threads, write_deflated, writer);
+    bool ok = picture->stream(picture, write_rows, writer) && deflater_finish(writer->deflater);
+    deflater_destroy(writer->deflater);
+    free(writer->above);
+    return ok;
 }
 
 /* PNG gives channels their meaning by their number. */
@@ -154,7 +175,7 @@ bool write_png(const Picture *picture, Output *output)
     writer.png = allocated(png_create_write_struct_2(PNG_LIBPNG_VER_STRING, picture->job, on_error,
                                                      on_warning, picture->job, allocate_for_png, NULL));
     writer.info = allocated(png_create_info_struct(writer.png));
-    bool ok = write_header(&writer) && picture->stream(picture, write_rows, &writer) && write_end(&writer);
+    bool ok = write_header(&writer) && write_samples(&writer) && write_chunk(&writer, "IEND", NULL, 0);
     png_destroy_write_struct(&writer.png, &writer.info);
     return ok;
 }

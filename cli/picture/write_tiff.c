@@ -41,7 +41,7 @@ static void set_lab_ranges(TIFF *tiff, const Picture *picture)
         ends[i][0] = (float)(-step * picture->metadata.lab_offset[i]);
         ends[i][1] = (float)(step * (highest - picture->metadata.lab_offset[i]));
     }
-    TIFFSetField(tiff, TIFFTAG_DECODE, (int)(sizeof ends / sizeof(float)), ends);
+    libtiff.SetField(tiff, TIFFTAG_DECODE, (int)(sizeof ends / sizeof(float)), ends);
 }
 
 static void set_extra_samples(TIFF *tiff, const jet2k_shape *shape)
@@ -50,7 +50,7 @@ static void set_extra_samples(TIFF *tiff, const jet2k_shape *shape)
     if (!count) return;
     uint16_t *kinds = allocated(calloc(count, sizeof *kinds)); /* EXTRASAMPLE_UNSPECIFIED */
     if (shape->has_alpha) kinds[0] = shape->premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
-    TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, count, kinds);
+    libtiff.SetField(tiff, TIFFTAG_EXTRASAMPLES, count, kinds);
     free(kinds);
 }
 
@@ -60,7 +60,7 @@ static void set_sample_ranges(TIFF *tiff, const Picture *picture)
     const jet2k_shape *shape = &picture->shape;
     if (all_channels_have(picture, 8 * (unsigned)jet2k_sample_size(shape->type))) return;
     if (!shape->is_signed && shape->bits <= 16)
-        TIFFSetField(tiff, TIFFTAG_MAXSAMPLEVALUE, (1 << shape->bits) - 1);
+        libtiff.SetField(tiff, TIFFTAG_MAXSAMPLEVALUE, (1 << shape->bits) - 1);
     double *lowest = allocated(calloc(shape->channel_count, 2 * sizeof *lowest));
     double *highest = lowest + shape->channel_count;
     for (uint32_t i = 0; i < shape->channel_count; i++) {
@@ -68,10 +68,10 @@ static void set_sample_ranges(TIFF *tiff, const Picture *picture)
         lowest[i] = channel->is_signed ? -ldexp(1, channel->bits - 1) : 0;
         highest[i] = lowest[i] + ldexp(1, channel->bits) - 1;
     }
-    TIFFSetField(tiff, TIFFTAG_PERSAMPLE, PERSAMPLE_MULTI);
-    TIFFSetField(tiff, TIFFTAG_SMINSAMPLEVALUE, lowest);
-    TIFFSetField(tiff, TIFFTAG_SMAXSAMPLEVALUE, highest);
-    TIFFSetField(tiff, TIFFTAG_PERSAMPLE, PERSAMPLE_MERGED);
+    libtiff.SetField(tiff, TIFFTAG_PERSAMPLE, PERSAMPLE_MULTI);
+    libtiff.SetField(tiff, TIFFTAG_SMINSAMPLEVALUE, lowest);
+    libtiff.SetField(tiff, TIFFTAG_SMAXSAMPLEVALUE, highest);
+    libtiff.SetField(tiff, TIFFTAG_PERSAMPLE, PERSAMPLE_MERGED);
     free(lowest);
 }
 
@@ -81,18 +81,19 @@ static void set_metadata(TIFF *tiff, const Picture *picture)
 {
     const Metadata *metadata = &picture->metadata;
     if (metadata->icc_profile)
-        TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)metadata->icc_profile_size, metadata->icc_profile);
+        libtiff.SetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)metadata->icc_profile_size,
+                         metadata->icc_profile);
     if (metadata->xmp.size)
-        TIFFSetField(tiff, TIFFTAG_XMLPACKET, (uint32_t)metadata->xmp.size, metadata->xmp.data);
+        libtiff.SetField(tiff, TIFFTAG_XMLPACKET, (uint32_t)metadata->xmp.size, metadata->xmp.data);
     if (metadata->geotiff.data && !tiff_set_georeferencing(picture->job, tiff, metadata))
         job_warn(picture->job, "the GeoJP2 box has no georeferencing that can be read, and is left out");
 
     double x = metadata->pixels_per_metre_x * METRES_PER_INCH,
            y = metadata->pixels_per_metre_y * METRES_PER_INCH;
     if (fits_rational(x) && fits_rational(y)) {
-        TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-        TIFFSetField(tiff, TIFFTAG_XRESOLUTION, x);
-        TIFFSetField(tiff, TIFFTAG_YRESOLUTION, y);
+        libtiff.SetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+        libtiff.SetField(tiff, TIFFTAG_XRESOLUTION, x);
+        libtiff.SetField(tiff, TIFFTAG_YRESOLUTION, y);
     } else if (x > 0) {
         job_warn(picture->job, "TIFF cannot hold a resolution of %g by %g pixels per inch", x, y);
     }
@@ -102,15 +103,15 @@ static void set_tags(const Writer *writer, const Picture *picture)
 {
     const jet2k_shape *shape = &picture->shape;
     TIFF *tiff = writer->tiff;
-    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, shape->width);
-    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, shape->height);
-    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, shape->channel_count);
-    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * (int)jet2k_sample_size(shape->type));
-    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, shape->is_signed ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
-    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric_of(picture));
-    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
-    TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, writer->rows_per_strip);
+    libtiff.SetField(tiff, TIFFTAG_IMAGEWIDTH, shape->width);
+    libtiff.SetField(tiff, TIFFTAG_IMAGELENGTH, shape->height);
+    libtiff.SetField(tiff, TIFFTAG_SAMPLESPERPIXEL, shape->channel_count);
+    libtiff.SetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * (int)jet2k_sample_size(shape->type));
+    libtiff.SetField(tiff, TIFFTAG_SAMPLEFORMAT, shape->is_signed ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
+    libtiff.SetField(tiff, TIFFTAG_PHOTOMETRIC, photometric_of(picture));
+    libtiff.SetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    libtiff.SetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    libtiff.SetField(tiff, TIFFTAG_ROWSPERSTRIP, writer->rows_per_strip);
     if (photometric_of(picture) == PHOTOMETRIC_ITULAB) set_lab_ranges(tiff, picture);
     set_extra_samples(tiff, shape);
     set_sample_ranges(tiff, picture);
@@ -126,7 +127,8 @@ static bool write_rows(void *user, uint32_t plane, void *samples, uint32_t row_c
         uint32_t room = writer->rows_per_strip - writer->next_row % writer->rows_per_strip;
         uint32_t rows = row_count < room ? row_count : room;
         tmsize_t size = (tmsize_t)(rows * writer->bytes_per_row);
-        if (TIFFWriteRawStrip(writer->tiff, writer->next_row / writer->rows_per_strip, bytes, size) != size)
+        if (libtiff.WriteRawStrip(writer->tiff, writer->next_row / writer->rows_per_strip, bytes, size) !=
+            size)
             return false;
         bytes += size;
         writer->next_row += rows;
@@ -144,8 +146,8 @@ bool write_tiff(const Picture *picture, Output *output)
     bool ok = writer.tiff;
     if (ok) {
         set_tags(&writer, picture);
-        ok = !*file.message && picture->stream(picture, write_rows, &writer) && TIFFFlush(writer.tiff);
-        TIFFClose(writer.tiff);
+        ok = !*file.message && picture->stream(picture, write_rows, &writer) && libtiff.Flush(writer.tiff);
+        libtiff.Close(writer.tiff);
     }
     errno = file.write_error;
     if (errno) return output_fail(output);

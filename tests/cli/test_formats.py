@@ -1,8 +1,12 @@
 """Each format gives back the stored samples, or refuses."""
 
+import os
+import re
 import subprocess
+import zlib
 
 import numpy as np
+import png
 import pytest
 from library.generate import picture
 from library.writer import Channel, Stream, Style, boxes
@@ -126,6 +130,38 @@ def test_pgx_holds_each_component_as_stored(jet2k):
     piped = jet2k("decode", "in.jph", "-", "--to", "pgx", "--components", "3")
     assert piped == (jet2k.folder / "a_3.pgx").read_bytes() == (jet2k.folder / "b_3.pgx").read_bytes()
     jet2k("decode", "in.jph", "-", "--to", "pgx", code=1, says="a file for each of 4 components")
+
+
+@pytest.mark.parametrize("content", ["noise", "flat"])
+@pytest.mark.parametrize("size", [(511, 512), (511, 1024), (1, 131073), (1500, 1600)], ids=str)
+def test_png_is_the_same_on_any_number_of_threads(jet2k, size, content):
+    """The rows fill one piece of the zlib stream, two, just over one, and more than there are threads."""
+    source = np.random.default_rng(1).integers(0, 256 if content == "noise" else 1, size[::-1], np.uint8)
+    Image.fromarray(source).save(jet2k.folder / "in.pgm")
+    jet2k("encode", "in.pgm", "in.jph")
+    one, *others = (jet2k("decode", "in.jph", "-", "--to", "png", "--threads", count) for count in (1, 3, 20))
+    assert others == [one, one]
+    path = jet2k.put("a.png", one)
+    stream = b"".join(data for name, data in png.Reader(bytes=one).chunks() if name == b"IDAT")
+    assert len(zlib.decompress(stream)) == source.size + size[1]
+    assert_pixels(path, source[..., None])
+
+
+def test_png_is_about_as_small_as_with_libpngs_defaults(jet2k):
+    source = Image.fromarray(np.dstack(picture((701, 500), 3).planes).astype(np.uint8))
+    source.save(jet2k.folder / "in.png")
+    jet2k("encode", "in.png", "in.jph")
+    assert len(jet2k("decode", "in.jph", "-", "--to", "png")) < 1.1 * (jet2k.folder / "in.png").stat().st_size
+
+
+def test_only_tiff_loads_libtiff(jet2k):
+    name = re.search(rb"libtiff\.so\.\d+", jet2k.program.read_bytes())[0].decode()
+    broken = {"env": os.environ | {"LD_LIBRARY_PATH": str(jet2k.put(f"lib/{name}", b"").parent)}}
+    jet2k.decode(stream_of(), "a.png", **broken)
+    jet2k("decode", "in.jph", "a.tif")
+    jet2k("decode", "in.jph", "b.tif", code=1, says="cannot load libtiff: ", **broken)
+    jet2k("encode", "a.tif", "b.jph", code=1, says="cannot load libtiff: ", **broken)
+    assert jet2k.files() == ["a.png", "a.tif", "in.jph", f"lib/{name}"]
 
 
 def test_png_may_be_wider_than_libpng_allows_by_default(jet2k):

@@ -7,6 +7,7 @@
  * wait status, and whether the turn came. */
 #include "fault.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
@@ -43,7 +44,8 @@ static void redirect(int descriptor, const char *path)
 
 WRAPPER(int, main, int argc, char **argv)
 {
-    setlocale(LC_CTYPE, "C.UTF-8"); /* loading it would take the first twenty turns of every run */
+    setlocale(LC_CTYPE, "C.UTF-8");  /* loading it would take the first twenty turns of every run */
+    dlopen(LIBTIFF_NAME, RTLD_LAZY); /* and this many more */
     struck = mmap(NULL, sizeof *struck, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (char line[100] = ""; read(STDIN_FILENO, line, sizeof line - 1) > 0;) {
         char *next = line;

@@ -1,0 +1,134 @@
+#include "picture/deflater.h"
+
+#include "app/text.h"
+
+#include <isa-l/igzip_lib.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum {
+    PIECE_SIZE = 256 << 10,
+    ROOM_TO_GROW = 1 << 10, /* for stored blocks, and the stream's header and checksum */
+    MOST_THREADS = 8,       /* one thread can feed no more */
+    /* Filtered samples seldom repeat except in runs, and a far match costs more bits than it saves. */
+    LOG2_WINDOW = 2,
+};
+
+typedef struct Piece {
+    enum { FILLING, ON_THREAD, COMPRESSED } state;
+    pthread_t thread;
+    bool is_first, is_last;
+    uint32_t size, checksum;
+    struct isal_zstream stream;
+    _Alignas(16) uint8_t workspace[ISAL_DEF_LVL1_MEDIUM];
+    uint8_t input[PIECE_SIZE], output[PIECE_SIZE + ROOM_TO_GROW];
+} Piece;
+
+struct Deflater {
+    DeflatedConsumer consume;
+    void *user;
+    uint32_t threads, checksum;
+    uint64_t current; /* the number of the piece that is being filled */
+    Piece *ring[MOST_THREADS];
+};
+
+static void *compress_piece(void *argument)
+{
+    Piece *piece = argument;
+    struct isal_zstream *stream = &piece->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = 1;
+    stream->level_buf = piece->workspace;
+    stream->level_buf_size = sizeof piece->workspace;
+    stream->hist_bits = LOG2_WINDOW;
+    stream->flush = FULL_FLUSH;
+    stream->end_of_stream = piece->is_last;
+    stream->next_in = piece->input;
+    stream->avail_in = piece->size;
+    stream->next_out = piece->output;
+    stream->avail_out = sizeof piece->output - sizeof piece->checksum;
+    if (piece->is_first) isal_write_zlib_header(stream, &(struct isal_zlib_header){.info = MAX_WBITS - 8});
+    if (isal_deflate_stateless(stream) != COMP_OK)
+        abort(); /* only wrong settings or too little room can fail */
+    piece->checksum = isal_adler32(1, piece->input, piece->size);
+    return NULL;
+}
+
+static Piece *piece_numbered(Deflater *deflater, uint64_t number)
+{
+    Piece **place = &deflater->ring[number % deflater->threads];
+    if (!*place) {
+        *place = allocated(malloc(sizeof **place));
+        (*place)->state = FILLING;
+        (*place)->size = 0;
+    }
+    return *place;
+}
+
+static void submit(Deflater *deflater, bool is_last)
+{
+    Piece *piece = piece_numbered(deflater, deflater->current);
+    piece->is_first = deflater->current++ == 0;
+    piece->is_last = is_last;
+    bool on_thread =
+        deflater->threads > 1 && !is_last && pthread_create(&piece->thread, NULL, compress_piece, piece) == 0;
+    if (!on_thread) compress_piece(piece);
+    piece->state = on_thread ? ON_THREAD : COMPRESSED;
+}
+
+/* Hands over what a place in the ring holds, if anything, so that it can be filled again. */
+static bool drain(Deflater *deflater, uint64_t number)
+{
+    Piece *piece = deflater->ring[number % deflater->threads];
+    if (!piece || piece->state == FILLING) return true;
+    if (piece->state == ON_THREAD) pthread_join(piece->thread, NULL);
+    deflater->checksum = (uint32_t)adler32_combine(deflater->checksum, piece->checksum, piece->size);
+    piece->state = FILLING;
+    piece->size = 0;
+    uint8_t *end = piece->stream.next_out;
+    for (int shift = 24; piece->is_last && shift >= 0; shift -= 8)
+        *end++ = (uint8_t)(deflater->checksum >> shift);
+    return deflater->consume(deflater->user, piece->output, (size_t)(end - piece->output));
+}
+
+Deflater *deflater_create(uint32_t threads, DeflatedConsumer consume, void *user)
+{
+    Deflater *deflater = allocated(malloc(sizeof *deflater));
+    *deflater = (Deflater){consume, user, threads < MOST_THREADS ? threads : MOST_THREADS, .checksum = 1};
+    return deflater;
+}
+
+bool deflater_write(Deflater *deflater, const uint8_t *data, size_t size)
+{
+    while (size) {
+        Piece *piece = piece_numbered(deflater, deflater->current);
+        size_t room = PIECE_SIZE - piece->size, taken = size < room ? size : room;
+        memcpy(piece->input + piece->size, data, taken);
+        piece->size += (uint32_t)taken;
+        data += taken, size -= taken;
+        if (!size) break; /* a full piece may yet be the last */
+        submit(deflater, false);
+        if (!drain(deflater, deflater->current)) return false;
+    }
+    return true;
+}
+
+bool deflater_finish(Deflater *deflater)
+{
+    submit(deflater, true);
+    for (uint32_t i = 0; i < deflater->threads; i++)
+        if (!drain(deflater, deflater->current + i)) return false;
+    return true;
+}
+
+void deflater_destroy(Deflater *deflater)
+{
+    for (uint32_t i = 0; i < deflater->threads; i++) {
+        Piece *piece = deflater->ring[i];
+        if (piece && piece->state == ON_THREAD) pthread_join(piece->thread, NULL);
+        free(piece);
+    }
+    free(deflater);
+}
