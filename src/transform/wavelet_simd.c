@@ -43,13 +43,13 @@ INLINE void advance_across(CoefficientType type, const uint8_t *in, size_t pitch
 {
     unrolled_for (size_t r = 0; r < 2; r++)
         start_across(type, in + r * pitch, in + r * pitch + high_half, pairs[r]);
-    EACH_STEP(t, LOADED_STEPS, type)
-    unrolled_for (int r = 0; r < 2; r++) {
-        const Vec b = pairs[r][1], a = slide(carry[r][t], b, coefficient_size(type));
-        carry[r][t] = b;
-        pairs[r][1] = lift(type, t, pairs[r][0], a, b);
-        pairs[r][0] = a;
-    }
+    EACH_STEP (t, LOADED_STEPS, type)
+        unrolled_for (int r = 0; r < 2; r++) {
+            const Vec b = pairs[r][1], a = slide(carry[r][t], b, coefficient_size(type));
+            carry[r][t] = b;
+            pairs[r][1] = lift(type, t, pairs[r][0], a, b);
+            pairs[r][0] = a;
+        }
 }
 
 typedef struct Patch {
@@ -96,12 +96,11 @@ INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t
     for (size_t at = 0; at < patch.bytes; at += VECTOR_BYTES, saved += (size_t)steps * VECTOR_BYTES) {
         Vec history[MOST_LIFTING_STEPS] = {0};
         uint8_t *row = patch.rows + at;
-        EACH_STEP(t, 0, type) history[t] = load(saved + (size_t)t * VECTOR_BYTES);
+        EACH_STEP (t, 0, type) history[t] = load(saved + (size_t)t * VECTOR_BYTES);
         _Pragma("GCC unroll 4") for (int r = 0; r < 2 * patch.band_rows; r += 2, row += 2 * patch.pitch)
         {
             Vec x = low_rows_only ? zeros() : load(row), b = load(row + (low_rows_only ? 0 : patch.pitch));
-            EACH_STEP(t, low_rows_only, type)
-            {
+            EACH_STEP (t, low_rows_only, type) {
                 Vec a = history[t];
                 history[t] = b;
                 b = lift(type, t, x, at_edge && r - t == top ? b : a, at_edge && r - t == bottom ? a : b);
@@ -109,7 +108,7 @@ INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t
             }
             store(row, x), store(row + patch.pitch, b);
         }
-        EACH_STEP(t, 0, type) store(saved + (size_t)t * VECTOR_BYTES, history[t]);
+        EACH_STEP (t, 0, type) store(saved + (size_t)t * VECTOR_BYTES, history[t]);
     }
 }
 
