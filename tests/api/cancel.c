@@ -123,6 +123,7 @@ static void decode_rows(Run *run)
         jet2k_decode_rows(run->image, &options, &(jet2k_sink){append_rows, run->results}, NULL);
 }
 
+#ifdef STANDIN_PATH
 static void decode_onto_device(Run *run)
 {
     jet2k_decode_options options = decoding(run);
@@ -134,6 +135,7 @@ static void decode_onto_device(Run *run)
     assert_int_equal(jet2k_buffer_read(buffer, 0, run->results->bytes, surface.size, NULL), 0);
     jet2k_buffer_destroy(buffer);
 }
+#endif
 
 static void assert_first_failure(const Run *run, jet2k_status status)
 {
