@@ -142,11 +142,12 @@ static void look_up_row(const Reader *reader, const Tiff *file, const uint8_t *s
 {
     const TiffPage *page = &file->page;
     uint16_t *indices = (uint16_t *)file->indices.data;
-    size_t size = jet2k_sample_size(reader->shape.type);
-    unpack_row(page, stored, indices, reader->shape.width, sizeof *indices, false);
-    for (size_t x = 0; x < reader->shape.width; x++)
-        for (size_t c = 0; c < 3; c++)
-            store_sample(row, 3 * x + c, size, page->palette[c][indices[x]] >> page->palette_shift);
+    size_t width = reader->shape.width, size = jet2k_sample_size(reader->shape.type);
+    unpack_row(page, stored, indices, width, sizeof *indices, false);
+    for (size_t c = 0, shift = page->palette_shift; c < 3; c++) {
+        const uint16_t *entries = page->palette[c];
+        for (size_t x = 0; x < width; x++) store_sample(row, 3 * x + c, size, entries[indices[x]] >> shift);
+    }
 }
 
 /* The bits to flip so that 0 is black, and a* and b* are unsigned. */

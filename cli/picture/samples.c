@@ -15,32 +15,38 @@ void make_big_endian(void *samples, size_t count, size_t size, size_t new_size)
         for (size_t i = 0; i < count; i++) words[i] = __builtin_bswap32(words[i]);
 }
 
-/* A sample times `factor`, shifted right by `excess`, is its bits repeated to fill a greater depth. */
+/* Fills a greater depth with a sample's bits: `factor` places the whole copies, and the last loses `excess`.
+ */
 typedef struct Repetition {
-    uint32_t factor;
+    uint16_t factor;
     unsigned excess;
 } Repetition;
 
 static Repetition repetition(unsigned own_bits, unsigned bits)
 {
     uint32_t factor = 0;
-    unsigned filled = 0;
-    for (; filled < bits; filled += own_bits) factor |= 1U << filled;
-    return (Repetition){factor, filled - bits};
+    unsigned filled = own_bits;
+    for (; filled < bits; filled += own_bits) factor |= 1U << (bits - filled);
+    return (Repetition){(uint16_t)factor, filled - bits};
 }
 
-static inline void deepen(void *samples, size_t count, size_t stride, unsigned own_bits, unsigned bits)
+/* The mask tells the compiler that lanes of 16 bits will do. */
+static inline uint16_t repeated(uint16_t sample, Repetition repeat)
+{
+    return (uint16_t)(sample * repeat.factor + (sample >> (repeat.excess & 15)));
+}
+
+/* Inlined, so that a stride of 1 is vectorised. */
+__attribute__((always_inline)) static inline void deepen(void *samples, size_t count, size_t stride, unsigned own_bits, unsigned bits)
 {
     if (own_bits == bits) return;
     Repetition repeat = repetition(own_bits, bits);
     uint8_t *bytes = samples;
     uint16_t *halves = samples;
     if (bits <= 8)
-        for (size_t i = 0; i < count * stride; i += stride)
-            bytes[i] = (uint8_t)(bytes[i] * repeat.factor >> repeat.excess);
+        for (size_t i = 0; i < count * stride; i += stride) bytes[i] = (uint8_t)repeated(bytes[i], repeat);
     else
-        for (size_t i = 0; i < count * stride; i += stride)
-            halves[i] = (uint16_t)(halves[i] * repeat.factor >> repeat.excess);
+        for (size_t i = 0; i < count * stride; i += stride) halves[i] = repeated(halves[i], repeat);
 }
 
 void deepen_rows(const Picture *picture, void *samples, uint32_t row_count, unsigned bits)
@@ -60,7 +66,7 @@ bool undo_deepening(void *samples, size_t count, size_t stride, unsigned own_bit
 #define UNDO(Sample)                                                                          \
     for (size_t i = 0; i < count; i++) {                                                      \
         uint32_t stored = ((Sample *)samples)[i * stride], own = stored >> (bits - own_bits); \
-        lost |= stored ^ own * repeat.factor >> repeat.excess;                                \
+        lost |= stored ^ repeated((uint16_t)own, repeat);                                     \
         ((Sample *)samples)[i * stride] = (Sample)own;                                        \
     }
     if (bits <= 8) {
@@ -72,14 +78,13 @@ bool undo_deepening(void *samples, size_t count, size_t stride, unsigned own_bit
     return !lost;
 }
 
-void store_sample(void *samples, size_t index, size_t size, uint32_t value)
+/* A product spreads copies of a byte so that each of its bits tops a byte of the word. */
+static void unpack_bits(uint8_t *samples, const uint8_t *packed, size_t size)
 {
-    if (size == sizeof(uint8_t))
-        ((uint8_t *)samples)[index] = (uint8_t)value;
-    else if (size == sizeof(uint16_t))
-        ((uint16_t *)samples)[index] = (uint16_t)value;
-    else
-        ((uint32_t *)samples)[index] = value;
+    for (size_t i = 0; i < size; i++) {
+        uint64_t word = packed[i] * UINT64_C(0x8040201008040201) >> 7 & UINT64_C(0x0101010101010101);
+        memcpy(samples + i * sizeof word, &word, sizeof word);
+    }
 }
 
 void unpack_samples(void *samples, size_t count, size_t size, const uint8_t *packed, unsigned bits,
@@ -88,7 +93,10 @@ void unpack_samples(void *samples, size_t count, size_t size, const uint8_t *pac
     uint32_t mask = UINT32_MAX >> (32 - bits), sign = is_signed ? 1U << (bits - 1) : 0;
     uint64_t window = 0;
     unsigned available = 0;
-    for (size_t i = 0; i < count; i++) {
+    size_t whole_bytes = bits == 1 && size == 1 && !is_signed ? count / 8 : 0;
+    unpack_bits(samples, packed, whole_bytes);
+    packed += whole_bytes;
+    for (size_t i = 8 * whole_bytes; i < count; i++) {
         for (; available < bits; available += 8) window = window << 8 | *packed++;
         available -= bits;
         store_sample(samples, i, size, (((uint32_t)(window >> available) & mask) ^ sign) - sign);

@@ -18,7 +18,15 @@ void deepen_rows(const Picture *picture, void *samples, uint32_t row_count, unsi
 /* The reverse, for every `stride`th sample. Returns false if deepening would not give the same samples. */
 bool undo_deepening(void *samples, size_t count, size_t stride, unsigned own_bits, unsigned bits);
 
-void store_sample(void *samples, size_t index, size_t size, uint32_t value);
+static inline void store_sample(void *samples, size_t index, size_t size, uint32_t value)
+{
+    if (size == sizeof(uint8_t))
+        ((uint8_t *)samples)[index] = (uint8_t)value;
+    else if (size == sizeof(uint16_t))
+        ((uint16_t *)samples)[index] = (uint16_t)value;
+    else
+        ((uint32_t *)samples)[index] = value;
+}
 
 /* From fields of 1 to 32 bits, the highest bit first. `packed` may be the last bytes of `samples`. */
 void unpack_samples(void *samples, size_t count, size_t size, const uint8_t *packed, unsigned bits,

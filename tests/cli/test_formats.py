@@ -147,6 +147,12 @@ def test_png_is_the_same_on_any_number_of_threads(jet2k, size, content):
     assert_pixels(path, source[..., None])
 
 
+def test_png_stops_its_threads_when_the_disk_is_full(jet2k):
+    noise = np.random.default_rng(1).bytes(1500 * 1600)
+    jet2k.encode(b"P5 1500 1600 255\n" + noise, "in.jph")
+    jet2k("decode", "in.jph", "/dev/full", "--to", "png", "--threads", 4, code=1, says="No space left")
+
+
 def test_png_is_about_as_small_as_with_libpngs_defaults(jet2k):
     source = Image.fromarray(np.dstack(picture((701, 500), 3).planes).astype(np.uint8))
     source.save(jet2k.folder / "in.png")
