@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -111,7 +110,6 @@ static ExitCode dispatch(int count, char **arguments)
 
 int main(int argc, char **argv)
 {
-    setlocale(LC_CTYPE, "C.UTF-8"); /* tells text_escape what is printable */
     install_allocators();
     ExitCode code = dispatch(argc - 1, argv + 1);
     int error = flush_standard_output();

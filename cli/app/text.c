@@ -1,5 +1,6 @@
 #include "app/text.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,10 +54,23 @@ static bool is_safe_to_show(wchar_t code)
     return iswprint((wint_t)code) && !reorders_text;
 }
 
+static locale_t utf8;
+
+static void load_utf8(void) { utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL); }
+
+/* Loading the locale is a few percent of a short run, and ASCII needs none. */
+static void use_utf8(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8);
+    uselocale(utf8);
+}
+
 char *text_escape(const char *text, size_t size)
 {
     char *escaped = allocated(malloc(4 * size + 1)), *end = escaped;
     for (size_t i = 0; i < size;) {
+        if ((uint8_t)text[i] >= 0x80) use_utf8();
         wchar_t code;
         size_t length = mbrtowc(&code, text + i, size - i, &(mbstate_t){0});
         if (length <= size - i && is_safe_to_show(code)) {

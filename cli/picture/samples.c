@@ -36,8 +36,7 @@ static inline uint16_t repeated(uint16_t sample, Repetition repeat)
     return (uint16_t)(sample * repeat.factor + (sample >> (repeat.excess & 15)));
 }
 
-/* Inlined, so that a stride of 1 is vectorised. */
-__attribute__((always_inline)) static inline void deepen(void *samples, size_t count, size_t stride, unsigned own_bits, unsigned bits)
+static inline void deepen(void *samples, size_t count, size_t stride, unsigned own_bits, unsigned bits)
 {
     if (own_bits == bits) return;
     Repetition repeat = repetition(own_bits, bits);

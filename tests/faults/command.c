@@ -9,7 +9,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,8 +43,7 @@ static void redirect(int descriptor, const char *path)
 
 WRAPPER(int, main, int argc, char **argv)
 {
-    setlocale(LC_CTYPE, "C.UTF-8");  /* loading it would take the first twenty turns of every run */
-    dlopen(LIBTIFF_NAME, RTLD_LAZY); /* and this many more */
+    dlopen(LIBTIFF_NAME, RTLD_LAZY); /* loading it would take the first turns of every run that needs it */
     struck = mmap(NULL, sizeof *struck, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (char line[100] = ""; read(STDIN_FILENO, line, sizeof line - 1) > 0;) {
         char *next = line;
