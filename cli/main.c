@@ -1,10 +1,11 @@
-#include "app/allocators.h"
 #include "app/console.h"
 #include "app/temporary.h"
 #include "commands/commands.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -108,9 +109,12 @@ static ExitCode dispatch(int count, char **arguments)
     return EXIT_DONE;
 }
 
+/* When memory runs out, jansson leaves values out without a word. This ends the program instead. */
+static void *allocate_for_jansson(size_t size) { return allocated(malloc(size)); }
+
 int main(int argc, char **argv)
 {
-    install_allocators();
+    json_set_alloc_funcs(allocate_for_jansson, free);
     ExitCode code = dispatch(argc - 1, argv + 1);
     int error = flush_standard_output();
     if (error) {

@@ -1,8 +1,8 @@
 #include "picture/convert.h"
 
+#include "picture/lcms_library.h"
 #include "picture/samples.h"
 
-#include <lcms2.h>
 #include <stdlib.h>
 
 enum { CHUNK = 1024 }; /* pixels whose planes stay in the first-level cache */
@@ -36,8 +36,8 @@ static void convert_chunk(const Conversion *conversion, const uint8_t *in, uint8
     for (uint32_t c = 0; c < colours && from->premultiplied; c++)
         divide_by_alpha(planes[c], planes[colours], count);
     if (conversion->transform)
-        cmsDoTransformLineStride(conversion->transform, planes, rendered, count, 1, 0, 0, sizeof(Plane),
-                                 sizeof(Plane));
+        lcms.DoTransformLineStride(conversion->transform, planes, rendered, count, 1, 0, 0, sizeof(Plane),
+                                   sizeof(Plane));
     for (uint32_t c = 0; c < to->channel_count; c++) {
         const uint16_t *plane = c == new_colours        ? planes[colours]
                                 : conversion->transform ? rendered[c]
@@ -66,7 +66,7 @@ static bool convert_rows(void *user, uint32_t plane, void *samples, uint32_t row
         uint8_t *out = stream->rows.data + i * out_size;
         uint32_t count = pixels - i < CHUNK ? (uint32_t)(pixels - i) : CHUNK;
         if (conversion->transform_is_direct)
-            cmsDoTransform(conversion->transform, in, out, count);
+            lcms.DoTransform(conversion->transform, in, out, count);
         else
             convert_chunk(conversion, in, out, count);
     }
@@ -94,29 +94,30 @@ static cmsHTRANSFORM transform_to_srgb(const Conversion *conversion, cmsHPROFILE
 {
     const jet2k_shape *shape = &conversion->source->shape;
     bool direct = conversion->transform_is_direct;
-    cmsUInt32Number from = cmsFormatterForColorspaceOfProfile(profile, direct ? 1 : 2, false);
+    cmsUInt32Number from = lcms.FormatterForColorspaceOfProfile(profile, direct ? 1 : 2, false);
     if (T_CHANNELS(from) != colour_channel_count(shape)) return NULL;
     cmsUInt32Number layout = direct ? EXTRA_SH(shape->has_alpha) : PLANAR_SH(1);
     cmsUInt32Number flags =
         cmsFLAGS_BLACKPOINTCOMPENSATION | cmsFLAGS_COPY_ALPHA | accuracy_flags(T_CHANNELS(from), direct);
-    cmsHPROFILE srgb = allocated(cmsCreate_sRGBProfile());
+    cmsHPROFILE srgb = allocated(lcms.Create_sRGBProfile());
     cmsHTRANSFORM transform =
-        cmsCreateTransform(profile, from | layout, srgb, (direct ? TYPE_RGB_8 : TYPE_RGB_16) | layout,
-                           INTENT_RELATIVE_COLORIMETRIC, flags);
-    cmsCloseProfile(srgb);
+        lcms.CreateTransform(profile, from | layout, srgb, (direct ? TYPE_RGB_8 : TYPE_RGB_16) | layout,
+                             INTENT_RELATIVE_COLORIMETRIC, flags);
+    lcms.CloseProfile(srgb);
     return transform;
 }
 
 static bool apply_profile(Conversion *conversion)
 {
+    if (!load_lcms(conversion->result.job)) return false;
     Metadata *metadata = &conversion->result.metadata;
     conversion->transform_is_direct =
         has_only_bytes(conversion->source) && !conversion->source->shape.premultiplied;
     cmsHPROFILE profile =
-        cmsOpenProfileFromMem(metadata->icc_profile, (cmsUInt32Number)metadata->icc_profile_size);
+        lcms.OpenProfileFromMem(metadata->icc_profile, (cmsUInt32Number)metadata->icc_profile_size);
     if (profile) {
         conversion->transform = transform_to_srgb(conversion, profile);
-        cmsCloseProfile(profile);
+        lcms.CloseProfile(profile);
     }
     metadata->icc_profile = NULL;
     metadata->icc_profile_size = 0;
@@ -161,5 +162,5 @@ bool conversion_open(Conversion *conversion, const Picture *source, Target targe
 
 void conversion_close(Conversion *conversion)
 {
-    if (conversion->transform) cmsDeleteTransform(conversion->transform);
+    if (conversion->transform) lcms.DeleteTransform(conversion->transform);
 }

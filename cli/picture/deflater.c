@@ -1,6 +1,6 @@
 #include "picture/deflater.h"
 
-#include "app/text.h"
+#include "app/library.h"
 
 #include <isa-l/igzip_lib.h>
 #include <pthread.h>
@@ -15,6 +15,14 @@ enum {
     /* Filtered samples seldom repeat except in runs, and a far match costs more bits than it saves. */
     LOG2_WINDOW = 2,
 };
+
+#define ISAL_CALLS(X) X(adler32) X(deflate_stateless) X(deflate_stateless_init) X(write_zlib_header)
+#define DECLARE(name) __typeof__(isal_##name) *(name);
+#define NAME(name) "isal_" #name,
+
+static struct {
+    ISAL_CALLS(DECLARE)
+} isal;
 
 typedef struct Piece {
     enum { FILLING, ON_THREAD, COMPRESSED } state;
@@ -38,7 +46,7 @@ static void *compress_piece(void *argument)
 {
     Piece *piece = argument;
     struct isal_zstream *stream = &piece->stream;
-    isal_deflate_stateless_init(stream);
+    isal.deflate_stateless_init(stream);
     stream->level = 1;
     stream->level_buf = piece->workspace;
     stream->level_buf_size = sizeof piece->workspace;
@@ -49,10 +57,10 @@ static void *compress_piece(void *argument)
     stream->avail_in = piece->size;
     stream->next_out = piece->output;
     stream->avail_out = sizeof piece->output - sizeof piece->checksum;
-    if (piece->is_first) isal_write_zlib_header(stream, &(struct isal_zlib_header){.info = MAX_WBITS - 8});
-    if (isal_deflate_stateless(stream) != COMP_OK)
+    if (piece->is_first) isal.write_zlib_header(stream, &(struct isal_zlib_header){.info = MAX_WBITS - 8});
+    if (isal.deflate_stateless(stream) != COMP_OK)
         abort(); /* only wrong settings or too little room can fail */
-    piece->checksum = isal_adler32(1, piece->input, piece->size);
+    piece->checksum = isal.adler32(1, piece->input, piece->size);
     return NULL;
 }
 
@@ -93,10 +101,14 @@ static bool drain(Deflater *deflater, uint64_t number)
     return deflater->consume(deflater->user, piece->output, (size_t)(end - piece->output));
 }
 
-Deflater *deflater_create(uint32_t threads, DeflatedConsumer consume, void *user)
+Deflater *deflater_create(Job *job, DeflatedConsumer consume, void *user)
 {
+    static const char *const names[] = {ISAL_CALLS(NAME) NULL};
+    static Library library = {ISAL_FILE, names, &isal};
+    if (!library_load(&library, job)) return NULL;
+    uint32_t threads = job->threads < MOST_THREADS ? job->threads : MOST_THREADS;
     Deflater *deflater = allocated(malloc(sizeof *deflater));
-    *deflater = (Deflater){consume, user, threads < MOST_THREADS ? threads : MOST_THREADS, .checksum = 1};
+    *deflater = (Deflater){consume, user, threads, .checksum = 1};
     return deflater;
 }
 
@@ -125,6 +137,7 @@ bool deflater_finish(Deflater *deflater)
 
 void deflater_destroy(Deflater *deflater)
 {
+    if (!deflater) return;
     for (uint32_t i = 0; i < deflater->threads; i++) {
         Piece *piece = deflater->ring[i];
         if (piece && piece->state == ON_THREAD) pthread_join(piece->thread, NULL);

@@ -3,20 +3,18 @@
 #ifndef CLI_DEFLATER_H
 #define CLI_DEFLATER_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "app/job.h"
 
 typedef struct Deflater Deflater;
 
 /* Gets the stream in order, on the thread that feeds the deflater. Returns false to stop. */
 typedef bool (*DeflatedConsumer)(void *user, const uint8_t *data, size_t size);
 
-/* `threads` is at least 1. */
-Deflater *deflater_create(uint32_t threads, DeflatedConsumer consume, void *user);
+/* Takes the threads of a job in a batch. NULL if it has failed the job. */
+Deflater *deflater_create(Job *job, DeflatedConsumer consume, void *user);
 /* These two return false if the consumer did, and then only deflater_destroy may follow. */
 bool deflater_write(Deflater *deflater, const uint8_t *data, size_t size);
 bool deflater_finish(Deflater *deflater);
-void deflater_destroy(Deflater *deflater);
+void deflater_destroy(Deflater *deflater); /* NULL is ignored */
 
 #endif

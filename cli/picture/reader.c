@@ -1,10 +1,10 @@
 #include "picture/reader.h"
 
+#include "picture/lcms_library.h"
 #include "picture/samples.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <lcms2.h>
 #include <string.h>
 
 #define PICTURE_FORMATS "PNG, TIFF, PNM, PAM or PGX"
@@ -160,8 +160,9 @@ void reader_set_icc_profile(Reader *reader, const void *profile, size_t size)
                                                     [JET2K_COLOUR_RGB] = cmsSigRgbData,
                                                     [JET2K_COLOUR_CMYK] = cmsSigCmykData,
                                                     [JET2K_COLOUR_LAB] = cmsSigLabData};
-    cmsHPROFILE opened = cmsOpenProfileFromMem(profile, (cmsUInt32Number)size);
-    if (opened && cmsGetColorSpace(opened) == spaces[reader->shape.colour]) {
+    if (!load_lcms(reader->job)) return;
+    cmsHPROFILE opened = lcms.OpenProfileFromMem(profile, (cmsUInt32Number)size);
+    if (opened && lcms.GetColorSpace(opened) == spaces[reader->shape.colour]) {
         reader->icc_profile = copy_of(profile, size);
         reader->metadata.icc_profile = reader->icc_profile.data;
         reader->metadata.icc_profile_size = size;
@@ -169,7 +170,7 @@ void reader_set_icc_profile(Reader *reader, const void *profile, size_t size)
         job_warn(reader->job,
                  "the ICC profile is damaged or does not describe the channels, and is left out");
     }
-    if (opened) cmsCloseProfile(opened);
+    if (opened) lcms.CloseProfile(opened);
 }
 
 void reader_set_xmp(Reader *reader, const void *xmp, size_t size)

@@ -1,8 +1,11 @@
 #include "picture/tiff_file.h"
 
+#include "app/library.h"
+
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
+
+struct TiffCalls libtiff;
 
 /* libtiff takes no allocator, and without the memory for a tag it complains and carries on. */
 static void check_memory(const TiffFile *file)
@@ -74,9 +77,10 @@ static int leave_open(thandle_t handle)
 
 TIFF *tiff_open(TiffFile *file, const char *mode)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!load_libtiff(file->job)) return NULL;
-    pthread_once(&once, install_handlers);
+#define NAME(name) "TIFF" #name,
+    static const char *const names[] = {LIBTIFF_CALLS(NAME) NULL};
+    static Library library = {TIFF_FILE, names, &libtiff, install_handlers};
+    if (!library_load(&library, file->job)) return NULL;
     errno = 0;
     TIFF *tiff = libtiff.ClientOpen("TIFF", mode, file, read_bytes, write_bytes, seek, leave_open, size_of,
                                     NULL, NULL);

@@ -1,9 +1,6 @@
-/* libtiff is loaded when a file first needs it: with the libraries behind it, it takes longer to load than a
- * small picture takes to code. */
+/* The calls of libtiff: libtiff.Close is TIFFClose, and so on. tiff_open loads them. */
 #ifndef CLI_TIFF_LIBRARY_H
 #define CLI_TIFF_LIBRARY_H
-
-#include "app/job.h"
 
 #include <tiffio.h>
 
@@ -17,16 +14,10 @@
     X(TileRowSize) X(WriteRawStrip)
 /* clang-format on */
 
-/* libtiff.Close is TIFFClose, and so on. */
-typedef struct TiffLibrary {
 #define DECLARE(name) __typeof__(TIFF##name) *(name);
+extern struct TiffCalls {
     LIBTIFF_CALLS(DECLARE)
+} libtiff;
 #undef DECLARE
-} TiffLibrary;
-
-extern TiffLibrary libtiff;
-
-/* Fills `libtiff`, or fails the job. */
-bool load_libtiff(Job *job);
 
 #endif

@@ -151,8 +151,9 @@ static bool write_samples(Writer *writer)
         return job_fail(picture->job, "out of memory for rows of %zu bytes", writer->row_size);
     writer->filtered = writer->above + writer->row_size;
     writer->filtered[0] = PNG_FILTER_VALUE_PAETH;
-    writer->deflater = deflater_create(picture->job->threads, write_deflated, writer);
-    bool ok = picture->stream(picture, write_rows, writer) && deflater_finish(writer->deflater);
+    writer->deflater = deflater_create(picture->job, write_deflated, writer);
+    bool ok =
+        writer->deflater && picture->stream(picture, write_rows, writer) && deflater_finish(writer->deflater);
     deflater_destroy(writer->deflater);
     free(writer->above);
     return ok;

@@ -12,7 +12,7 @@ from library.generate import picture
 from library.writer import Channel, Stream, Style, boxes
 from PIL import Image
 
-from .pictures import assert_pixels, blank, pixels_of, png_chunks, read_png, stream_of, tiff_tags
+from .pictures import WIDE_RGB, assert_pixels, blank, pixels_of, png_chunks, read_png, stream_of, tiff_tags
 
 RGBA = boxes.colour(boxes.SRGB), boxes.definitions((0, 0, 1), (1, 0, 2), (2, 0, 3), (3, 1, 0))
 GRAY_ALPHA = boxes.colour(boxes.GRAY), boxes.definitions((0, 0, 1), (1, 1, 0))
@@ -160,14 +160,24 @@ def test_png_is_about_as_small_as_with_libpngs_defaults(jet2k):
     assert len(jet2k("decode", "in.jph", "-", "--to", "png")) < 1.1 * (jet2k.folder / "in.png").stat().st_size
 
 
-def test_only_tiff_loads_libtiff(jet2k):
-    name = re.search(rb"libtiff\.so\.\d+", jet2k.program.read_bytes())[0].decode()
+@pytest.mark.parametrize(
+    ("library", "arguments"),
+    [
+        ("isal", "decode in.jph b.png"),
+        ("tiff", "decode in.jph b.tif"),
+        ("tiff", "encode a.tif b.jph"),
+        ("lcms2", "decode in.jph b.ppm --srgb"),
+        ("lcms2", "encode a.tif b.jph"),
+    ],
+)
+def test_a_library_is_loaded_only_by_files_that_need_it(jet2k, library, arguments):
+    name = re.search(rb"lib%s\.so\.\d+" % library.encode(), jet2k.program.read_bytes())[0].decode()
     broken = {"env": os.environ | {"LD_LIBRARY_PATH": str(jet2k.put(f"lib/{name}", b"").parent)}}
-    jet2k.decode(stream_of(), "a.png", **broken)
-    jet2k("decode", "in.jph", "a.tif")
-    jet2k("decode", "in.jph", "b.tif", code=1, says="cannot load libtiff: ", **broken)
-    jet2k("encode", "a.tif", "b.jph", code=1, says="cannot load libtiff: ", **broken)
-    assert jet2k.files() == ["a.png", "a.tif", "in.jph", f"lib/{name}"]
+    jet2k.decode(stream_of(), "a.ppm", **broken)
+    jet2k.decode(boxes.wrap(stream_of(), boxes.icc_profile(WIDE_RGB)), "a.tif")
+    jet2k(*arguments.split(), code=1, says="cannot load a library that it needs: ", **broken)
+    assert name in jet2k.messages
+    assert jet2k.files() == ["a.ppm", "a.tif", "in.jph", f"lib/{name}"]
 
 
 def test_png_may_be_wider_than_libpng_allows_by_default(jet2k):

@@ -43,7 +43,9 @@ static void redirect(int descriptor, const char *path)
 
 WRAPPER(int, main, int argc, char **argv)
 {
-    dlopen(LIBTIFF_NAME, RTLD_LAZY); /* loading it would take the first turns of every run that needs it */
+    /* Loading these would take the first turns of every run that needs them. */
+    if (!dlopen(ISAL_FILE, RTLD_LAZY) || !dlopen(LCMS2_FILE, RTLD_LAZY) || !dlopen(TIFF_FILE, RTLD_LAZY))
+        abort();
     struck = mmap(NULL, sizeof *struck, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (char line[100] = ""; read(STDIN_FILENO, line, sizeof line - 1) > 0;) {
         char *next = line;
