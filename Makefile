@@ -10,6 +10,7 @@
 #   make bench      time against OpenJPEG and OpenJPH, and draw docs/speed.svg; see bench/README.md
 #   make bench-python  time the Python package against C, imagecodecs, Pillow and pylibjpeg-openjpeg
 #   make bench-dropin  time programs on OpenJPEG and on the drop-in libopenjp2
+#   make sweep      time every operation and interface on unusual files, and list the worst ratios first
 #   make gpu-check  check and time an NVIDIA card, installing nothing; `make gpu-rehearsal` needs no card
 #   make install    into PREFIX
 
@@ -36,7 +37,7 @@ NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
 C_SOURCES = $(shell find include src cli python compat tests fuzz bench -name '*.[chm]' -o -name '*.cpp')
 
-.PHONY: build run test sanitize races fuzz coverage lint format bench bench-python bench-dropin gpu-check gpu-rehearsal install clean
+.PHONY: build run test sanitize races fuzz coverage lint format bench bench-python bench-dropin sweep gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -133,12 +134,15 @@ RESULTS := build/bench.md
 # Only a run that has all of the chart's ratios redraws it.
 CHART_LACKS = $(filter-out $(SUITES),ht classic encode)$(filter --alone --filter%,$(ARGS))
 
-bench: SHELL := bash
-bench: build $(PYTHON_TOOLS) | $(PEERS)
+.PHONY: bench-tools
+bench-tools: build $(PYTHON_TOOLS) | $(PEERS)
 	@$(NEED) time $(if $(filter /usr,$(PEERS)),$(TEST_PACKAGES) libopenjph-dev)
-	$(VENV)/bin/python bench/make_inputs.py --data "$(JET2K_DATA)" --peers $(PEERS) --output $(INPUTS) $(SUITES)
 	cmake --preset release --log-level=WARNING -DJET2K_BENCH=ON -DJET2K_PEERS="$(abspath $(PEERS))" \
 	    -DJET2K_BENCH_INPUTS="$(abspath $(INPUTS))"
+
+bench: SHELL := bash
+bench: bench-tools
+	$(VENV)/bin/python bench/make_inputs.py --data "$(JET2K_DATA)" --peers $(PEERS) --output $(INPUTS) $(SUITES)
 	cmake --build build/release --target jet2k_bench
 	set -o pipefail; build/release/bench/jet2k_bench $(ARGS) $(SUITES) $(FILES) | tee $(RESULTS)
 	$(if $(CHART_LACKS),,$(VENV)/bin/python bench/draw_chart.py $(RESULTS) docs/speed.svg)
@@ -150,11 +154,14 @@ bench-dropin: build $(PYTHON_TOOLS)
 build/peers:
 	micromamba create --yes --quiet --prefix "$(abspath $@)" --channel conda-forge openjph=0.31 openjpeg=2.5.4
 
-bench-python: build $(PYTHON_TOOLS) | $(PEERS)
-	@$(NEED) $(if $(filter /usr,$(PEERS)),$(TEST_PACKAGES)) time
+bench-python: bench-tools
 	$(VENV)/bin/python bench/make_inputs.py --data "$(JET2K_DATA)" --peers $(PEERS) --output $(INPUTS) ht classic
-	cmake --build build/release --target jet2k_python python_baseline
+	cmake --build build/release --target jet2k_python jobs
 	PYTHONPATH=build/release/python $(VENV)/bin/python bench/python_bench.py --inputs $(INPUTS) $(ARGS)
+
+sweep: bench-tools
+	cmake --build build/release --target jet2k_python jobs dropin_jobs
+	PYTHONPATH=build/release/python:bench $(VENV)/bin/python -m sweep --data "$(JET2K_DATA)" --peers $(PEERS) $(ARGS)
 
 gpu-check:
 	scripts/gpu-check $(ARGS)

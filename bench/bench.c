@@ -1,10 +1,20 @@
 #include "bench.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+void prepare_process(void)
+{
+    /* The peers allocate for every picture. A heap that never shrinks spares them the page faults. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+    /* Other threads' work would escape the clock, which is the calling thread's. */
+    unsetenv("OPJ_NUM_THREADS");
+}
 
 bool is_selected(const Bench *bench, const char *name) { return strstr(name, bench->filter) != NULL; }
 

@@ -38,6 +38,7 @@ void bench_recode_classic(Bench *bench);
 void bench_recode_packets(Bench *bench);
 void bench_files(Bench *bench, char **paths, size_t count);
 
+void prepare_process(void);
 bool is_selected(const Bench *bench, const char *name);
 
 /* The paths under the inputs' folder that match a printf-style wildcard pattern, sorted; at least one. */

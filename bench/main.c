@@ -2,7 +2,6 @@
 #include "peer.h"
 
 #include <getopt.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,11 +114,7 @@ static void print_setting(void)
 
 int main(int count, char **arguments)
 {
-    /* The peers allocate for every picture. A heap that never shrinks spares them the page faults. */
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, -1);
-    /* Other threads' work would escape the clock, which is the calling thread's. */
-    unsetenv("OPJ_NUM_THREADS");
+    prepare_process();
     setlinebuf(stdout);
 
     Bench bench = {.inputs = INPUTS_PATH, .filter = "", .seconds = 2};

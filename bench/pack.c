@@ -62,35 +62,47 @@ void picture_store_pixels(Picture *picture, uint32_t y, const int32_t *const *ro
     pack(picture, (size_t)y * picture->shape.width * count, rows, 0, count);
 }
 
-void picture_store_plane_row(Picture *picture, uint32_t channel, uint32_t y, const int32_t *row)
+static size_t start_of_plane_row(const Picture *picture, uint32_t channel, uint32_t y)
 {
     size_t first_sample = (size_t)y * picture->channels[channel].width;
     for (uint32_t c = 0; c < channel; c++)
         first_sample += (size_t)picture->channels[c].width * picture->channels[c].height;
-    pack(picture, first_sample, &row, channel, 1);
+    return first_sample;
 }
 
-INLINE void widen(int32_t *restrict row, const uint8_t *in, size_t width, size_t stride, size_t sample_size)
+void picture_store_plane_row(Picture *picture, uint32_t channel, uint32_t y, const int32_t *row)
 {
-    for (size_t x = 0; x < width; x++)
-        row[x] = sample_size == 1 ? in[x * stride] : ((const uint16_t *)in)[x * stride];
+    pack(picture, start_of_plane_row(picture, channel, y), &row, channel, 1);
 }
 
-INLINE void widen_sized(int32_t *row, const uint8_t *in, size_t width, size_t stride, size_t sample_size)
+INLINE void widen(int32_t *restrict row, const uint8_t *in, size_t width, size_t stride,
+                  jet2k_sample_type type)
+{
+    for (size_t x = 0; x < width; x++) row[x] = sample_at(in, type, x * stride);
+}
+
+INLINE void widen_typed(int32_t *row, const uint8_t *in, size_t width, size_t stride, jet2k_sample_type type)
 {
     switch (stride) {
-    case 1: widen(row, in, width, 1, sample_size); break;
-    case 3: widen(row, in, width, 3, sample_size); break;
-    default: widen(row, in, width, stride, sample_size);
+    case 1: widen(row, in, width, 1, type); break;
+    case 2: widen(row, in, width, 2, type); break;
+    case 3: widen(row, in, width, 3, type); break;
+    case 4: widen(row, in, width, 4, type); break;
+    default: widen(row, in, width, stride, type);
     }
 }
 
 void picture_load_row(const Picture *picture, uint32_t channel, uint32_t y, int32_t *row)
 {
-    size_t width = picture->shape.width, stride = picture->shape.channel_count;
-    size_t first_sample = y * width * stride + channel;
-    if (picture->shape.type == JET2K_SAMPLE_U8)
-        widen_sized(row, picture->data + first_sample, width, stride, 1);
-    else
-        widen_sized(row, picture->data + 2 * first_sample, width, stride, 2);
+    bool planar = picture->shape.subsampled;
+    size_t width = picture->channels[channel].width, stride = planar ? 1 : picture->shape.channel_count;
+    size_t first = planar ? start_of_plane_row(picture, channel, y) : y * width * stride + channel;
+    const uint8_t *in = picture->data;
+    switch (picture->shape.type) {
+    case JET2K_SAMPLE_U8: widen_typed(row, in + first, width, stride, JET2K_SAMPLE_U8); break;
+    case JET2K_SAMPLE_I8: widen_typed(row, in + first, width, stride, JET2K_SAMPLE_I8); break;
+    case JET2K_SAMPLE_U16: widen_typed(row, in + 2 * first, width, stride, JET2K_SAMPLE_U16); break;
+    case JET2K_SAMPLE_I16: widen_typed(row, in + 2 * first, width, stride, JET2K_SAMPLE_I16); break;
+    default: widen_typed(row, in + 4 * first, width, stride, JET2K_SAMPLE_I32);
+    }
 }

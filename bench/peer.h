@@ -1,4 +1,4 @@
-/* The other codecs, behind one interface. They read and write bare codestreams, and so apply no box. */
+/* The other codecs, behind one interface. They read and write bare codestreams; OpenJPEG also reads JP2. */
 #ifndef BENCH_PEER_H
 #define BENCH_PEER_H
 
@@ -13,11 +13,13 @@ typedef struct {
     const char *name;
     const char *time_heading;
     const char *(*version)(void);
+    bool (*read_header)(Bytes codestream);
     /* False if the peer refuses the file, or finds another shape in it than the picture's. */
     bool (*decode)(Bytes codestream, uint32_t reduce, Picture *picture);
-    /* As its tool does by default. `loss` is OpenJPH's -qstep, OpenJPEG's -I -r, or 0 for none. The bytes
-     * last until the next call. */
-    Bytes (*encode)(const Picture *picture, double loss);
+    /* As its tool does by default, but for the levels, tile, block and first precinct of `options`; OpenJPH's
+     * `qstep`; and OpenJPEG's ratios and block style. No bytes if it refuses; they last until the next call.
+     */
+    Bytes (*encode)(const Picture *picture, const jet2k_encode_options *options);
     bool inexact_wavelet; /* its 9/7 has a constant that is slightly off */
 } Peer;
 

@@ -52,7 +52,7 @@ OpenjpegFile *openjpeg_open(Bytes codestream, uint32_t reduce)
     opj_dparameters_t parameters;
     opj_set_default_decoder_parameters(&parameters);
     parameters.cp_reduce = reduce;
-    file->codec = opj_create_decompress(OPJ_CODEC_J2K);
+    file->codec = opj_create_decompress(codestream.data[0] ? OPJ_CODEC_J2K : OPJ_CODEC_JP2);
     if (opj_setup_decoder(file->codec, &parameters) && opj_decoder_set_strict_mode(file->codec, OPJ_FALSE) &&
         opj_read_header(file->stream, file->codec, &file->image))
         return file;
@@ -66,6 +66,13 @@ void openjpeg_close(OpenjpegFile *file)
     opj_destroy_codec(file->codec);
     opj_stream_destroy(file->stream);
     free(file);
+}
+
+static bool read_header(Bytes codestream)
+{
+    OpenjpegFile *file = openjpeg_open(codestream, 0);
+    if (file) openjpeg_close(file);
+    return file != NULL;
 }
 
 static bool fits(const opj_image_t *image, const Picture *picture)
@@ -136,9 +143,12 @@ static opj_image_t *image_of(const Picture *picture)
 {
     const jet2k_shape *shape = &picture->shape;
     opj_image_cmptparm_t *components = allocate(shape->channel_count * sizeof *components);
-    for (uint32_t c = 0; c < shape->channel_count; c++)
-        components[c] = (opj_image_cmptparm_t){
-            .dx = 1, .dy = 1, .w = shape->width, .h = shape->height, .prec = shape->bits};
+    for (uint32_t c = 0; c < shape->channel_count; c++) {
+        const jet2k_channel *channel = &picture->channels[c];
+        components[c] =
+            (opj_image_cmptparm_t){channel->step_x, channel->step_y,       channel->width,
+                                   channel->height, .prec = channel->bits, .sgnd = channel->is_signed};
+    }
     opj_image_t *image = opj_image_create(shape->channel_count, components, OPJ_CLRSPC_UNSPECIFIED);
     free(components);
     if (!image) die("no memory for OpenJPEG's picture");
@@ -146,21 +156,45 @@ static opj_image_t *image_of(const Picture *picture)
     image->y1 = shape->height;
     for (uint32_t y = 0; y < shape->height; y++)
         for (uint32_t c = 0; c < shape->channel_count; c++)
-            picture_load_row(picture, c, y, image->comps[c].data + (size_t)y * shape->width);
+            if (y < image->comps[c].h)
+                picture_load_row(picture, c, y, image->comps[c].data + (size_t)y * image->comps[c].w);
     return image;
 }
 
-static Bytes encode(const Picture *picture, double ratio)
+static void set_geometry(opj_cparameters_t *parameters, const jet2k_encode_options *options)
+{
+    if (options->has_levels) parameters->numresolution = (int)options->levels + 1;
+    parameters->tile_size_on = options->tile.width != 0;
+    parameters->cp_tdx = (int)options->tile.width;
+    parameters->cp_tdy = (int)options->tile.height;
+    if (options->block.width) {
+        parameters->cblockw_init = (int)options->block.width;
+        parameters->cblockh_init = (int)options->block.height;
+    }
+    if (!options->precinct_count) return;
+    parameters->csty |= 1;
+    parameters->res_spec = parameters->numresolution;
+    for (int i = 0; i < parameters->res_spec; i++) {
+        parameters->prcw_init[i] = (int)options->precincts->width;
+        parameters->prch_init[i] = (int)options->precincts->height;
+    }
+}
+
+static Bytes encode(const Picture *picture, const jet2k_encode_options *options)
 {
     static Written written;
     written.size = 0;
     opj_cparameters_t parameters;
     opj_set_default_encoder_parameters(&parameters);
-    parameters.tcp_numlayers = 1;
+    set_geometry(&parameters, options);
+    uint32_t last = options->layers ? options->layers - 1 : 0;
+    parameters.tcp_numlayers = (int)last + 1;
     parameters.cp_disto_alloc = 1;
-    parameters.tcp_rates[0] = (float)ratio;
-    parameters.irreversible = ratio > 0;
-    parameters.tcp_mct = (char)(picture->shape.channel_count >= 3);
+    for (uint32_t i = 0; i < last; i++) parameters.tcp_rates[i] = (float)options->layer_ratios[i];
+    parameters.tcp_rates[last] = (float)options->ratio;
+    parameters.irreversible = options->ratio > 0;
+    parameters.mode = (int)options->block_style;
+    parameters.tcp_mct = (char)picture_is_rgb(picture);
 
     opj_image_t *image = image_of(picture);
     opj_codec_t *codec = opj_create_compress(OPJ_CODEC_J2K);
@@ -169,11 +203,11 @@ static Bytes encode(const Picture *picture, double ratio)
     opj_stream_set_write_function(stream, write_bytes);
     if (!opj_setup_encoder(codec, &parameters, image) || !opj_start_compress(codec, image, stream) ||
         !opj_encode(codec, stream) || !opj_end_compress(codec, stream))
-        die("OpenJPEG refuses to encode a picture");
+        written.size = 0;
     opj_stream_destroy(stream);
     opj_destroy_codec(codec);
     opj_image_destroy(image);
     return (Bytes){written.data, written.size};
 }
 
-const Peer openjpeg = {"OpenJPEG", "OpenJPEG ms", opj_version, decode, encode, true};
+const Peer openjpeg = {"OpenJPEG", "OpenJPEG ms", opj_version, read_header, decode, encode, true};

@@ -58,58 +58,94 @@ void pull_pixels(ojph::codestream &stream, Picture *picture)
     }
 }
 
-bool decode(Bytes codestream, uint32_t reduce, Picture *picture)
+/* False if `work` says so, or the library throws. */
+template <typename Work> bool with_stream(Work work)
 {
     static std::unique_ptr<ojph::codestream> stream;
-    ojph::mem_infile file;
     try {
         renew(stream);
-        file.open(codestream.data, codestream.size);
-        stream->read_headers(&file);
-        stream->restrict_input_resolution(reduce, reduce);
-        if (!fits(stream->access_siz(), picture)) return false;
-        stream->set_planar(picture->shape.subsampled);
-        stream->create();
-        (picture->shape.subsampled ? pull_planes : pull_pixels)(*stream, picture);
-        return true;
+        return work(*stream);
     } catch (const std::exception &) {
         stream.reset();
         return false;
     }
 }
 
-void describe(ojph::codestream &stream, const jet2k_shape &shape, double qstep)
+template <typename Work> bool with_header(Bytes codestream, Work work)
 {
-    ojph::param_siz sizes = stream.access_siz();
-    sizes.set_image_extent(ojph::point(shape.width, shape.height));
-    sizes.set_num_components(shape.channel_count);
-    for (uint32_t c = 0; c < shape.channel_count; c++)
-        sizes.set_component(c, ojph::point(1, 1), shape.bits, false);
-    ojph::param_cod coding = stream.access_cod();
-    coding.set_color_transform(shape.channel_count >= 3);
-    coding.set_reversible(qstep == 0);
-    if (qstep > 0) stream.access_qcd().set_irrev_quant(static_cast<float>(qstep));
-    stream.set_planar(false);
+    ojph::mem_infile file;
+    file.open(codestream.data, codestream.size);
+    return with_stream([&](ojph::codestream &stream) {
+        stream.read_headers(&file);
+        return work(stream);
+    });
 }
 
-Bytes encode(const Picture *picture, double qstep)
+bool read_header(Bytes codestream)
 {
-    static std::unique_ptr<ojph::codestream> stream;
+    return with_header(codestream, [](ojph::codestream &) { return true; });
+}
+
+bool decode(Bytes codestream, uint32_t reduce, Picture *picture)
+{
+    return with_header(codestream, [=](ojph::codestream &stream) {
+        stream.restrict_input_resolution(reduce, reduce);
+        if (!fits(stream.access_siz(), picture)) return false;
+        stream.set_planar(picture->shape.subsampled);
+        stream.create();
+        (picture->shape.subsampled ? pull_planes : pull_pixels)(stream, picture);
+        return true;
+    });
+}
+
+ojph::size size_of(jet2k_size size) { return ojph::size(size.width, size.height); }
+
+void describe(ojph::codestream &stream, const Picture *picture, const jet2k_encode_options &options)
+{
+    const jet2k_shape &shape = picture->shape;
+    ojph::param_siz sizes = stream.access_siz();
+    sizes.set_image_extent(ojph::point(shape.width, shape.height));
+    sizes.set_tile_size(size_of(options.tile));
+    sizes.set_num_components(shape.channel_count);
+    for (uint32_t c = 0; c < shape.channel_count; c++) {
+        const jet2k_channel &channel = picture->channels[c];
+        sizes.set_component(c, ojph::point(channel.step_x, channel.step_y), channel.bits, channel.is_signed);
+    }
+    ojph::param_cod coding = stream.access_cod();
+    if (options.has_levels) coding.set_num_decomposition(options.levels);
+    if (options.block.width) coding.set_block_dims(options.block.width, options.block.height);
+    if (options.precinct_count) {
+        ojph::size precinct = size_of(*options.precincts);
+        coding.set_precinct_size(1, &precinct);
+    }
+    coding.set_color_transform(picture_is_rgb(picture));
+    coding.set_reversible(options.qstep == 0);
+    if (options.qstep > 0) stream.access_qcd().set_irrev_quant(static_cast<float>(options.qstep));
+    stream.set_planar(shape.subsampled);
+}
+
+/* The stream says which channel it wants next. */
+void push_rows(ojph::codestream &stream, const Picture *picture)
+{
+    std::vector<uint32_t> pushed(picture->shape.channel_count);
+    ojph::ui32 channel;
+    for (ojph::line_buf *line = nullptr; (line = stream.exchange(line, channel));)
+        picture_load_row(picture, channel, pushed[channel]++, line->i32);
+}
+
+Bytes encode(const Picture *picture, const jet2k_encode_options *options)
+{
     static ojph::mem_outfile file;
-    renew(stream);
-    describe(*stream, picture->shape, qstep);
     file.close();
     file.open();
-    stream->write_headers(&file);
-    ojph::ui32 channel;
-    ojph::line_buf *line = stream->exchange(nullptr, channel);
-    for (uint32_t y = 0; y < picture->shape.height; y++)
-        for (uint32_t c = 0; c < picture->shape.channel_count; c++) {
-            picture_load_row(picture, channel, y, line->i32);
-            line = stream->exchange(line, channel);
-        }
-    stream->flush();
-    return {file.get_data(), static_cast<size_t>(file.tell())};
+    bool encoded = with_stream([=](ojph::codestream &stream) {
+        describe(stream, picture, *options);
+        stream.write_headers(&file);
+        push_rows(stream, picture);
+        stream.flush();
+        return true;
+    });
+    return {file.get_data(), encoded ? static_cast<size_t>(file.tell()) : 0};
 }
 
 const char *version()
@@ -119,4 +155,4 @@ const char *version()
 
 } // namespace
 
-const Peer openjph = {"OpenJPH", "OpenJPH ms", version, decode, encode, false};
+const Peer openjph = {"OpenJPH", "OpenJPH ms", version, read_header, decode, encode, false};

@@ -43,23 +43,29 @@ size_t picture_samples(const Picture *picture)
     return picture->shape.size / jet2k_sample_size(picture->shape.type);
 }
 
-static int64_t sample_at(const Picture *picture, size_t i)
+bool picture_is_rgb(const Picture *picture)
 {
-    const void *data = picture->data;
-    switch (picture->shape.type) {
-    case JET2K_SAMPLE_U8: return ((const uint8_t *)data)[i];
-    case JET2K_SAMPLE_I8: return ((const int8_t *)data)[i];
-    case JET2K_SAMPLE_U16: return ((const uint16_t *)data)[i];
-    case JET2K_SAMPLE_I16: return ((const int16_t *)data)[i];
-    default: return ((const int32_t *)data)[i];
-    }
+    uint32_t count = picture->shape.channel_count;
+    return (count == 3 || count == 4) && !picture->shape.subsampled;
+}
+
+jet2k_picture picture_description(const Picture *picture)
+{
+    const jet2k_shape *shape = &picture->shape;
+    return (jet2k_picture){shape->width, shape->height,    shape->channel_count,
+                           shape->bits,  shape->is_signed, shape->subsampled ? picture->channels : NULL};
+}
+
+static int64_t difference_at(const Picture *a, const Picture *b, size_t i)
+{
+    return (int64_t)sample_at(a->data, a->shape.type, i) - sample_at(b->data, b->shape.type, i);
 }
 
 int64_t picture_peak_difference(const Picture *a, const Picture *b)
 {
     int64_t peak = 0;
     for (size_t i = 0, count = picture_samples(a); i < count; i++) {
-        int64_t difference = llabs(sample_at(a, i) - sample_at(b, i));
+        int64_t difference = llabs(difference_at(a, b, i));
         if (difference > peak) peak = difference;
     }
     return peak;
@@ -70,7 +76,7 @@ double picture_psnr(const Picture *a, const Picture *b)
     double squares = 0, peak = ldexp(1, (int)a->shape.bits) - 1;
     size_t count = picture_samples(a);
     for (size_t i = 0; i < count; i++) {
-        double difference = (double)(sample_at(a, i) - sample_at(b, i));
+        double difference = (double)difference_at(a, b, i);
         squares += difference * difference;
     }
     return 10 * log10(peak * peak * (double)count / squares);

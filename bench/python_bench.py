@@ -4,13 +4,12 @@ Rivals take turns, and the best turn of each counts. Races are on one thread, in
 """
 
 import argparse
-import ctypes
 import io
 import multiprocessing
 import statistics
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,13 +21,12 @@ import numpy as np
 from numpy.typing import NDArray
 from openjpeg import utils as openjpeg
 from PIL import Image
-
-# Does its work this many times.
-Work = Callable[[int], object]
+from sweep.jobs import Coding, Rate, Source, planar
+from sweep.linked import Linked
+from timing import Work, race, repeated, seconds_each
 
 LOSSY_RATIOS = {"photo-lossy": 16, "slide": 10, "tile": 10}
 LOSSY_STEP = 0.02
-TURN_SECONDS = 0.004
 
 
 @dataclass
@@ -65,60 +63,30 @@ def load_cases(inputs: Path, quick: bool) -> Iterator[Case]:
             yield Case(coder, path.stem, file, samples, jet2k.info(file).components[0].bits, *loss)
 
 
-def repeated(call: Callable[[], object]) -> Work:
-    def work(count: int) -> None:
-        for _ in range(count):
-            call()
-
-    return work
-
-
-def seconds_each(work: Work, count: int, clock: Callable[[], float] = time.process_time) -> float:
-    start = clock()
-    work(count)
-    return (clock() - start) / count
-
-
-def race(rivals: Sequence[Work], seconds: float) -> list[float]:
-    best = [seconds_each(work, 1) for work in rivals]
-    end = time.perf_counter() + seconds
-    while time.perf_counter() < end:
-        for index, work in enumerate(rivals):
-            best[index] = min(best[index], seconds_each(work, max(int(TURN_SECONDS / best[index]), 1)))
-    return best
-
-
 def print_row(*cells: object) -> None:
     texts = [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells]
     print(f"{texts[0]:<24}" + "".join(f"{text:>14}" for text in texts[1:]), flush=True)
 
 
-def works_in_c(baseline: ctypes.CDLL, case: Case) -> tuple[Work, Work]:
-    def span(array: NDArray[Any]) -> tuple[Any, ...]:
-        return array.ctypes.data_as(ctypes.c_void_p), ctypes.c_size_t(array.nbytes)
-
-    decoded, encoded = np.empty_like(case.samples), np.empty(2 * case.samples.nbytes, np.uint8)
-    picture = (ctypes.c_uint32 * 4)(*np.atleast_3d(case.samples).shape, case.bits)
-    loss = ctypes.c_double(case.qstep or 0), ctypes.c_double(case.ratio or 0)
-    decoding = *span(np.frombuffer(case.file, np.uint8)), *span(decoded)
-    encoding = *span(encoded), *span(case.samples), picture, case.coder == "ht", *loss
-    baseline.repeat_decode(1, *decoding)
-    size = baseline.repeat_encode(1, *encoding)
-    if not np.array_equal(decoded, case.decoder()()) or encoded[:size].tobytes() != case.encoder()():
+def works_in_c(case: Case) -> tuple[Work, Work]:
+    library = Linked("jet2k")
+    decoding = library.decode(case.file, None, 1)
+    rate = Rate(case.ratio or 0, case.qstep or 0)
+    encoding = library.encode(Source.of(case.samples, case.bits), case.coder, Coding(rate=rate))
+    if (
+        not np.array_equal(decoding.once()[0], planar(case.decoder()()))
+        or encoding.once() != case.encoder()()
+    ):
         raise SystemExit(f"{case}: C and Python differ")
-    return (
-        lambda count: baseline.repeat_decode(count, *decoding),
-        lambda count: baseline.repeat_encode(count, *encoding),
-    )
+    return decoding.work, encoding.work
 
 
 def against_c(cases: list[Case], seconds: float) -> None:
-    baseline = ctypes.CDLL(str(Path(jet2k.__file__).parents[1] / "libpython_baseline.so"))
     print("\nPython, with a new result each time, against C with the same buffer")
     print_row("", "C decode ms", "Python / C", "C encode ms", "Python / C")
     for case in cases:
         cells = []
-        for in_c, call in zip(works_in_c(baseline, case), (case.decoder(), case.encoder()), strict=True):
+        for in_c, call in zip(works_in_c(case), (case.decoder(), case.encoder()), strict=True):
             c_time, python_time = race([in_c, repeated(call)], seconds)
             cells += [c_time * 1e3, python_time / c_time]
         print_row(case, *cells)

@@ -25,7 +25,7 @@ static const SpeedCase CASES[] = {
 typedef struct {
     const Peer *peer;
     const Picture *picture;
-    double loss;
+    double loss; /* OpenJPH's step or OpenJPEG's ratio; 0 for none */
     Bytes file;
 } PeerJob;
 
@@ -39,17 +39,15 @@ typedef struct {
 static void run_peer(void *argument)
 {
     PeerJob *job = argument;
-    job->file = job->peer->encode(job->picture, job->loss);
+    job->file =
+        job->peer->encode(job->picture, &(jet2k_encode_options){.qstep = job->loss, .ratio = job->loss});
+    if (!job->file.size) die("%s refuses to encode a picture", job->peer->name);
 }
 
 static void run_ours(void *argument)
 {
     Job *job = argument;
-    const jet2k_shape *shape = &job->picture->shape;
-    jet2k_picture picture = {.width = shape->width,
-                             .height = shape->height,
-                             .channel_count = shape->channel_count,
-                             .bits = shape->bits};
+    jet2k_picture picture = picture_description(job->picture);
     jet2k_surface surface = picture_surface(job->picture);
     jet2k_report report;
     if (jet2k_encode(job->context, &picture, &surface, &job->options, &job->output, &report))

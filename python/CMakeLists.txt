@@ -23,7 +23,4 @@ else()
   foreach(module ${modules})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC)
   endforeach()
-
-  add_library(python_baseline MODULE EXCLUDE_FROM_ALL ../bench/python_baseline.c)
-  target_link_libraries(python_baseline PRIVATE jet2k::jet2k_static)
 endif()

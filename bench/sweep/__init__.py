@@ -1,0 +1,1 @@
+"""Times every operation through every interface against the peers, on unusual files."""
