@@ -27,96 +27,197 @@ double jk_conversion_gain(int bits, bool transformed)
 
 /* ---- Samples */
 
-static int32_t centred_sample(const Analysis *job, int c, int row, int64_t x, bool *in_range)
+enum { STRIP = 256 }; /* the most values of a channel that are held at once */
+
+/* Some samples along a row, or down a column, of one channel. */
+typedef struct Line {
+    int channel, row;
+    int64_t x; /* from the level's first column */
+    int count;
+    bool is_column;
+} Line;
+
+INLINE const uint8_t *address_in(const AnalysedChannel *channel, size_t stride, Line line, int i)
 {
-    const AnalysedChannel *channel = &job->channels[c];
-    const int64_t half = (int64_t)1 << (channel->bits - 1);
-    int64_t sample = load_integer(channel->rows[row] + (size_t)x * job->stride, 0, job->sample_size);
-    if (!job->signed_type) sample &= ((int64_t)1 << 8 * job->sample_size) - 1;
-    if (!channel->is_signed) sample -= half;
-    if (sample < -half || sample >= half) *in_range = false;
-    return (int32_t)sample;
+    return channel->rows[line.row + (line.is_column ? i : 0)] +
+           (size_t)(line.x + (line.is_column ? 0 : i)) * stride;
 }
 
-static Value read_coefficient(const Analysis *job, int c, int row, int64_t x, bool *in_range)
+INLINE bool read_samples(const Analysis *job, CoefficientType type, Line line, Value *restrict values)
 {
-    const CoefficientType type = job->type;
+    const AnalysedChannel *channel = &job->channels[line.channel];
+    const int64_t half = (int64_t)1 << (channel->bits - 1), shift = channel->is_signed ? 0 : half;
+    const int64_t mask = job->signed_type ? -1 : ((int64_t)1 << 8 * job->sample_size) - 1;
+    uint64_t seen = 0;
+    for (int i = 0; i < line.count; i++) {
+        int64_t sample =
+            (load_integer(address_in(channel, job->stride, line, i), 0, job->sample_size) & mask) - shift;
+        seen |= (uint64_t)(sample + half);
+        values[i] = value_of_sample(type, (int32_t)sample);
+    }
+    return !(seen >> channel->bits);
+}
+
+/* False if a sample is out of range. */
+INLINE bool read_line(const Analysis *job, CoefficientType type, Line line, Value *restrict values)
+{
     if (!job->sample_size) {
-        const uint8_t *values = job->channels[c].rows[row];
-        if (type == COEFFICIENT_F32) return real_value(((const float *)values)[x]);
-        return integer_value((uint64_t)load_integer(values, x, coefficient_size(type)));
+        for (int i = 0; i < line.count; i++)
+            values[i] = load_value(address_in(&job->channels[line.channel], job->stride, line, i), 0, type);
+        return true;
     }
-    if (!job->transform || c >= 3) return value_of_sample(type, centred_sample(job, c, row, x, in_range));
-    Value pixel[3];
-    for (int i = 0; i < 3; i++) pixel[i] = value_of_sample(type, centred_sample(job, i, row, x, in_range));
-    transform_components(type, job->channels[0].bits, pixel);
-    return pixel[c];
+    const int wanted = line.channel;
+    if (!job->transform || wanted >= 3) return read_samples(job, type, line, values);
+    Value colours[3][STRIP];
+    bool in_range = true;
+    for (line.channel = 0; line.channel < 3; line.channel++)
+        in_range &= read_samples(job, type, line, colours[line.channel]);
+    for (int i = 0; i < line.count; i++) {
+        Value pixel[3] = {colours[0][i], colours[1][i], colours[2][i]};
+        transform_components(type, job->channels[0].bits, pixel);
+        values[i] = wanted == 0 ? pixel[0] : wanted == 1 ? pixel[1] : pixel[2];
+    }
+    return in_range;
 }
 
-static void write_coefficient(const Analysis *job, int c, int band, int y, int64_t x, Value value,
-                              bool quantises)
+/* Where one channel's values of one band go. */
+typedef struct Band {
+    uint8_t *first;
+    size_t pitch;
+    int quantised_size; /* 0 for floats that stay so */
+    float scale;
+} Band;
+
+INLINE Band band_of(const Analysis *job, int c, int orientation, bool quantises)
 {
-    const AnalysedChannel *channel = &job->channels[c];
-    uint8_t *row = channel->bands[band] + (size_t)y * (quantises ? job->band_pitch : job->low_pitch);
-    if (job->type != COEFFICIENT_F32) {
-        store_integer(row, x, coefficient_size(job->type), (int64_t)value.integer);
-    } else if (quantises) {
-        store_integer(row, x, job->quantised_size, quantised(value.real, channel->scale[band]));
-    } else {
-        ((float *)row)[x] = value.real;
-    }
+    return (Band){job->channels[c].bands[orientation], quantises ? job->band_pitch : job->low_pitch,
+                  quantises ? job->quantised_size : 0, job->channels[c].scale[orientation]};
+}
+
+INLINE void write_value(CoefficientType type, Band band, int y, int64_t x, Value value)
+{
+    uint8_t *row = band.first + (size_t)y * band.pitch;
+    if (type == COEFFICIENT_F32 && band.quantised_size)
+        store_integer(row, x, band.quantised_size, quantised(value.real, band.scale));
+    else
+        store_value(row, x, type, value);
 }
 
 bool jk_convert_plain(const Analysis *job)
 {
     bool in_range = true;
+    Value values[STRIP];
     for (int c = 0; c < job->channel_count; c++)
         for (int y = 0; y < job->row_pairs; y++)
-            for (int64_t x = 0; x < job->pairs; x++) {
-                Value value = read_coefficient(job, c, y, job->first_pair + x - job->first_column, &in_range);
-                write_coefficient(job, c, BAND_LL, y, x, value, true);
+            for (int64_t x = 0; x < job->pairs; x += STRIP) {
+                Line line = {c, y, job->first_pair + x - job->first_column, (int)MIN(job->pairs - x, STRIP)};
+                in_range &= read_line(job, job->type, line, values);
+                for (int i = 0; i < line.count; i++)
+                    write_value(job->type, band_of(job, c, BAND_LL, true), y, x + i, values[i]);
             }
     return in_range;
 }
 
 /* ---- Wavelet */
 
-enum { STRIP_PAIRS = 64 };
+enum { MARGIN = 2 * MOST_LIFTING_STEPS, STRIP_PAIRS = STRIP / 2 - MARGIN };
 
-static void analyse_strip(const Analysis *job, int c, int64_t first, int pairs, bool *in_range)
+INLINE Band lifted_band(const Analysis *job, int c, int orientation)
 {
-    const int steps = lifting_steps(job->type);
-    const bool one_column = job->end_column - job->first_column == 1;
-    Value down[STRIP_PAIRS + MOST_LIFTING_STEPS][2][MOST_LIFTING_STEPS] = {{{{0}}}};
-    for (int y = -steps; y < job->row_pairs; y++) {
-        Value across[2][MOST_LIFTING_STEPS] = {{{0}}};
-        for (int i = -steps; i < pairs; i++) {
-            Value columns[2][2];
-            for (int k = 0; k < 2; k++) {
-                /* The very first row and column of the recurrence reach no result. */
-                int64_t x =
-                    mirrored_column(job, 2 * (job->first_pair + first) + MAX(2 * i + steps - 1 + k, -steps));
-                for (int r = 0; r < 2; r++)
-                    columns[k][r] = read_coefficient(job, c, MAX(2 * (y + steps) - 1 + r, 0), x, in_range);
-                analyse_next_pair(job->type, columns[k], down[i + steps][k], job->one_row);
-            }
-            for (int r = 0; r < 2 && y >= 0; r++) {
-                Value pair[2] = {columns[0][r], columns[1][r]};
-                analyse_next_pair(job->type, pair, across[r], one_column);
-                for (int k = 0; k < 2 && i >= 0; k++)
-                    write_coefficient(job, c, 2 * r + k, y, first + i, pair[k], r || k || job->quantises_low);
-            }
+    return band_of(job, c, orientation, orientation != BAND_LL || job->quantises_low);
+}
+
+/* Lifts a line whose first pair is at `values`, in place. It reads `steps` values before and after. */
+INLINE void lift_line(CoefficientType type, Value *values, int pairs)
+{
+    const int steps = lifting_steps(type);
+    Value history[MOST_LIFTING_STEPS] = {{0}};
+    for (ptrdiff_t i = -steps; i < pairs; i++) {
+        /* The very first value of the recurrence reaches no result. */
+        Value pair[2] = {values[MAX(2 * i + steps - 1, -steps)], values[2 * i + steps]};
+        analyse_next_pair(type, pair, history, false);
+        if (i >= 0) values[2 * i] = pair[0], values[2 * i + 1] = pair[1];
+    }
+}
+
+/* A level of one column is only lifted down. */
+INLINE bool analyse_column(const Analysis *job, CoefficientType type, int c, int first, int pairs)
+{
+    const int steps = lifting_steps(type);
+    Value read[STRIP], *values = read + steps;
+    const bool in_range = read_line(job, type, (Line){c, 2 * first, 0, 2 * (pairs + steps), true}, read);
+    if (job->one_row)
+        analyse_lone_sample(type, values);
+    else
+        lift_line(type, values, pairs);
+    for (int r = 0; r < 2; r++) {
+        const Band low = lifted_band(job, c, 2 * r), high = lifted_band(job, c, 2 * r + 1);
+        for (int y = 0; y < pairs; y++) {
+            Value pair[2] = {values[2 * y + r], values[2 * y + r]};
+            analyse_lone_sample(type, pair);
+            write_value(type, low, first + y, 0, pair[0]), write_value(type, high, first + y, 0, pair[1]);
         }
     }
+    return in_range;
+}
+
+INLINE bool analyse_strip(const Analysis *job, CoefficientType type, int c, int64_t first, int pairs)
+{
+    /* These count from the level's first column. Mirroring commutes with lifting down. */
+    const int64_t steps = lifting_steps(type), start = 2 * (job->first_pair + first) - job->first_column,
+                  end = start + 2 * pairs, last = job->end_column - job->first_column - 1;
+    const int64_t left = MAX(start - MARGIN, 0), count = MIN(end + MARGIN, last + 1) - left;
+    Value rows[2][STRIP], history[STRIP][MOST_LIFTING_STEPS];
+    memset(history, 0, (size_t)count * sizeof *history);
+    Value *const lines[2] = {rows[0] + MARGIN + left - start, rows[1] + MARGIN + left - start};
+    bool in_range = true;
+    for (int y = -(int)steps; y < job->row_pairs; y++) {
+        for (int r = 0; r < 2; r++)
+            in_range &= read_line(
+                job, type, (Line){c, MAX(2 * (y + (int)steps) - 1 + r, 0), left, (int)count}, lines[r]);
+        for (int i = 0; i < count; i++) {
+            Value pair[2] = {lines[0][i], lines[1][i]};
+            analyse_next_pair(type, pair, history[i], job->one_row);
+            lines[0][i] = pair[0], lines[1][i] = pair[1];
+        }
+        for (int r = 0; r < 2 && y >= 0; r++) {
+            Value *values = rows[r] + MARGIN;
+            for (int64_t x = start - steps; x < 0; x++)
+                values[x - start] = lines[r][mirrored_place(x, 0, last) - left];
+            for (int64_t x = last + 1; x < end + steps; x++)
+                values[x - start] = lines[r][mirrored_place(x, 0, last) - left];
+            lift_line(type, values, pairs);
+            const Band low = lifted_band(job, c, 2 * r), high = lifted_band(job, c, 2 * r + 1);
+            for (ptrdiff_t i = 0; i < pairs; i++)
+                write_value(type, low, y, first + i, values[2 * i]),
+                    write_value(type, high, y, first + i, values[2 * i + 1]);
+        }
+    }
+    return in_range;
+}
+
+INLINE bool analyse(const Analysis *job, CoefficientType type)
+{
+    const bool one_column = job->end_column - job->first_column == 1;
+    const int64_t length = one_column ? job->row_pairs : job->pairs;
+    bool in_range = true;
+    for (int c = 0; c < job->channel_count; c++)
+        for (int64_t first = 0; first < length; first += STRIP_PAIRS) {
+            const int pairs = (int)MIN(length - first, STRIP_PAIRS);
+            in_range &= one_column ? analyse_column(job, type, c, (int)first, pairs)
+                                   : analyse_strip(job, type, c, first, pairs);
+        }
+    return in_range;
 }
 
 bool jk_analyse_plain(const Analysis *job)
 {
-    bool in_range = true;
-    for (int c = 0; c < job->channel_count; c++)
-        for (int64_t first = 0; first < job->pairs; first += STRIP_PAIRS)
-            analyse_strip(job, c, first, (int)MIN(job->pairs - first, STRIP_PAIRS), &in_range);
-    return in_range;
+    switch (job->type) {
+    case COEFFICIENT_I16: return analyse(job, COEFFICIENT_I16);
+    case COEFFICIENT_I32: return analyse(job, COEFFICIENT_I32);
+    case COEFFICIENT_F32: return analyse(job, COEFFICIENT_F32);
+    default: return analyse(job, COEFFICIENT_I64);
+    }
 }
 
 /* ---- Blocks */

@@ -11,10 +11,4 @@ int jk_count_planes_plain(const BlockSamples *block, uint16_t *counts);
 void jk_requantise_plain(const Requantisation *job);
 uint64_t jk_requantisation_error_plain(const Requantisation *job);
 
-/* The column whose sample stands at `column`, counted from the level's first. */
-static inline int64_t mirrored_column(const Analysis *job, int64_t column)
-{
-    return mirrored_place(column, job->first_column, job->end_column - 1) - job->first_column;
-}
-
 #endif

@@ -362,10 +362,33 @@ static bool analyse_patch(Strip *strip, int done, Vec *history)
     return in_range;
 }
 
+/* A level of one row is only lifted across. It serves as the low row and as the high one. */
+static bool analyse_lone_row(Strip *strip)
+{
+    SampleArea *area = &strip->area;
+    const Analysis *job = area->job;
+    const int size = coefficient_size(job->type), bytes = area->columns * size;
+    area->rows = strip->across.row_pairs = 1;
+    const bool in_range =
+        !job->sample_size || FOR_THIS_ISA(jk_stage_samples)(area, strip->patch, PATCH_BYTES);
+    for (int c = 0; c < area->channels; c++) {
+        const AnalysedChannel *channel = strip->across.channel = &job->channels[area->first_channel + c];
+        uint8_t *row = strip->patch + c * PATCH_BYTES;
+        const uint8_t *in = job->sample_size ? row : channel->rows[0] + area->first_column * size;
+        for (int at = 0; at < bytes; at += VECTOR_BYTES) {
+            const Vec v = load(in + at);
+            store(row + at, v);
+            store(row + PATCH_PITCH + at, job->type == COEFFICIENT_F32 ? v : add_lanes(v, v, size));
+        }
+        strip->across.in = row - strip->across.left * size;
+        run_across(&strip->across);
+    }
+    return in_range;
+}
+
 bool FOR_THIS_ISA(jk_analyse)(const Analysis *job)
 {
-    if (!has_vector_form(job) || job->one_row || job->end_column - job->first_column == 1)
-        return jk_analyse_plain(job);
+    if (!has_vector_form(job) || job->end_column - job->first_column == 1) return jk_analyse_plain(job);
     /* These start with any values, which reach no result. */
     _Alignas(CACHE_LINE) uint8_t patches[3 * PATCH_BYTES + PATCH_PITCH];
     Vec history[3 * HISTORY_VECTORS];
@@ -375,7 +398,8 @@ bool FOR_THIS_ISA(jk_analyse)(const Analysis *job)
         for (int64_t first = 0; first < job->pairs; first += strip_pairs) {
             Strip strip;
             plan_strip(&strip, job, c, first, (int)MIN(job->pairs - first, strip_pairs), patches);
-            for (int done = 0; done < job->row_pairs + lifting_steps(job->type);
+            if (job->one_row) in_range &= analyse_lone_row(&strip);
+            for (int done = 0; !job->one_row && done < job->row_pairs + lifting_steps(job->type);
                  done += patch_pairs(job->type))
                 in_range &= analyse_patch(&strip, done, history);
         }

@@ -1,20 +1,6 @@
 /* The kernels one sample at a time. */
 #include "transform/transform.h"
 
-INLINE Value load_value(const uint8_t *row, int64_t i, CoefficientType type)
-{
-    if (type == COEFFICIENT_F32) return real_value(((const float *)row)[i]);
-    return integer_value((uint64_t)load_integer(row, i, coefficient_size(type)));
-}
-
-INLINE void store_value(uint8_t *row, int64_t i, CoefficientType type, Value value)
-{
-    if (type == COEFFICIENT_F32)
-        ((float *)row)[i] = value.real;
-    else
-        store_integer(row, i, coefficient_size(type), (int64_t)value.integer);
-}
-
 /* ---- Dequantisation */
 
 void jk_dequantise_plain(const Dequantisation *job, CoefficientType type)
@@ -71,31 +57,46 @@ void jk_synthesise_plain(const Synthesis *job, CoefficientType type)
 
 /* ---- Samples */
 
-INLINE void store(const Store *job, CoefficientType type)
+/* Channels `first` and on, of which there are three under the transform and else one. */
+INLINE void store(const Store *job, CoefficientType type, int sample_size, int first, int count)
 {
-    const StoredChannel *channels = job->channels;
+    const size_t width = (size_t)job->width, stride = job->stride;
+    StoredChannel channels[3];
+    unrolled_for (int c = 0; c < count; c++) channels[c] = job->channels[first + c];
     for (size_t y = 0; y < (size_t)job->rows; y++)
-        for (int64_t x = 0; x < job->width; x++) {
-            Value v[MAX_STORED_CHANNELS] = {{0}};
-            for (int c = 0; c < job->channel_count; c++)
-                v[c] = load_value(channels[c].in + y * channels[c].in_pitch, x, type);
-            if (job->transform) invert_component_transform(type, v);
-            for (int c = 0; c < job->channel_count; c++) {
+        for (size_t x = 0; x < width; x++) {
+            Value v[3];
+            unrolled_for (int c = 0; c < count; c++)
+                v[c] = load_value(channels[c].in + y * channels[c].in_pitch, (int64_t)x, type);
+            if (count == 3) invert_component_transform(type, v);
+            unrolled_for (int c = 0; c < count; c++) {
                 const StoredChannel *to = &channels[c];
                 int64_t value = rounded_value(type, v[c]);
                 if (to->out)
-                    store_integer(to->out + y * to->out_pitch + (size_t)x * job->stride, 0, job->sample_size,
+                    store_integer(to->out + y * to->out_pitch + x * stride, 0, sample_size,
                                   CLAMP(value, to->low, to->high) + to->offset);
             }
         }
 }
 
+INLINE void store_channels(const Store *job, CoefficientType type)
+{
+    if (job->transform) store(job, type, job->sample_size, 0, 3);
+    for (int c = job->transform ? 3 : 0; c < job->channel_count; c++) switch (job->sample_size) {
+        case 1: store(job, type, 1, c, 1); break;
+        case 2: store(job, type, 2, c, 1); break;
+        default: store(job, type, 4, c, 1);
+        }
+}
+
 void jk_store_plain(const Store *job, CoefficientType type)
 {
-    if (type == COEFFICIENT_I32)
-        store(job, COEFFICIENT_I32); /* pictures with many channels come this way */
-    else
-        store(job, type);
+    switch (type) {
+    case COEFFICIENT_I16: store_channels(job, COEFFICIENT_I16); break;
+    case COEFFICIENT_I32: store_channels(job, COEFFICIENT_I32); break;
+    case COEFFICIENT_F32: store_channels(job, COEFFICIENT_F32); break;
+    case COEFFICIENT_I64: store_channels(job, COEFFICIENT_I64); break;
+    }
 }
 
 void jk_upsample_plain(const Upsampling *job)

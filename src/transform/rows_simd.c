@@ -28,9 +28,8 @@ INLINE void dequantise_rows(const Dequantisation *job, CoefficientType type, int
                 v = (Vec)(to_float(v) * scale);
             else if (shift)
                 v = shift_lanes_left(v, shift - 1, size);
-            else /* halve towards zero */
-                v = shift_lanes_right(subtract_lanes(v, shift_lanes_right(v, 8 * size - 1, size), size), 1,
-                                      size);
+            else
+                v = halved(v, size);
             if (at + VECTOR_BYTES <= bytes)
                 store(out + at, v);
             else

@@ -11,6 +11,20 @@
 
 enum { KERNEL_OVERRUN = 64, MAX_STORED_CHANNELS = 4 };
 
+INLINE Value load_value(const uint8_t *row, int64_t i, CoefficientType type)
+{
+    if (type == COEFFICIENT_F32) return real_value(((const float *)row)[i]);
+    return integer_value((uint64_t)load_integer(row, i, coefficient_size(type)));
+}
+
+INLINE void store_value(uint8_t *row, int64_t i, CoefficientType type, Value value)
+{
+    if (type == COEFFICIENT_F32)
+        ((float *)row)[i] = value.real;
+    else
+        store_integer(row, i, coefficient_size(type), (int64_t)value.integer);
+}
+
 /* ---- Dequantisation: rows of a DecodedBlock to rows of coefficients. Nothing is written past `width`. */
 
 typedef struct Dequantisation {

@@ -14,6 +14,12 @@ INLINE void prefetch_at(const uint8_t *base, size_t offset)
     __builtin_prefetch((const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
 }
 
+/* Towards zero. */
+INLINE Vec halved(Vec x, int size)
+{
+    return shift_lanes_right(subtract_lanes(x, shift_lanes_right(x, 8 * size - 1, size), size), 1, size);
+}
+
 INLINE void inverse_ict(VecF32 y, VecF32 cb, VecF32 cr, Vec rgb[3])
 {
     rgb[0] = round_to_int(fused(cr, splat_float(ICT_RED_FROM_CR), y));

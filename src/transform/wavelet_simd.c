@@ -73,6 +73,18 @@ INLINE void lift_across(CoefficientType type, const uint8_t *in, size_t pitch, s
     }
 }
 
+INLINE Vec lone_high(CoefficientType type, Vec x)
+{
+    return type == COEFFICIENT_F32 ? x : halved(x, coefficient_size(type));
+}
+
+INLINE void pass_across(CoefficientType type, const uint8_t *in, size_t high_half, uint8_t *out)
+{
+    Vec zipped[2];
+    zip(load(in), lone_high(type, load(in + high_half)), coefficient_size(type), zipped);
+    store(out, zipped[0]);
+}
+
 /* Rows below `bottom` only push the last ones out, so they may hold anything. */
 INLINE void fill_patch(CoefficientType type, const Synthesis *job, const uint8_t *in, Patch patch,
                        int64_t bottom)
@@ -80,7 +92,9 @@ INLINE void fill_patch(CoefficientType type, const Synthesis *job, const uint8_t
     const size_t pitch = job->pitch, high_half = job->high_half;
     const size_t count = (size_t)CLAMP(bottom + 1, 0, 2 * (int64_t)patch.band_rows);
     const size_t step = job->low_rows_only ? 2 : 1;
-    for (size_t r = 0; r < count; r += 2 * step) {
+    for (size_t r = 0; r < count && job->one_column; r += step)
+        pass_across(type, in + r * pitch, high_half, patch.rows + r * patch.pitch);
+    for (size_t r = 0; r < count && !job->one_column; r += 2 * step) {
         const size_t apart = r + step < count ? step : 0; /* a last row pairs up with itself */
         uint8_t *out = patch.rows + r * patch.pitch;
         lift_across(type, in + r * pitch, apart * pitch, high_half,
@@ -112,6 +126,21 @@ INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t
     }
 }
 
+/* A single row is only delayed, as lifting would delay it. */
+INLINE void pass_down(CoefficientType type, Patch patch, uint8_t *saved, bool low_rows_only)
+{
+    const size_t delay = (size_t)lifting_steps(type) * VECTOR_BYTES;
+    for (size_t at = 0; at < patch.bytes; at += VECTOR_BYTES, saved += delay)
+        for (int r = 0; r < 2 * patch.band_rows; r++) {
+            uint8_t *row = patch.rows + (size_t)r * patch.pitch + at;
+            const Vec newest = r % 2 == 0 ? load(row) : low_rows_only ? zeros() : lone_high(type, load(row));
+            store(row, load(saved));
+            unrolled_for (size_t i = VECTOR_BYTES; i < delay; i += VECTOR_BYTES)
+                store(saved + i - VECTOR_BYTES, load(saved + i));
+            store(saved + delay - VECTOR_BYTES, newest);
+        }
+}
+
 INLINE void synthesise(const Synthesis *job, CoefficientType type)
 {
     const int steps = lifting_steps(type);
@@ -127,7 +156,9 @@ INLINE void synthesise(const Synthesis *job, CoefficientType type)
             fill_patch(type, job, job->bands + 2 * (size_t)k * job->pitch + at / 2, patch, bottom);
             uint8_t *history = job->history + at * (size_t)steps;
             const bool at_edge = top > -steps || bottom < 2 * (int64_t)patch.band_rows - 1;
-            if (job->low_rows_only && at_edge)
+            if (top == bottom)
+                pass_down(type, patch, history, job->low_rows_only);
+            else if (job->low_rows_only && at_edge)
                 lift_down(type, patch, history, top, bottom, true, true);
             else if (job->low_rows_only)
                 lift_down(type, patch, history, top, bottom, false, true);
@@ -140,7 +171,7 @@ INLINE void synthesise(const Synthesis *job, CoefficientType type)
 
 void FOR_THIS_ISA(jk_synthesise)(const Synthesis *job, CoefficientType type)
 {
-    if (type == COEFFICIENT_I64 || job->one_column || job->top == job->bottom)
+    if (type == COEFFICIENT_I64)
         jk_synthesise_plain(job, type);
     else if (type == COEFFICIENT_I16)
         synthesise(job, COEFFICIENT_I16);
