@@ -39,6 +39,8 @@ endforeach()
 
 # At -O2, GCC leaves loops of unknown length scalar.
 set_source_files_properties(jpeg/channels_simd.c PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+# And those with conditions too, unless it may compute both sides.
+set_source_files_properties(transform/colour_simd.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
 add_library(jet2k SHARED ${objects})
 add_library(jet2k_static STATIC ${objects})

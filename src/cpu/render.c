@@ -38,31 +38,16 @@ static int32_t *load_channel(const Renderer *r, const Channel *channel, Values *
     return to->of;
 }
 
-INLINE void convert_pixels(Renderer *r, const ColourRule *rule, uint32_t steps)
-{
-    for (int x = 0; x < r->width; x++) {
-        int32_t pixel[4];
-        unrolled_for (int c = 0; c < 4; c++) pixel[c] = r->colours[c].of[x];
-        convert_colour(rule, steps, pixel);
-        unrolled_for (int c = 0; c < 3; c++) r->colours[c].of[x] = pixel[c];
-    }
-}
-
 static void convert_colours(Renderer *r)
 {
     const View *view = &r->request->view;
-    int32_t *rows[4];
+    int32_t *const rows[4] = {r->colours[0].of, r->colours[1].of, r->colours[2].of, r->colours[3].of};
     for (uint32_t c = 0; c < view->converted_count; c++)
-        rows[c] = load_channel(r, &view->picture->channels[c], &r->colours[c]);
+        load_channel(r, &view->picture->channels[c], &r->colours[c]);
     if (view->conversions & CONVERT_YCBCR) r->kernels->ycbcr_to_rgb(rows, r->width);
     if (view->conversions == CONVERT_YCBCR) return;
     const ColourRule rule = jk_colour_rule(view);
-    switch (rule.steps) {
-    case CONVERT_TO_GRAY: convert_pixels(r, &rule, CONVERT_TO_GRAY); break;
-    case CONVERT_CMYK: convert_pixels(r, &rule, CONVERT_CMYK); break;
-    case CONVERT_CMYK | CONVERT_TO_GRAY: convert_pixels(r, &rule, CONVERT_CMYK | CONVERT_TO_GRAY); break;
-    default: convert_pixels(r, &rule, rule.steps);
-    }
+    r->kernels->convert_colours(&rule, rows, r->width);
 }
 
 INLINE void spread(uint8_t *to, size_t stride, const uint8_t *from, size_t size, int count)

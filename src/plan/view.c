@@ -149,8 +149,8 @@ ColourRule jk_colour_rule(const View *view)
         rule.ink_weights[c] =
             weight_of(1 / (double)(full_scale(rule.bits[c]) * full_scale(rule.bits[3])), rule.result_bits);
     for (int c = 0; c < 3 && (rule.steps & CONVERT_TO_GRAY); c++)
-        rule.luma_weights[c] = weight_of(
-            bt601_luma[c] / (double)full_scale(bits_before_gray(&rule, rule.steps, c)), rule.result_bits);
+        rule.luma_weights[c] =
+            weight_of(bt601_luma[c] / (double)full_scale(bits_before_gray(&rule, c)), rule.result_bits);
     return rule;
 }
 

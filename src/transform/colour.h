@@ -87,8 +87,8 @@ INLINE float srgb_from_linear(float light)
     return 1.055f * (light * root * cube * cube) - 0.055f;
 }
 
-/* Under D50, adapted by the Bradford transform. */
-INLINE void srgb_from_lab(GLOBAL const ColourRule *rule, PRIVATE int32_t *values)
+/* Under D50, adapted by the Bradford transform. The results are yet to be rounded. */
+INLINE void srgb_from_lab(GLOBAL const ColourRule *rule, PRIVATE const int32_t *values, PRIVATE float *rgb)
 {
     float lab[3], middle = (float)(1 << (rule->result_bits - 1));
     unrolled_for (int c = 0; c < 3; c++) lab[c] = (float)values[c] * rule->lab_scale[c] + rule->lab_bias[c];
@@ -97,27 +97,30 @@ INLINE void srgb_from_lab(GLOBAL const ColourRule *rule, PRIVATE int32_t *values
     float light[3] = {3.1338561f * x - 1.6168667f * y - 0.4906146f * z,
                       -0.9787684f * x + 1.9161415f * y + 0.0334540f * z,
                       0.0719453f * x - 0.2289914f * y + 1.4052427f * z};
-    unrolled_for (int c = 0; c < 3; c++)
-        values[c] = nearest_integer(srgb_from_linear(light[c]) * (2 * middle - 1) - middle);
+    unrolled_for (int c = 0; c < 3; c++) rgb[c] = srgb_from_linear(light[c]) * (2 * middle - 1) - middle;
 }
 
 /* Of a colour on its way to gray. */
-INLINE int bits_before_gray(GLOBAL const ColourRule *rule, uint32_t steps, int c)
+INLINE int bits_before_gray(GLOBAL const ColourRule *rule, int c)
 {
-    return steps & (CONVERT_CMYK | CONVERT_LAB) ? rule->result_bits : rule->bits[c];
+    return rule->steps & (CONVERT_CMYK | CONVERT_LAB) ? rule->result_bits : rule->bits[c];
 }
 
-/* All steps but CONVERT_YCBCR. `steps` are the rule's, which a caller may know as a constant. */
+/* Takes some or all of the rule's steps, but passes over CONVERT_YCBCR. */
 INLINE void convert_colour(GLOBAL const ColourRule *rule, uint32_t steps, PRIVATE int32_t *values)
 {
     if (steps & CONVERT_INVERT_CMY)
         unrolled_for (int c = 0; c < 3; c++) values[c] = ~values[c];
     if (steps & CONVERT_CMYK) rgb_from_cmyk(rule, values);
-    if (steps & CONVERT_LAB) srgb_from_lab(rule, values);
+    if (steps & CONVERT_LAB) {
+        float rgb[3];
+        srgb_from_lab(rule, values, rgb);
+        unrolled_for (int c = 0; c < 3; c++) values[c] = nearest_integer(rgb[c]);
+    }
     if (!(steps & CONVERT_TO_GRAY)) return;
     uint64_t luma = 0;
     unrolled_for (int c = 0; c < 3; c++)
-        luma += weighted(uncentred(values[c], bits_before_gray(rule, steps, c)), rule->luma_weights[c],
+        luma += weighted(uncentred(values[c], bits_before_gray(rule, c)), rule->luma_weights[c],
                          rule->result_bits);
     values[0] = nearest_centred(luma, rule->result_bits);
 }

@@ -51,8 +51,6 @@ static void dequantise(const Dequantisation *job, CoefficientType type)
                           : dequantise_rows(job, COEFFICIENT_F32, 4);
 }
 
-enum { INTS = VECTOR_BYTES / 4 };
-
 static void upsample(const Upsampling *job)
 {
     if (job->ratio > 2) {
@@ -80,5 +78,6 @@ static void ycbcr_to_rgb(int32_t *const rows[3], int width)
 }
 
 const TransformKernels FOR_THIS_ISA(jk_transform_kernels) = {
-    clear, dequantise, FOR_THIS_ISA(jk_synthesise), FOR_THIS_ISA(jk_store), upsample, ycbcr_to_rgb,
+    clear,    dequantise,   FOR_THIS_ISA(jk_synthesise),      FOR_THIS_ISA(jk_store),
+    upsample, ycbcr_to_rgb, FOR_THIS_ISA(jk_convert_colours),
 };

@@ -7,7 +7,7 @@
 #define JK_TRANSFORM_H
 
 #include "base/common.h"
-#include "transform/arithmetic.h"
+#include "transform/colour.h"
 
 enum { KERNEL_OVERRUN = 64, MAX_STORED_CHANNELS = 4 };
 
@@ -93,6 +93,8 @@ typedef struct TransformKernels {
     void (*upsample)(const Upsampling *job);
     /* In place, on values centred on zero; the results are not clamped. */
     void (*ycbcr_to_rgb)(int32_t *const rows[3], int width);
+    /* In place, to the first three rows. All four are read, whether or not they count. */
+    void (*convert_colours)(const ColourRule *rule, int32_t *const rows[4], int width);
 } TransformKernels;
 
 extern const TransformKernels jk_transform_kernels_portable, jk_transform_kernels_avx2,

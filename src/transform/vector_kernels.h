@@ -7,6 +7,9 @@
 
 void FOR_THIS_ISA(jk_synthesise)(const Synthesis *job, CoefficientType type);
 void FOR_THIS_ISA(jk_store)(const Store *job, CoefficientType type);
+void FOR_THIS_ISA(jk_convert_colours)(const ColourRule *given, int32_t *const rows[4], int width);
+
+enum { INTS = VECTOR_BYTES / 4 };
 
 /* The address may lie outside any object. */
 INLINE void prefetch_at(const uint8_t *base, size_t offset)

@@ -289,6 +289,52 @@ static void ycbcr_matches(void **state)
     }
 }
 
+static Weight random_weight(void)
+{
+    return (Weight){random_bits(), {(uint32_t)random_bits(), (uint32_t)random_bits()}};
+}
+
+static ColourRule random_colour_rule(void)
+{
+    static const uint32_t firsts[] = {0, CONVERT_CMYK, CONVERT_INVERT_CMY | CONVERT_CMYK, CONVERT_LAB};
+    ColourRule rule = {firsts[random_between(0, 3)] | (one_in(2) ? CONVERT_TO_GRAY : 0),
+                       .result_bits = random_between(1, 31)};
+    for (int c = 0; c < 4; c++) rule.bits[c] = random_between(1, 31);
+    for (int c = 0; c < 3; c++) {
+        rule.lab_scale[c] = ldexpf((float)random_between(-900, 900) / 1000, -rule.bits[c]);
+        rule.lab_bias[c] = c ? 0 : 0.5f;
+        rule.ink_weights[c] = random_weight(), rule.luma_weights[c] = random_weight();
+    }
+    return rule;
+}
+
+static void colour_conversions_match(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const ColourRule rule = random_colour_rule();
+        const int width = random_width();
+        const size_t count = (size_t)width + PADDING, pitch = count * sizeof(int32_t);
+        const Outputs out = new_outputs(4 * pitch);
+        for (size_t c = 0; c < 4; c++) fill_row(out.before + c * pitch, width, COEFFICIENT_I32, rule.bits[c]);
+        for (size_t x = 0; x < (size_t)width; x++) {
+            int32_t pixel[4];
+            for (size_t c = 0; c < 4; c++) pixel[c] = ((int32_t *)out.before)[c * count + x];
+            convert_colour(&rule, rule.steps, pixel);
+            for (size_t c = 0; c < 4; c++) ((int32_t *)out.plain)[c * count + x] = pixel[c];
+        }
+        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+            int32_t *rows = (int32_t *)fresh_output(&out);
+            all_kernels[isa]->convert_colours(
+                &rule, (int32_t *[4]){rows, rows + count, rows + 2 * count, rows + 3 * count}, width);
+            for (size_t c = 0; c < 4; c++)
+                assert_same_bytes(out.vector + c * pitch, out.plain + c * pitch,
+                                  (size_t)width * sizeof(int32_t));
+        }
+        free_outputs(&out);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +343,7 @@ int main(void)
         cmocka_unit_test(storing_matches),
         cmocka_unit_test(upsampling_matches),
         cmocka_unit_test(ycbcr_matches),
+        cmocka_unit_test(colour_conversions_match),
         cmocka_unit_test(a_multiply_add_is_rounded_once),
         cmocka_unit_test(clearing_stays_within_a_line),
     };
