@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
+import jet2k
 from make_inputs import Pictures
 from timing import Clock, race
 
@@ -121,6 +123,7 @@ def time_instruction_set(arguments: argparse.Namespace, instruction_set: str) ->
 
 def main() -> None:
     arguments, rows = parse_arguments(), []
+    warnings.simplefilter("ignore", jet2k.Jet2kWarning)  # of irregular files among the test data
     for instruction_set in arguments.isa:
         # A process has one instruction set, since the package and the drop-in keep their contexts.
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:

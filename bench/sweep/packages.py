@@ -49,7 +49,7 @@ class Package(Tool):
             "block_style": coding.block_style,
         }
         options: Any = {name: value for name, value in wanted.items() if value}
-        options |= {"format": BARE_FORMATS[coder], "bits": source.bits, "signed": source.signed}
+        options |= {"format": BARE_FORMATS[coder], "bits": source.bits}
         return job_of(
             partial(jet2k.encode, source.samples, levels=coding.levels, threads=1, **options), bytes
         )
@@ -79,6 +79,8 @@ class Imagecodecs(Tool):
             raise Refusal("it has no such setting")
         options: Any = {"planar": False, "tile": coding.tile, "reversible": not any(rate)}
         if coder == "ht":
+            if not coding.levels:
+                raise Refusal("to it, 0 levels mean the default")
             options |= {"level": rate.qstep or None, "resolutions": coding.levels}
             return job_of(partial(imagecodecs.htj2k_encode, samples, **options), bytes)
         # It takes no ratio, so it gets the PSNR that this one gives.
