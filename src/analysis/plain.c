@@ -29,6 +29,11 @@ double jk_conversion_gain(int bits, bool transformed)
 
 enum { STRIP = 256 }; /* the most values of a channel that are held at once */
 
+/* Coefficients in their own type. */
+typedef struct Values {
+    _Alignas(int64_t) uint8_t of[STRIP * sizeof(int64_t)];
+} Values;
+
 /* Some samples along a row, or down a column, of one channel. */
 typedef struct Line {
     int channel, row;
@@ -43,7 +48,7 @@ INLINE const uint8_t *address_in(const AnalysedChannel *channel, size_t stride, 
            (size_t)(line.x + (line.is_column ? 0 : i)) * stride;
 }
 
-INLINE bool read_samples(const Analysis *job, CoefficientType type, Line line, Value *restrict values)
+INLINE bool read_samples(const Analysis *job, CoefficientType type, Line line, uint8_t *restrict values)
 {
     const AnalysedChannel *channel = &job->channels[line.channel];
     const int64_t half = (int64_t)1 << (channel->bits - 1), shift = channel->is_signed ? 0 : half;
@@ -53,29 +58,32 @@ INLINE bool read_samples(const Analysis *job, CoefficientType type, Line line, V
         int64_t sample =
             (load_integer(address_in(channel, job->stride, line, i), 0, job->sample_size) & mask) - shift;
         seen |= (uint64_t)(sample + half);
-        values[i] = value_of_sample(type, (int32_t)sample);
+        store_value(values, i, type, value_of_sample(type, (int32_t)sample));
     }
     return !(seen >> channel->bits);
 }
 
 /* False if a sample is out of range. */
-INLINE bool read_line(const Analysis *job, CoefficientType type, Line line, Value *restrict values)
+INLINE bool read_line(const Analysis *job, CoefficientType type, Line line, uint8_t *restrict values)
 {
+    const ptrdiff_t size = coefficient_size(type);
     if (!job->sample_size) {
         for (int i = 0; i < line.count; i++)
-            values[i] = load_value(address_in(&job->channels[line.channel], job->stride, line, i), 0, type);
+            memcpy(values + i * size, address_in(&job->channels[line.channel], job->stride, line, i),
+                   (size_t)size);
         return true;
     }
     const int wanted = line.channel;
     if (!job->transform || wanted >= 3) return read_samples(job, type, line, values);
-    Value colours[3][STRIP];
+    Values colours[3];
     bool in_range = true;
     for (line.channel = 0; line.channel < 3; line.channel++)
-        in_range &= read_samples(job, type, line, colours[line.channel]);
+        in_range &= read_samples(job, type, line, colours[line.channel].of);
     for (int i = 0; i < line.count; i++) {
-        Value pixel[3] = {colours[0][i], colours[1][i], colours[2][i]};
+        Value pixel[3];
+        unrolled_for (int c = 0; c < 3; c++) pixel[c] = load_value(colours[c].of, i, type);
         transform_components(type, job->channels[0].bits, pixel);
-        values[i] = wanted == 0 ? pixel[0] : wanted == 1 ? pixel[1] : pixel[2];
+        store_value(values, i, type, wanted == 0 ? pixel[0] : wanted == 1 ? pixel[1] : pixel[2]);
     }
     return in_range;
 }
@@ -106,14 +114,15 @@ INLINE void write_value(CoefficientType type, Band band, int y, int64_t x, Value
 bool jk_convert_plain(const Analysis *job)
 {
     bool in_range = true;
-    Value values[STRIP];
+    Values values;
     for (int c = 0; c < job->channel_count; c++)
         for (int y = 0; y < job->row_pairs; y++)
             for (int64_t x = 0; x < job->pairs; x += STRIP) {
                 Line line = {c, y, job->first_pair + x - job->first_column, (int)MIN(job->pairs - x, STRIP)};
-                in_range &= read_line(job, job->type, line, values);
+                in_range &= read_line(job, job->type, line, values.of);
                 for (int i = 0; i < line.count; i++)
-                    write_value(job->type, band_of(job, c, BAND_LL, true), y, x + i, values[i]);
+                    write_value(job->type, band_of(job, c, BAND_LL, true), y, x + i,
+                                load_value(values.of, i, job->type));
             }
     return in_range;
 }
@@ -127,70 +136,94 @@ INLINE Band lifted_band(const Analysis *job, int c, int orientation)
     return band_of(job, c, orientation, orientation != BAND_LL || job->quantises_low);
 }
 
-/* Lifts a line whose first pair is at `values`, in place. It reads `steps` values before and after. */
-INLINE void lift_line(CoefficientType type, Value *values, int pairs)
+/* Moves the recurrence along a line, of which it has taken the pairs before pair `i`. */
+INLINE void lift_pair(CoefficientType type, const uint8_t *line, int64_t i, Value *history, bool is_lone,
+                      Value pair[2])
 {
     const int steps = lifting_steps(type);
-    Value history[MOST_LIFTING_STEPS] = {{0}};
-    for (ptrdiff_t i = -steps; i < pairs; i++) {
-        /* The very first value of the recurrence reaches no result. */
-        Value pair[2] = {values[MAX(2 * i + steps - 1, -steps)], values[2 * i + steps]};
-        analyse_next_pair(type, pair, history, false);
-        if (i >= 0) values[2 * i] = pair[0], values[2 * i + 1] = pair[1];
-    }
+    /* The very first value of the recurrence reaches no result. */
+    pair[0] = load_value(line, MAX(2 * i + steps - 1, -steps), type);
+    pair[1] = load_value(line, 2 * i + steps, type);
+    analyse_next_pair(type, pair, history, is_lone);
 }
 
 /* A level of one column is only lifted down. */
 INLINE bool analyse_column(const Analysis *job, CoefficientType type, int c, int first, int pairs)
 {
     const int steps = lifting_steps(type);
-    Value read[STRIP], *values = read + steps;
-    const bool in_range = read_line(job, type, (Line){c, 2 * first, 0, 2 * (pairs + steps), true}, read);
-    if (job->one_row)
-        analyse_lone_sample(type, values);
-    else
-        lift_line(type, values, pairs);
-    for (int r = 0; r < 2; r++) {
-        const Band low = lifted_band(job, c, 2 * r), high = lifted_band(job, c, 2 * r + 1);
-        for (int y = 0; y < pairs; y++) {
-            Value pair[2] = {values[2 * y + r], values[2 * y + r]};
-            analyse_lone_sample(type, pair);
-            write_value(type, low, first + y, 0, pair[0]), write_value(type, high, first + y, 0, pair[1]);
+    const bool one_row = job->one_row;
+    Values read;
+    const bool in_range = read_line(job, type, (Line){c, 2 * first, 0, 2 * (pairs + steps), true}, read.of);
+    Band bands[4];
+    unrolled_for (int o = 0; o < 4; o++) bands[o] = lifted_band(job, c, o);
+    Value history[MOST_LIFTING_STEPS] = {{0}}, down[2];
+    for (int y = -steps; y < pairs; y++) {
+        lift_pair(type, read.of + (ptrdiff_t)steps * coefficient_size(type), y, history, one_row, down);
+        if (y < 0) continue;
+        unrolled_for (int o = 0; o < 4; o++) {
+            Value across[2] = {down[o / 2], down[o / 2]};
+            analyse_lone_sample(type, across);
+            write_value(type, bands[o], first + y, 0, across[o % 2]);
         }
     }
     return in_range;
 }
 
+INLINE void lift_down(CoefficientType type, uint8_t *const lines[2], int64_t count, Values *saved,
+                      bool is_lone)
+{
+    for (int64_t x = 0; x < count; x++) {
+        Value pair[2] = {load_value(lines[0], x, type), load_value(lines[1], x, type)},
+              history[MOST_LIFTING_STEPS];
+        unrolled_for (int t = 0; t < lifting_steps(type); t++) history[t] = load_value(saved[t].of, x, type);
+        analyse_next_pair(type, pair, history, is_lone);
+        unrolled_for (int t = 0; t < lifting_steps(type); t++) store_value(saved[t].of, x, type, history[t]);
+        store_value(lines[0], x, type, pair[0]), store_value(lines[1], x, type, pair[1]);
+    }
+}
+
+INLINE void lift_across(CoefficientType type, const uint8_t *line, Band low, Band high, int y, int64_t first,
+                        int pairs)
+{
+    Value history[MOST_LIFTING_STEPS] = {{0}}, pair[2];
+    for (int i = -lifting_steps(type); i < 0; i++) lift_pair(type, line, i, history, false, pair);
+    for (int i = 0; i < pairs; i++) {
+        lift_pair(type, line, i, history, false, pair);
+        write_value(type, low, y, first + i, pair[0]), write_value(type, high, y, first + i, pair[1]);
+    }
+}
+
+/* Fills columns `from` to `end`, outside the level's 0 to `last`. `line` points at column `start`. */
+INLINE void mirror(CoefficientType type, uint8_t *line, int64_t start, int64_t from, int64_t end,
+                   int64_t last)
+{
+    for (int64_t x = from; x < end; x++)
+        store_value(line, x - start, type, load_value(line, mirrored_place(x, 0, last) - start, type));
+}
+
 INLINE bool analyse_strip(const Analysis *job, CoefficientType type, int c, int64_t first, int pairs)
 {
-    /* These count from the level's first column. Mirroring commutes with lifting down. */
-    const int64_t steps = lifting_steps(type), start = 2 * (job->first_pair + first) - job->first_column,
-                  end = start + 2 * pairs, last = job->end_column - job->first_column - 1;
-    const int64_t left = MAX(start - MARGIN, 0), count = MIN(end + MARGIN, last + 1) - left;
-    Value rows[2][STRIP], history[STRIP][MOST_LIFTING_STEPS];
-    memset(history, 0, (size_t)count * sizeof *history);
-    Value *const lines[2] = {rows[0] + MARGIN + left - start, rows[1] + MARGIN + left - start};
+    const int steps = lifting_steps(type);
+    /* These count from the level's first column. */
+    const int64_t start = 2 * (job->first_pair + first) - job->first_column, end = start + 2 * (int64_t)pairs,
+                  last = job->end_column - job->first_column - 1, left = MAX(start - MARGIN, 0);
+    const int64_t count = MIN(end + MARGIN, last + 1) - left, size = coefficient_size(type);
+    Values rows[2], history[MOST_LIFTING_STEPS];
+    for (int t = 0; t < steps; t++) memset(history[t].of, 0, (size_t)(count * size));
+    uint8_t *const lines[2] = {rows[0].of + (MARGIN + left - start) * size,
+                               rows[1].of + (MARGIN + left - start) * size};
     bool in_range = true;
-    for (int y = -(int)steps; y < job->row_pairs; y++) {
+    for (int y = -steps; y < job->row_pairs; y++) {
         for (int r = 0; r < 2; r++)
-            in_range &= read_line(
-                job, type, (Line){c, MAX(2 * (y + (int)steps) - 1 + r, 0), left, (int)count}, lines[r]);
-        for (int i = 0; i < count; i++) {
-            Value pair[2] = {lines[0][i], lines[1][i]};
-            analyse_next_pair(type, pair, history[i], job->one_row);
-            lines[0][i] = pair[0], lines[1][i] = pair[1];
-        }
+            in_range &=
+                read_line(job, type, (Line){c, MAX(2 * (y + steps) - 1 + r, 0), left, (int)count}, lines[r]);
+        lift_down(type, lines, count, history, job->one_row);
         for (int r = 0; r < 2 && y >= 0; r++) {
-            Value *values = rows[r] + MARGIN;
-            for (int64_t x = start - steps; x < 0; x++)
-                values[x - start] = lines[r][mirrored_place(x, 0, last) - left];
-            for (int64_t x = last + 1; x < end + steps; x++)
-                values[x - start] = lines[r][mirrored_place(x, 0, last) - left];
-            lift_line(type, values, pairs);
-            const Band low = lifted_band(job, c, 2 * r), high = lifted_band(job, c, 2 * r + 1);
-            for (ptrdiff_t i = 0; i < pairs; i++)
-                write_value(type, low, y, first + i, values[2 * i]),
-                    write_value(type, high, y, first + i, values[2 * i + 1]);
+            uint8_t *line = rows[r].of + MARGIN * size;
+            mirror(type, line, start, start - steps, 0, last),
+                mirror(type, line, start, last + 1, end + steps, last);
+            lift_across(type, line, lifted_band(job, c, 2 * r), lifted_band(job, c, 2 * r + 1), y, first,
+                        pairs);
         }
     }
     return in_range;

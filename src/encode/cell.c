@@ -1,6 +1,8 @@
 /* Transforms one cell, and hands its blocks on while they are in cache. */
 #include "encode/pyramid.h"
 
+#include <stdlib.h>
+
 typedef struct CellRun {
     const Encoder *encoder;
     const Pyramid *pyramid;
@@ -117,6 +119,24 @@ static void copy_low_band(const CellRun *run, int channel)
                from, (size_t)(run->job.pairs * coefficient_size(run->job.type)));
 }
 
+/* Few blocks of a deep picture need 64 bits, and the coders' vectors take the others. */
+static void narrow_if_possible(BlockSamples *block)
+{
+    uint8_t *first = (uint8_t *)block->samples, *end = first + (size_t)block->height * block->pitch;
+    const int width = block->width;
+    uint64_t magnitudes = 0;
+    for (const uint8_t *row = first; row < end; row += block->pitch)
+        for (int x = 0; x < width; x++) magnitudes |= (uint64_t)llabs(load_integer(row, x, 8));
+    if (magnitudes > INT32_MAX) return;
+    for (uint8_t *row = first; row < end; row += block->pitch)
+        for (size_t x = 0; x < (size_t)width; x++) {
+            int64_t wide;
+            memcpy(&wide, row + x * sizeof wide, sizeof wide);
+            memcpy(row + x * sizeof(int32_t), &(int32_t){(int32_t)wide}, sizeof(int32_t));
+        }
+    block->sample_size = sizeof(int32_t);
+}
+
 static jet2k_status take_band(Encoder *encoder, EncodeWorker *worker, const CellRun *run,
                               const DraftBand *band, int channel)
 {
@@ -131,6 +151,7 @@ static jet2k_status take_band(Encoder *encoder, EncodeWorker *worker, const Cell
             BlockSamples samples = {raster_at(&raster, (size_t)job->quantised_size, rect.x0, rect.y0),
                                     (uint32_t)job->band_pitch, block->width, block->height,
                                     (uint8_t)job->quantised_size};
+            if (samples.sample_size == sizeof(int64_t)) narrow_if_possible(&samples);
             TRY(jk_take_block(encoder, worker, block, &samples));
         }
     return JET2K_OK;

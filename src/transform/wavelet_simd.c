@@ -14,9 +14,36 @@ INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b)
     const int size = coefficient_size(type);
     if (type == COEFFICIENT_F32)
         return (Vec)fused((VecF32)a + (VecF32)b, splat_float(lifting_weight(step)), (VecF32)x);
+    if (type == COEFFICIENT_I64) {
+        const VecU64 sum = (VecU64)a + (VecU64)b;
+        return (Vec)(step ? (VecU64)x + (VecU64)((Vec)sum >> 1) : (VecU64)x - (VecU64)((Vec)(sum + 2) >> 2));
+    }
     if (step) return add_lanes(x, floor_mean(a, b, size), size);
     if (size == 2) return sub16(x, rounded_quarter16(add16(a, b)));
     return sub32(x, shift_lanes_right(add32(add32(a, b), splat32(2)), 2, 4));
+}
+
+/* The primitives stop at lanes of 32 bits. */
+enum { WIDE_LANES = VECTOR_BYTES / 8 };
+
+INLINE Vec slide_coefficients(CoefficientType type, Vec a, Vec b)
+{
+    if (type != COEFFICIENT_I64) return slide(a, b, coefficient_size(type));
+    return slide(slide(a, a, 4), slide(a, b, 4), 4);
+}
+
+INLINE void zip_coefficients(CoefficientType type, Vec a, Vec b, Vec out[2])
+{
+    if (type != COEFFICIENT_I64) {
+        zip(a, b, coefficient_size(type), out);
+        return;
+    }
+    unrolled_for (int half = 0; half < 2; half++) {
+        Vec zipped = a;
+        unrolled_for (int i = 0; i < WIDE_LANES; i++)
+            zipped[i] = i % 2 ? b[(half * WIDE_LANES + i) / 2] : a[(half * WIDE_LANES + i) / 2];
+        out[half] = zipped;
+    }
 }
 
 /* The first steps across load each neighbour they need, and so repeat some arithmetic. AVX2 takes two
@@ -45,7 +72,7 @@ INLINE void advance_across(CoefficientType type, const uint8_t *in, size_t pitch
         start_across(type, in + r * pitch, in + r * pitch + high_half, pairs[r]);
     EACH_STEP (t, LOADED_STEPS, type)
         unrolled_for (int r = 0; r < 2; r++) {
-            const Vec b = pairs[r][1], a = slide(carry[r][t], b, coefficient_size(type));
+            const Vec b = pairs[r][1], a = slide_coefficients(type, carry[r][t], b);
             carry[r][t] = b;
             pairs[r][1] = lift(type, t, pairs[r][0], a, b);
             pairs[r][0] = a;
@@ -67,7 +94,7 @@ INLINE void lift_across(CoefficientType type, const uint8_t *in, size_t pitch, s
     for (size_t at = 0; 2 * at < bytes; at += VECTOR_BYTES) {
         advance_across(type, in + at, pitch, high_half, pairs, carry);
         unrolled_for (int r = 0; r < 2; r++) {
-            zip(pairs[r][0], pairs[r][1], coefficient_size(type), zipped);
+            zip_coefficients(type, pairs[r][0], pairs[r][1], zipped);
             store(out[r] + 2 * at, zipped[0]), store(out[r] + 2 * at + VECTOR_BYTES, zipped[1]);
         }
     }
@@ -75,13 +102,14 @@ INLINE void lift_across(CoefficientType type, const uint8_t *in, size_t pitch, s
 
 INLINE Vec lone_high(CoefficientType type, Vec x)
 {
+    if (type == COEFFICIENT_I64) return x / 2;
     return type == COEFFICIENT_F32 ? x : halved(x, coefficient_size(type));
 }
 
 INLINE void pass_across(CoefficientType type, const uint8_t *in, size_t high_half, uint8_t *out)
 {
     Vec zipped[2];
-    zip(load(in), lone_high(type, load(in + high_half)), coefficient_size(type), zipped);
+    zip_coefficients(type, load(in), lone_high(type, load(in + high_half)), zipped);
     store(out, zipped[0]);
 }
 
@@ -172,7 +200,7 @@ INLINE void synthesise(const Synthesis *job, CoefficientType type)
 void FOR_THIS_ISA(jk_synthesise)(const Synthesis *job, CoefficientType type)
 {
     if (type == COEFFICIENT_I64)
-        jk_synthesise_plain(job, type);
+        synthesise(job, COEFFICIENT_I64);
     else if (type == COEFFICIENT_I16)
         synthesise(job, COEFFICIENT_I16);
     else if (type == COEFFICIENT_I32)
