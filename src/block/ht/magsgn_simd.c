@@ -51,6 +51,9 @@ INLINE bool suits_vectors(const Reader *reader, SampleFormat format)
            (reader->limit == DWORD_FLOAT_LIMIT && !is_refined(reader, format));
 }
 
+/* A span's chain of dependencies takes longer than scalar code does for this many columns. */
+enum { SCALAR_COLUMNS = 2 };
+
 /* Appends the spans of a block's next quad row, and returns the next block. */
 INLINE Reader *measure_spans(Span **spans, Reader *reader, int width, const RefinementRow *refinement,
                              SampleFormat format)
@@ -126,8 +129,10 @@ INLINE bool read_vector_rows(Reader **next, const Reader *end, size_t offset, si
             reader = measure_row(&span, reader, 64, format);
         } else if (width == 32) {
             reader = measure_row(&span, reader, 32, format);
-        } else {
+        } else if (width > SCALAR_COLUMNS) {
             reader = measure_row(&span, reader, width, format);
+        } else {
+            break;
         }
     }
     *next = reader;
@@ -143,7 +148,7 @@ INLINE bool read_rows(HtCursor *cursors, int count, int quad_rows, size_t offset
     for (; quad_rows > 0; quad_rows--, offset += 2 * pitch) {
         for (Reader *reader = (Reader *)cursors, *end = (Reader *)(cursors + count); reader < end;) {
 #ifndef JK_ISA_PORTABLE
-            if (LIKELY(suits_vectors(reader, format))) {
+            if (LIKELY(suits_vectors(reader, format) && reader->width > SCALAR_COLUMNS)) {
                 intact &= read_vector_rows(&reader, end, offset, pitch, format);
                 continue;
             }
