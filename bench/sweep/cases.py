@@ -130,7 +130,7 @@ def codings(content: Content) -> Iterator[Case]:
         yield replace(photo, name=name, coding=coding, coders=("classic",))
     yield replace(photo, name="refinement", coding=Coding(USUAL_LOSS), coders=("ht",), recoded=True)
     yield Case("rate-low", partial(content.rgb, 512, 384), coding=Coding(Rate(300, 0.5)))
-    yield Case("noise", partial(np.random.default_rng(0).integers, 256, size=(384, 384), dtype=np.uint8))
+    yield Case("noise", lambda: np.random.default_rng(0).integers(256, size=(384, 384), dtype=np.uint8))
     yield Case("flat", partial(np.full, (512, 512), 200, np.uint8))
     for picture_format in "png", "tif":
         yield replace(photo, name=picture_format, picture_format=picture_format)

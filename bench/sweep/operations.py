@@ -91,7 +91,7 @@ def encode_at(match: Match, source: Source, coding: Coding, capped: bool) -> Non
         match.peer_work = job.work
         if capped and match.ours.takes_size:
             coding = replace(coding, rate=Rate(size=len(file)))
-    if capped and not match.peer_work:
+    if capped and not peer_psnr:
         return
     job, file, psnr = encoding(match.ours, source, coder, coding)
     require(len(file) <= (coding.rate.size or inf), "over the cap")

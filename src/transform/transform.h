@@ -1,5 +1,5 @@
 /* The kernels between decoded blocks and samples. Each has a plain version, which is the oracle of the vector
- * ones and serves what they leave: 64-bit coefficients, regions of interest and the like.
+ * ones and serves what they leave: odd strides, regions of interest and the like.
  *
  * Vector kernels work in whole vectors. They may read, and unless it is said otherwise write, up to
  * KERNEL_OVERRUN samples past the end of a row. */
