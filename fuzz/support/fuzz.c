@@ -70,7 +70,7 @@ void touch(const void *data, size_t size)
 /* The linker sends the library's allocations here. */
 void *__real_aligned_alloc(size_t alignment, size_t size);
 
-void *__wrap_aligned_alloc(size_t alignment, size_t size)
+__attribute__((visibility("default"))) void *__wrap_aligned_alloc(size_t alignment, size_t size)
 {
     void *data = __real_aligned_alloc(alignment, size);
     return data ? memset(data, junk, MIN(size, (size_t)1 << 20)) : NULL;

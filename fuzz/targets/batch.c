@@ -16,13 +16,14 @@ typedef struct Batch {
 
 static void open_files(Batch *batch, const uint8_t *data, const uint8_t *end)
 {
-    for (const uint8_t *next = data; next && batch->file_count < MOST_FILES; batch->file_count++) {
-        next = memmem(data, (size_t)(end - data), "NEXT", 4);
+    for (;;) {
+        const uint8_t *next = memmem(data, (size_t)(end - data), "NEXT", 4);
         size_t size = (size_t)((next ? next : end) - data);
         File *file = &batch->files[batch->file_count];
         *file = (File){copy_of(data, size), size};
         batch->images[batch->file_count] = open_image(batch->context, file);
-        if (next) data = next + 4;
+        if (++batch->file_count == MOST_FILES || !next) return;
+        data = next + 4;
     }
 }
 

@@ -131,6 +131,11 @@ def test_a_tiny_file_may_not_declare_a_huge_picture(context):
         assert image.inspect()[0].status == Status.PARTIAL
     with refused(Status.ERROR_DAMAGED, "refusing to hold"):
         context.decode(jpeg.with_size(cjpeg("-progressive"), 30000, 30000), region=(0, 0, 8, 8))
+    with context.open(jpeg.with_size(cjpeg("-arithmetic"), 60000, 60000)) as image:
+        with refused(Status.ERROR_DAMAGED, "refusing to pass over"):
+            image.inspect()
+        with refused(Status.ERROR_DAMAGED, "refusing to pass over"):
+            image.decode(region=(0, 59992, 8, 8))
 
 
 def test_progressive_files_respect_the_memory_limit(new_context):

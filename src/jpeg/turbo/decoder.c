@@ -105,10 +105,12 @@ jet2k_status jk_open_jpeg(JpegDecoder **opened, const JpegJob *job, jet2k_report
 {
     const File *file = job->file;
     *opened = NULL;
-    REQUIRE_VALID(!file->jpeg->several_scans ||
+    /* An arithmetic decoder never finds that the data has run out, so nothing would stop it early. */
+    REQUIRE_VALID(!(file->jpeg->several_scans || file->jpeg->arithmetic) ||
                       !is_out_of_proportion(&file->source, jpeg_sample_count(&file->codestream)),
-                  report, "refusing to hold %" PRIu64 " samples for a damaged JPEG file of %" PRIu64 " bytes",
-                  jpeg_sample_count(&file->codestream), file->source.size);
+                  report, "refusing to %s %" PRIu64 " samples for a damaged JPEG file of %" PRIu64 " bytes",
+                  file->jpeg->several_scans ? "hold" : "pass over", jpeg_sample_count(&file->codestream),
+                  file->source.size);
     JpegDecoder *decoder = *opened = jk_allocate(file->memory, sizeof *decoder, report);
     if (!decoder) return failure_of(report);
     *decoder = (JpegDecoder){.job = *job,
