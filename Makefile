@@ -6,6 +6,7 @@
 #   make sanitize   the same under ASan and UBSan
 #   make races      the tests of threads under ThreadSanitizer
 #   make fuzz       run each of FUZZERS (default: all) for SECONDS; `make coverage` counts the lines reached
+#   make test-arm   cross-compile for 64-bit Arm, and test the NEON kernels under QEMU
 #   make lint       check formatting, clang-tidy, ruff and mypy; `make format` reformats
 #   make bench      time against OpenJPEG and OpenJPH, and draw docs/speed.svg; see bench/README.md
 #   make bench-python  time the Python package against C, imagecodecs, Pillow and pylibjpeg-openjpeg
@@ -26,7 +27,8 @@ TEST_PACKAGES := libopenjp2-tools openjph-tools libjpeg-turbo-progs ocl-icd-libo
 # The programs that the drop-in libopenjp2 is tested and timed with.
 OPENJPEG_CLIENTS := python3-pil gdal-bin imagemagick libvips-tools poppler-utils openslide-tools
 TEST_PACKAGES += $(OPENJPEG_CLIENTS)
-LINT_PACKAGES := clang-format clang-tidy libopenjph-dev
+ARM_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+LINT_PACKAGES := clang-format clang-tidy libopenjph-dev libc6-dev-arm64-cross
 NEED := scripts/install-packages
 
 VENV := build/venv
@@ -37,7 +39,7 @@ NVJPEG := $(if $(shell command -v nvcc),build/nvjpeg)
 export JET2K_NVJPEG_HEADERS ?= $(abspath build/nvjpeg/nvidia/cu13/include)
 C_SOURCES = $(shell find include src cli python compat tests fuzz bench -name '*.[chm]' -o -name '*.cpp')
 
-.PHONY: build run test sanitize races fuzz coverage lint format bench bench-python bench-dropin sweep gpu-check gpu-rehearsal install clean
+.PHONY: build run test test-arm sanitize races fuzz coverage lint format bench bench-python bench-dropin sweep gpu-check gpu-rehearsal install clean
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 
@@ -111,6 +113,20 @@ coverage: $(PYTHON_TOOLS) | $(NVJPEG)
 	cmake --build build/coverage
 	scripts/coverage build/coverage build/fuzz/corpus $(VENV)/bin/pytest --numprocesses=auto $(ARGS)
 
+test-arm: | build/arm64-packages
+	@$(NEED) $(BUILD_PACKAGES) $(ARM_PACKAGES)
+	cmake --preset release --log-level=WARNING
+	cmake --build build/release --target answers
+	cmake --preset arm --log-level=WARNING
+	cmake --build build/arm --target answers cpu_kernels
+	scripts/test-arm build/release build/arm
+
+build/arm64-packages:
+	scripts/unpack-arm64-packages $@ libcmocka0 libcmocka-dev
+
+# Between them, these include every header for NEON.
+NEON_SOURCES := src/block/ht/lanes_avx2_neon.c src/block/classic_encoder/lanes_simd.c src/simd/isa.c
+
 lint: $(PYTHON_TOOLS) | build/nvjpeg build/nvjpeg2k
 	@$(NEED) $(BUILD_PACKAGES) $(LINT_PACKAGES)
 	@echo clang-format && clang-format --dry-run --Werror $(C_SOURCES)
@@ -119,6 +135,8 @@ lint: $(PYTHON_TOOLS) | build/nvjpeg build/nvjpeg2k
 	$(VENV)/bin/mypy
 	cmake --preset lint --log-level=WARNING -DJET2K_NVJPEG2K="$(NVJPEG2K_PACKAGE)"
 	@echo clang-tidy && scripts/clang-tidy build/lint $(filter-out %.h %.m,$(C_SOURCES))
+	clang-tidy --quiet $(NEON_SOURCES) -- --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include \
+	    -Isrc -Iinclude -DJK_HAVE_NEON -DJK_ISA_NEON -Wall -Wextra -fno-caret-diagnostics
 
 format: $(PYTHON_TOOLS)
 	@$(NEED) clang-format

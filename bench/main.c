@@ -67,7 +67,7 @@ static void add_named_contexts(Bench *bench, char *names)
 
 static void add_usable_contexts(Bench *bench)
 {
-    static const char *const names[] = {"avx512", "avx2", "portable"};
+    static const char *const names[] = {"avx512", "avx2", "neon", "portable"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         jet2k_context_options options = {.threads = 1, .instruction_set = names[i]};
         if (!jet2k_context_create(&options, &bench->contexts[bench->context_count], NULL))

@@ -8,7 +8,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Fuzz)
   target_link_options(fuzz_support PUBLIC -fsanitize=fuzzer)
   # Tracing would only slow the checks, and the kernels' comparisons are of samples, not of syntax.
   target_compile_options(fuzz_support PRIVATE -fno-sanitize=all)
-  foreach(target jet2k_portable jet2k_avx2 jet2k_avx512 standin)
+  foreach(target jet2k_portable jet2k_avx2 jet2k_avx512 jet2k_neon standin)
     if(TARGET ${target})
       target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp)
     endif()

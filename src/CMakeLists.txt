@@ -1,5 +1,5 @@
-# A file's name says how it is compiled: *_simd.c once for each instruction set, *_avx2.c and *_avx512.c for
-# that set alone, and the rest for the baseline.
+# A file's name says how it is compiled: *_simd.c once for each instruction set, *_avx512.c and
+# *_avx2_neon.c for the sets that they name, and the rest for the baseline.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/(gpu/(cuda|opencl|metal)|jpeg/(turbo|nvidia))/[^/]*$")
 find_package(Threads REQUIRED)
@@ -18,14 +18,19 @@ if(JET2K_X86_KERNELS AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt -mmovbe -mtune=znver3)
   set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd -mavx512vbmi
       -mavx512vbmi2 -mavx512bitalg -mavx512vpopcntdq -mgfni -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
+  list(APPEND instruction_sets neon)
+  target_compile_definitions(jet2k_internal INTERFACE JK_HAVE_NEON)
+  # Scheduling before registers are allocated makes GCC spill the lane coders' state.
+  set(flags_neon $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 
 foreach(isa baseline ${instruction_sets})
   set(own ${sources})
   if(isa STREQUAL baseline)
-    list(FILTER own EXCLUDE REGEX "_(simd|avx2|avx512)\\.c$")
+    list(FILTER own EXCLUDE REGEX "_(simd|avx512|avx2_neon)\\.c$")
   else()
-    list(FILTER own INCLUDE REGEX "_(simd|${isa})\\.c$")
+    list(FILTER own INCLUDE REGEX "_(simd|${isa}|${isa}_neon)\\.c$")
   endif()
   if(own)
     string(TOUPPER ${isa} upper)

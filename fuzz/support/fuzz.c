@@ -84,7 +84,7 @@ const jet2k_context_options small_limits = {.threads = 1,
 
 jet2k_context *choose_context(void)
 {
-    static const char *const instruction_sets[] = {"avx512", "avx2", "portable"};
+    static const char *const instruction_sets[] = {"avx512", "avx2", "neon", "portable"};
     jet2k_context_options options = small_limits;
     if (choose(16) == 15) options.threads = 3;
     junk += 0x97;

@@ -90,6 +90,6 @@ typedef struct AnalysisKernels {
 } AnalysisKernels;
 
 extern const AnalysisKernels jk_analysis_kernels_portable, jk_analysis_kernels_avx2,
-    jk_analysis_kernels_avx512;
+    jk_analysis_kernels_avx512, jk_analysis_kernels_neon;
 
 #endif

@@ -18,7 +18,7 @@ static jet2k_status choose_isa(const char *name, Isa *isa, jet2k_report *report)
         return JET2K_OK;
     }
     return FAIL(report, JET2K_ERROR_ARGUMENT,
-                "unknown instruction set \"%.40s\"; use avx512, avx2 or portable", name);
+                "unknown instruction set \"%.40s\"; use avx512, avx2, neon or portable", name);
 }
 
 static void load_kernels(Engine *engine, Isa isa)

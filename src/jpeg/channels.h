@@ -13,6 +13,6 @@ typedef struct ChannelMove {
 } ChannelMove;
 
 typedef void ChannelMover(const ChannelMove *move);
-ChannelMover jk_move_channel_portable, jk_move_channel_avx2, jk_move_channel_avx512;
+ChannelMover jk_move_channel_portable, jk_move_channel_avx2, jk_move_channel_avx512, jk_move_channel_neon;
 
 #endif

@@ -4,6 +4,12 @@
 
 #include <immintrin.h>
 
+/* Index vectors are computed from this, at compile time. */
+INLINE VecU8 byte_positions(void)
+{
+    return (VecU8)((VecU64){0, 8, 16, 24} * 0x0101010101010101 + 0x0706050403020100);
+}
+
 INLINE Vec slide(Vec a, Vec b, int size)
 {
     a = _mm256_permute2x128_si256(a, b, 0x21);
@@ -26,7 +32,7 @@ INLINE void zip(Vec a, Vec b, int size, Vec out[2])
 INLINE void zip3(const Vec in[3], int size, Vec out[3])
 {
     const uint8_t n = (uint8_t)size;
-    const VecU8 positions = (VecU8)((VecU64){0, 8, 0, 8} * 0x0101010101010101 + 0x0706050403020100);
+    const VecU8 positions = byte_positions() % 16;
     Vec within_halves[3];
     unrolled_for (int i = 0; i < 3; i++) {
         VecU8 at = positions + (uint8_t)(16 * i), source = at / n % 3, from = at / n / 3 * n + at % n;
@@ -69,9 +75,7 @@ INLINE void store_first(void *p, Vec v, size_t bytes)
     __m128i rest = _mm256_castsi256_si128(v);
     if (bytes & 16) _mm_storeu_si128(p, rest), to += 16, rest = _mm256_extracti128_si256(v, 1);
     if (bytes & 8) _mm_storeu_si64(to, rest), to += 8, rest = _mm_srli_si128(rest, 8);
-    uint64_t last = (uint64_t)_mm_cvtsi128_si64(rest);
-    unrolled_for (size_t n = 4; n; n /= 2)
-        if (bytes & n) memcpy(to, &last, n), to += n, last >>= 8 * n;
+    store_first_of_word(to, (uint64_t)_mm_cvtsi128_si64(rest), bytes);
 }
 
 INLINE VecF32 fused(VecF32 a, VecF32 b, VecF32 c) { return _mm256_fmadd_ps(a, b, c); }
@@ -96,8 +100,8 @@ INLINE void load_unzipped(const uint8_t *p, int size, Vec out[2])
 INLINE Vec pick_spaced(const uint8_t *p, int stride, int width, int size, int repeat)
 {
     const int half = 16 / size * stride, span = half - stride + width - repeat;
-    const VecU8 positions = (VecU8)((VecU64){0, 8, 0, 8} * 0x0101010101010101 + 0x0706050403020100),
-                byte = positions % (uint8_t)size, unused = (VecU8)(byte >= (uint8_t)width),
+    const VecU8 positions = byte_positions() % 16, byte = positions % (uint8_t)size,
+                unused = (VecU8)(byte >= (uint8_t)width),
                 from = positions / (uint8_t)size * (uint8_t)stride + byte - byte / 2 * (uint8_t)repeat;
     if (span < 16) { /* the upper half's load ends with its last byte */
         const int n = half + span < 16 ? 8 : 16;

@@ -4,12 +4,19 @@
 
 #include "base/common.h"
 
-/* From slowest to fastest. "AVX-512" is the Ice Lake and Zen 4 set, with VBMI, VBMI2 and GFNI. */
-typedef enum { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
+/* Those that a build has come first, from slowest to fastest. "AVX-512" is the Ice Lake and Zen 4 set, with
+ * VBMI, VBMI2 and GFNI. */
+#ifdef JK_HAVE_NEON
+typedef enum { ISA_PORTABLE, ISA_NEON, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
+#else
+typedef enum { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT } Isa;
+#endif
 
 /* Initialises an array, indexed by Isa, of pointers to the builds of one kernel table. */
-#ifdef JK_HAVE_X86
+#if defined JK_HAVE_X86
 #define EACH_ISA(table) &table##_portable, &table##_avx2, &table##_avx512
+#elif defined JK_HAVE_NEON
+#define EACH_ISA(table) &table##_portable, &table##_neon
 #else
 #define EACH_ISA(table) &table##_portable
 #endif

@@ -17,6 +17,9 @@ INLINE Vec shift_words_left(Vec v, int bits) { return (Vec)((VecU16)v << bits); 
 #elif defined JK_ISA_AVX2
 #define HAVE_LANES 1
 #include "simd/lanes_avx2.h"
+#elif defined JK_ISA_NEON
+#define HAVE_LANES 1
+#include "simd/lanes_neon.h"
 #else
 #define HAVE_LANES 0
 #endif

@@ -15,6 +15,7 @@ INLINE Vec lanes_pick(Vec mask, Vec set, Vec clear) { return _mm256_blendv_epi8(
 INLINE Vec lanes_not_negative(Vec v) { return _mm256_cmpgt_epi8(v, splat8(-1)); }
 INLINE Vec lanes_by_sign(Vec v, Vec negative, Vec other) { return lanes_pick(v, negative, other); }
 INLINE uint64_t lanes_signs(Vec v) { return (uint32_t)_mm256_movemask_epi8(v); }
+INLINE uint64_t lanes_flags(Vec mask) { return lanes_signs(mask); }
 INLINE bool lanes_any_negative(Vec v) { return lanes_signs(v) != 0; }
 INLINE bool lanes_any(Vec v) { return !_mm256_testz_si256(v, v); }
 
@@ -30,6 +31,8 @@ INLINE Vec lanes_table16(const void *entries)
 {
     return _mm256_broadcastsi128_si256(_mm_loadu_si128(entries));
 }
+/* For indices under 8. */
+INLINE Vec lanes_table8(const void *entries) { return splat64(load_le64(entries)); }
 INLINE Vec lanes_lookup16(Vec table, Vec index) { return _mm256_shuffle_epi8(table, index); }
 
 /* Each third is XORed with the one before it. An index reads zero from the thirds after its own. */
@@ -62,6 +65,7 @@ INLINE Vec lanes_interleave(Vec even, Vec odd, int size, int half)
 }
 
 INLINE Vec lanes_pack(const Vec *halves) { return _mm256_packs_epi16(halves[0], halves[1]); }
+INLINE Vec lanes_pack_signs(const Vec *halves) { return lanes_pack(halves); }
 INLINE Vec lanes_min_words(Vec a, Vec b) { return _mm256_min_epu16(a, b); }
 
 /* Words have no variable shift, so they are multiplied by a power of two. */
@@ -73,7 +77,8 @@ INLINE Vec lanes_shift_count(Vec counts, int half)
 }
 
 INLINE Vec lanes_shift(Vec words, Vec count) { return _mm256_mullo_epi16(words, count); }
+INLINE Vec lanes_shifted_out(Vec words, Vec count) { return _mm256_mulhi_epu16(words, count); }
 INLINE Vec lanes_shift_in(Vec words, Vec below, Vec count)
 {
-    return lanes_shift(words, count) | _mm256_mulhi_epu16(below, count);
+    return lanes_shift(words, count) | lanes_shifted_out(below, count);
 }

@@ -44,6 +44,8 @@ INLINE Vec lanes_by_sign(Vec v, Vec negative, Vec other)
 
 /* The top bit of each lane. */
 INLINE uint64_t lanes_signs(Vec v) { return _mm512_movepi8_mask(v); }
+/* Some bits for each lane of a mask, as cheaply as may be. */
+INLINE uint64_t lanes_flags(Vec mask) { return lanes_signs(mask); }
 INLINE bool lanes_any_negative(Vec v) { return where_any(_mm512_movepi8_mask(v)); }
 INLINE bool lanes_any(Vec v) { return where_any(_mm512_test_epi8_mask(v, v)); }
 
@@ -80,8 +82,9 @@ INLINE Vec lanes_interleave(Vec even, Vec odd, int size, int half)
     }
 }
 
-/* Back to bytes, with signed saturation. */
+/* Back to bytes, from words that fit a signed byte; and from any, of which only the signs are kept. */
 INLINE Vec lanes_pack(const Vec *halves) { return _mm512_packs_epi16(halves[0], halves[1]); }
+INLINE Vec lanes_pack_signs(const Vec *halves) { return lanes_pack(halves); }
 INLINE Vec lanes_min_words(Vec a, Vec b) { return _mm512_min_epu16(a, b); }
 
 /* Turns one half of a byte vector of counts, 0 to 15, into what the two shifts take. */

@@ -27,7 +27,11 @@ INLINE Vec shift_lanes_right(Vec x, int n, int size) /* keeping the sign */
 /* (a + b) >> 1. The 16-bit sum may need 17 bits, so it is never formed. */
 INLINE Vec floor_mean(Vec a, Vec b, int size)
 {
+#ifdef JK_ISA_NEON
+    if (size == 2) return floor_mean16(a, b);
+#else
     if (size == 2) return add16(a & b, shift_lanes_right(a ^ b, 1, 2));
+#endif
     return shift_lanes_right(add32(a, b), 1, 4);
 }
 

@@ -11,6 +11,9 @@
 #elif defined JK_ISA_AVX2
 #define VECTOR_BYTES 32
 #define FOR_THIS_ISA(name) name##_avx2
+#elif defined JK_ISA_NEON
+#define VECTOR_BYTES 16
+#define FOR_THIS_ISA(name) name##_neon
 #else
 #define VECTOR_BYTES 16
 #define FOR_THIS_ISA(name) name##_portable
@@ -46,10 +49,22 @@ INLINE Vec sub16(Vec a, Vec b) { return (Vec)((VecU16)a - (VecU16)b); }
 INLINE Vec add32(Vec a, Vec b) { return (Vec)((VecU32)a + (VecU32)b); }
 INLINE Vec sub32(Vec a, Vec b) { return (Vec)((VecU32)a - (VecU32)b); }
 
+/* The low `bytes` modulo 8. */
+INLINE void store_first_of_word(uint8_t *to, uint64_t word, size_t bytes)
+{
+    unrolled_for (size_t n = 4; n; n /= 2)
+        if (bytes & n) memcpy(to, &word, n), to += n, word >>= 8 * n;
+}
+
+/* Keeps the compiler from forwarding a store to a load: through memory is faster than from lane to lane. */
+#define THROUGH_MEMORY(object) __asm__("" : "+m"(object))
+
 #if defined JK_ISA_AVX512
 #include "simd/avx512.h"
 #elif defined JK_ISA_AVX2
 #include "simd/avx2.h"
+#elif defined JK_ISA_NEON
+#include "simd/neon.h"
 #else
 #include "simd/portable.h"
 #endif

@@ -98,7 +98,7 @@ typedef struct TransformKernels {
 } TransformKernels;
 
 extern const TransformKernels jk_transform_kernels_portable, jk_transform_kernels_avx2,
-    jk_transform_kernels_avx512;
+    jk_transform_kernels_avx512, jk_transform_kernels_neon;
 
 void jk_dequantise_plain(const Dequantisation *job, CoefficientType type);
 void jk_synthesise_plain(const Synthesis *job, CoefficientType type);

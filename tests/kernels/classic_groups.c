@@ -83,8 +83,8 @@ static void any_pool_is_covered(void **state)
 
 static void for_each_table_with_lanes(void (*check)(const ClassicKernels *))
 {
-    if (!kernel_tables[ISA_AVX2]) skip();
-    for (int isa = ISA_AVX2; isa < ISA_COUNT && kernel_tables[isa]; isa++) {
+    if (!kernel_tables[ISA_PORTABLE + 1]) skip();
+    for (int isa = ISA_PORTABLE + 1; isa < ISA_COUNT && kernel_tables[isa]; isa++) {
         pool.count = 0;
         check(kernel_tables[isa]);
     }
@@ -110,7 +110,7 @@ static void check_like_with_like(const ClassicKernels *kernels)
 
 static void check_straggler(const ClassicKernels *kernels)
 {
-    add_blocks(kernels->group_blocks, 64, 64, 4, 200);
+    add_blocks(kernels->group_blocks, 64, 64, 4, 400);
     add_blocks(1, 64, 64, 100, 4000);
     form_groups(kernels, 1);
     assert_int_equal(pool.groups, 2);
@@ -124,8 +124,9 @@ static void check_straggler(const ClassicKernels *kernels)
 
 static void check_idle_threads(const ClassicKernels *kernels)
 {
-    add_blocks(32, 64, 64, 13, 400);
-    for (unsigned parallelism = 1; parallelism <= 32; parallelism *= 2) {
+    const unsigned count = MIN(kernels->group_blocks, 32);
+    add_blocks(count, 64, 64, 13, 400);
+    for (unsigned parallelism = 1; parallelism <= count; parallelism *= 2) {
         form_groups(kernels, parallelism);
         assert_in_range(pool.groups, parallelism, 2 * parallelism - 1);
     }

@@ -26,7 +26,7 @@ def new_context(lib):
 def contexts(new_context):
     """One thread on each instruction set that this CPU has, and then several threads on the best."""
     usable = [new_context("portable", threads=1)]
-    for name in "avx2", "avx512":
+    for name in "neon", "avx2", "avx512":
         try:
             usable.append(new_context(name, threads=1))
         except Failure as failure:

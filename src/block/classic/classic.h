@@ -6,7 +6,8 @@
 #include "block/classic/passes.h"
 
 typedef struct ClassicKernels ClassicKernels;
-extern const ClassicKernels jk_classic_kernels_portable, jk_classic_kernels_avx2, jk_classic_kernels_avx512;
+extern const ClassicKernels jk_classic_kernels_portable, jk_classic_kernels_avx2, jk_classic_kernels_avx512,
+    jk_classic_kernels_neon;
 
 /* The bit-planes that a block's passes reach. */
 static inline int classic_coded_planes(const CodedBlock *block) { return planes_reached(block->passes); }

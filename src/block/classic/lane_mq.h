@@ -110,7 +110,7 @@ INLINE Step step_with(LaneCoder *coder, Vec context, Vec qe_low, Vec qe_high, Ve
 
     /* A - Qe is at least 0x29FF, so its top three bits say whether it renormalises, and how far. */
     static const uint8_t rest_shifts[16] = {0, 2, 1, 1}, adapts[16] = {0, 0xFF, 0xFF, 0xFF};
-    Vec top = lanes_pack(rest_top), took_qe = lanes_pack(lower), lps = lanes_pack(is_lps);
+    Vec top = lanes_pack(rest_top), took_qe = lanes_pack(lower), lps = lanes_pack_signs(is_lps);
     Vec after_mps =
         lanes_lookup48(&coder->tables->mps_change, context) & lanes_lookup16(lanes_table16(adapts), top);
     Step step = {lps ^ context,

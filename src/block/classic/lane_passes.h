@@ -213,7 +213,7 @@ INLINE Vec find_in_column(Lanes *lanes, Finder *finder, const LanePass *pass, co
             continue;
         /* Among many lanes one usually finds something, and an idle step costs less than a wrong guess. */
         bool many = where_count(active) > (cleanup ? MANY_IN_CLEANUP : MANY_IN_PROPAGATION);
-        if (!(lanes_signs(found) | many)) continue;
+        if (!(lanes_flags(found) | many)) continue;
         signs = decode_sign(&finder->coder, lanes->contexts.sign, pass, &keys, row, above, found);
         all_found |= found & row_pair(row);
         all_signs |= signs & row_pair(row);

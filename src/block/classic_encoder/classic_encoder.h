@@ -7,7 +7,7 @@
 
 typedef struct ClassicEncoderKernels ClassicEncoderKernels;
 extern const ClassicEncoderKernels jk_classic_encoder_kernels_portable, jk_classic_encoder_kernels_avx2,
-    jk_classic_encoder_kernels_avx512;
+    jk_classic_encoder_kernels_avx512, jk_classic_encoder_kernels_neon;
 
 enum { MAX_CLASSIC_PASSES = 3 * MAX_PLANES - 2 };
 

@@ -132,7 +132,8 @@ static NOINLINE void narrow_intervals(LaneState *restrict state, const LaneTable
         EACH_HALF a[half] = lanes_shift(a[half], lanes_shift_count(step->shift, half));
 
         /* Selecting the next context before this one changes keeps the tree off the critical path. */
-        Vec after_mps = lanes_not_negative(lanes_pack(rest)) & lanes_lookup48(&tables->mps_change, context);
+        Vec after_mps =
+            lanes_not_negative(lanes_pack_signs(rest)) & lanes_lookup48(&tables->mps_change, context);
         Vec change = lanes_by_sign(lps, lanes_lookup48(&tables->lps_change, context), after_mps);
         Where same = where_equal((symbols[0] ^ symbols[1]) & lanes_constant(DECISION - 1), zeros());
         context = where_add(same, select_context(contexts, symbols[1]), change);
@@ -183,7 +184,7 @@ static NOINLINE int add_up_steps(LaneState *restrict state, const CodeStep *rest
             words[0] = c;
             words[1] = above;
         }
-        if (UNLIKELY(lanes_any_negative(lanes_pack(carries)))) {
+        if (UNLIKELY(lanes_any_negative(lanes_pack_signs(carries)))) {
             EACH_HALF
             {
                 Vec *words = code[half], above = add_carries(words[2], carries[half]);

@@ -39,6 +39,10 @@ INLINE void set_symbol_bits(uint64_t *symbols, int slice, Patches bits)
 #include "block/classic_encoder/primitives_avx512.h"
 #elif defined JK_ISA_AVX2
 #include "block/classic_encoder/primitives_avx2.h"
+#include "block/classic_encoder/symbols_avx2_neon.h"
+#elif defined JK_ISA_NEON
+#include "block/classic_encoder/primitives_neon.h"
+#include "block/classic_encoder/symbols_avx2_neon.h"
 #else
 #include "block/classic_encoder/primitives_portable.h"
 #endif

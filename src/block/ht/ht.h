@@ -7,7 +7,7 @@
 #include "block/block.h"
 
 typedef struct HtKernels HtKernels;
-extern const HtKernels jk_ht_kernels_portable, jk_ht_kernels_avx2, jk_ht_kernels_avx512;
+extern const HtKernels jk_ht_kernels_portable, jk_ht_kernels_avx2, jk_ht_kernels_avx512, jk_ht_kernels_neon;
 
 /* Builds the kernels' lookup tables on the first call. Required before any other call; thread-safe. */
 void jk_ht_initialise(const HtKernels *kernels);

@@ -2,7 +2,7 @@
 #ifndef JK_HT_LANES_H
 #define JK_HT_LANES_H
 
-#include "block/ht/unstuff_x86.h"
+#include "block/ht/unstuff_vectors.h"
 
 enum {
     STEP_QUADS = RECORD_STEP / 2,

@@ -96,7 +96,7 @@ INLINE Vec counts_for(int half, Vec counts) { return half ? _mm512_srli_epi16(co
 
 INLINE Vec join_halves(Vec even, Vec odd)
 {
-    return _mm512_mask_shuffle_epi8(even, 0xAAAAAAAAAAAAAAAA, odd, (Vec)(byte_numbers() & 14));
+    return _mm512_mask_shuffle_epi8(even, 0xAAAAAAAAAAAAAAAA, odd, (Vec)(byte_positions() & 14));
 }
 
 /* The 8 bits at an offset below 16. */
@@ -143,7 +143,7 @@ INLINE void refill(Window *window, int planes, const uint8_t *slots, size_t slot
 
 INLINE void open_window(Window *window, const uint16_t ends[GROUP_BLOCKS], int start)
 {
-    const VecU16 even = ((VecU16)byte_numbers() & 255);
+    const VecU16 even = ((VecU16)byte_positions() & 255);
     unrolled_for (int h = 0; h < 2; h++) {
         window->positions[h] = splat16(start);
         window->ends[h] = _mm512_permutex2var_epi16(load(ends), (Vec)(even + (uint16_t)h), load(ends + 32));

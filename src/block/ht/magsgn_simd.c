@@ -3,8 +3,8 @@
 
 #if defined JK_ISA_AVX512
 #include "block/ht/span_avx512.h"
-#elif defined JK_ISA_AVX2
-#include "block/ht/span_avx2.h"
+#elif !defined JK_ISA_PORTABLE
+#include "block/ht/span_avx2_neon.h"
 #endif
 
 /* Calls `function` with `format` as a constant, in its last argument. */

@@ -7,6 +7,8 @@
 enum { LANES = 64, BREAK_EVEN = 3 };
 #elif defined JK_ISA_AVX2
 enum { LANES = 16, BREAK_EVEN = 5 };
+#elif defined JK_ISA_NEON
+enum { LANES = 8, BREAK_EVEN = 4 };
 #else
 enum { LANES = GROUP_BLOCKS, BREAK_EVEN = GROUP_BLOCKS };
 #endif

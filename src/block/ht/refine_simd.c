@@ -191,8 +191,8 @@ INLINE void scan_stripe(LaneSet *sets, int count, int tiles, int y)
 
 INLINE unsigned count_ones64(uint64_t x)
 {
-#ifdef __POPCNT__
-    return __builtin_popcountll(x);
+#ifndef JK_ISA_PORTABLE
+    return count_ones(x);
 #else
     VecU16 counts = count_ones16((VecU16)(VecU64){x});
     return (unsigned)(((VecU64)counts)[0] * 0x0001000100010001 >> 48);

@@ -3,12 +3,12 @@
 #ifndef JK_HT_SPAN_AVX512_H
 #define JK_HT_SPAN_AVX512_H
 
-#include "block/ht/span_x86.h"
+#include "block/ht/span.h"
 
 /* Given counts in byte `at` of each 64-bit lane, returns the sum of the lanes before each. */
 INLINE Vec sum_earlier_lanes(Vec counts, int at, uint32_t *total)
 {
-    const Vec earlier = (Vec)(byte_numbers() % 8 < byte_numbers() / 8);
+    const Vec earlier = (Vec)(byte_positions() % 8 < byte_positions() / 8);
     Vec all = _mm512_permutexvar_epi8(constant64(0x3830282018100800 + EACH_BYTE(at)), counts);
     *total = (uint32_t)_mm_cvtsi128_si32(_mm_sad_epu8(_mm512_castsi512_si128(all), _mm_setzero_si128()));
     return _mm512_sad_epu8(all & earlier, zeros());
@@ -16,7 +16,7 @@ INLINE Vec sum_earlier_lanes(Vec counts, int at, uint32_t *total)
 
 INLINE Vec nearby_kappas(const uint8_t *kappas, bool first, bool last)
 {
-    const VecU8 column = byte_numbers(), inside = (VecU8)(column - 1 < SPAN_COLUMNS - 2);
+    const VecU8 column = byte_positions(), inside = (VecU8)(column - 1 < SPAN_COLUMNS - 2);
     const Vec outer = (Vec)(column + ((column % 2 * 2 - 1) & inside));
     if (first && last) return _mm512_max_epu8(load(kappas), _mm512_permutexvar_epi8(outer, load(kappas)));
     return _mm512_max_epu8(load(kappas - 1), load_masked(UINT64_MAX >> last, kappas + 1));
@@ -88,7 +88,7 @@ INLINE Vec refined_bytes(Vec v, Vec counts, Vec addends)
 INLINE size_t read_bytes(const Span *span, const uint8_t *magsgn, size_t position, const SpanTarget *target,
                          SampleFormat format)
 {
-    const VecU8 low_v = byte_numbers(), high_v = low_v + 64;
+    const VecU8 low_v = byte_positions(), high_v = low_v + 64;
     const Vec low = load(magsgn + position / 8), high = load(magsgn + position / 8 + 64);
     Vec start = add16(span->starts, splat32(position % 8)), v, samples[2];
     Vec at = add8(span->offsets, _mm512_multishift_epi64_epi8(zeros(), start) & constant8(7));
@@ -156,7 +156,7 @@ INLINE void store_lane_kappas(uint8_t *kappas, int size, Vec v)
         _mm_store_si128((void *)kappas, _mm512_cvtepi32_epi8(sub32(constant32(KAPPA_BIAS + 31), leading)));
         return;
     }
-    const VecU8 column = byte_numbers();
+    const VecU8 column = byte_positions();
     v |= constant16(2);
     Vec leading = lookup_in_pair(_mm512_lzcnt_epi32(_mm512_slli_epi32(v, 16)), _mm512_lzcnt_epi32(v),
                                  (Vec)(column / 2 * 4 % 64 + column % 2 * 64));
@@ -197,7 +197,7 @@ INLINE void read_lanes(const Span *span, const uint8_t *in, Vec at, int x, int s
 INLINE size_t read_words(const Span *span, const uint8_t *magsgn, size_t position, const SpanTarget *target,
                          SampleFormat format)
 {
-    const VecU16 word = (VecU16)byte_numbers() % 256 / 2;
+    const VecU16 word = (VecU16)byte_positions() % 256 / 2;
     unrolled_for (int half = 0; half < 2; half++) {
         if (half && target->narrow) break;
         size_t byte = (position + (half ? span->starts[4] : 0)) / 8;

@@ -3,7 +3,7 @@
 #define JK_HT_STAGES_H
 
 #include "block/ht/kernels.h"
-#include "simd/simd.h"
+#include "simd/bits.h"
 
 #define jk_ht_unstuff_magsgn FOR_THIS_ISA(jk_ht_unstuff_magsgn)
 #define jk_ht_unstuff_sigprop FOR_THIS_ISA(jk_ht_unstuff_sigprop)
@@ -32,8 +32,6 @@ size_t jk_ht_unstuff_sigprop(uint8_t *out, const uint8_t *in, size_t size);
 /* VLC and MagRef, from the byte before `end`, in which the bits of `forced` count as set. */
 size_t jk_ht_unstuff_backward(uint8_t *out, const uint8_t *end, size_t size, unsigned forced);
 
-#define EACH_BYTE(byte) (0x0101010101010101U * (uint64_t)(byte))
-
 /* Ones in the first `count` bytes, which may be more than there are. */
 INLINE Vec first_bytes(size_t count)
 {
@@ -49,8 +47,8 @@ INLINE uint64_t bits_at(const uint8_t *bits, size_t position)
 
 void jk_ht_scalar_records(const Cleanup *block, uint8_t *records, size_t pitch, uint8_t *scratch);
 
-/* The same for a group of blocks at once, one in each lane, on x86. Lanes read no U-VLC extensions, which
- * only blocks of more than LANE_PLANES need. */
+/* The same for a group of blocks at once, one in each lane; not in portable code. Lanes read no U-VLC
+ * extensions, which only blocks of more than LANE_PLANES need. */
 enum { LANE_PLANES = 31 };
 void jk_ht_build_lane_tables(void);
 void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, uint8_t *records,

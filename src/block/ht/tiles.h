@@ -3,7 +3,7 @@
 #ifndef JK_HT_TILES_H
 #define JK_HT_TILES_H
 
-#include "simd/simd.h"
+#include "simd/bits.h"
 
 enum { STRIPE_ROWS = 4, TILE_COLUMNS = 4, TILE_SAMPLES = 16, TILE_TOP = 0x1111, TILE_BOTTOM = 0x8888 };
 
@@ -35,30 +35,6 @@ INLINE VecU64 swap_bits(VecU64 bits, uint64_t mask, int distance)
 {
     VecU64 differing = (bits ^ bits >> distance) & mask;
     return bits ^ differing ^ differing << distance;
-}
-
-/* Puts the low bits of `bits` in the places that `mask` has set. */
-INLINE uint64_t deposit(uint64_t bits, uint64_t mask)
-{
-#ifdef __BMI2__
-    return __builtin_ia32_pdep_di(bits, mask);
-#else
-    uint64_t result = 0;
-    for (; mask; mask &= mask - 1, bits >>= 1) result |= mask & -mask & -(bits & 1);
-    return result;
-#endif
-}
-
-/* Its inverse. */
-INLINE uint64_t extract(uint64_t bits, uint64_t mask)
-{
-#ifdef __BMI2__
-    return __builtin_ia32_pext_di(bits, mask);
-#else
-    uint64_t result = 0;
-    for (int count = 0; mask; mask &= mask - 1) result |= (uint64_t) !!(bits & mask & -mask) << count++;
-    return result;
-#endif
 }
 
 #endif

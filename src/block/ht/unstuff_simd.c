@@ -2,7 +2,7 @@
 #ifdef JK_ISA_PORTABLE
 #include "block/ht/unstuff_portable.h"
 #else
-#include "block/ht/unstuff_x86.h"
+#include "block/ht/unstuff_vectors.h"
 #endif
 
 size_t jk_ht_unstuff_magsgn(uint8_t *out, const uint8_t *in, size_t size)

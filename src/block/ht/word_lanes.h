@@ -2,10 +2,9 @@
 #ifndef JK_HT_WORD_LANES_H
 #define JK_HT_WORD_LANES_H
 
-#ifdef JK_ISA_PORTABLE
 #include "block/ht/stages.h"
-#else
-#include "block/ht/x86.h"
+#ifndef JK_ISA_PORTABLE
+#include "simd/bytes.h"
 #endif
 
 /* A piece is 16 bytes of a vector. Eight vectors have one for each lane, which a transposition exchanges for
@@ -34,11 +33,26 @@ INLINE void transpose_pieces(VecU16 *vectors)
     unrolled_for (int i = 0; i < PIECE_WORDS; i++) vectors[i] = (VecU16)rows[i];
 }
 
-#ifdef JK_ISA_AVX512
+#ifdef JK_ISA_PORTABLE
+
+INLINE VecU16 each_word(int x) { return (VecU16)splat16(x); }
+INLINE bool any_lane(VecU16 x) { return ((Vec)x)[0] | ((Vec)x)[1]; }
+
+INLINE VecU16 count_ones16(VecU16 x)
+{
+    x -= x >> 1 & 0x5555;
+    x = (x & 0x3333) + (x >> 2 & 0x3333);
+    return ((x + (x >> 4)) & 0x0F0F) * 0x0101 >> 8;
+}
+
+#else
 
 INLINE VecU16 each_word(int x) { return (VecU16)constant16(x); }
-INLINE bool any_lane(VecU16 x) { return _mm512_test_epi32_mask((Vec)x, (Vec)x); }
-INLINE VecU16 count_ones16(VecU16 x) { return (VecU16)_mm512_popcnt_epi16((Vec)x); }
+INLINE bool any_lane(VecU16 x) { return any_bit((Vec)x); }
+
+#endif
+
+#ifdef JK_ISA_AVX512
 
 INLINE VecU16 pick_by_bit(VecU16 x, VecU16 bit, VecU16 if_set, VecU16 if_clear)
 {
@@ -59,33 +73,6 @@ INLINE VecU16 funnel_right(VecU16 low, VecU16 high, VecU16 count)
 
 #else
 
-#ifdef JK_ISA_AVX2
-
-INLINE VecU16 each_word(int x) { return (VecU16)constant16(x); }
-INLINE bool any_lane(VecU16 x) { return !_mm256_testz_si256((Vec)x, (Vec)x); }
-
-INLINE VecU16 count_ones16(VecU16 x)
-{
-    const VecU8 n = nibble_numbers(), ones = n - n / 2 - n / 4 - n / 8;
-    Vec low = lookup_nibble(ones, (Vec)x & constant8(15)),
-        high = lookup_nibble(ones, (Vec)(x >> 4) & constant8(15));
-    return (VecU16)dot_bytes(add8(low, high), constant8(1));
-}
-
-#else
-
-INLINE VecU16 each_word(int x) { return (VecU16)splat16(x); }
-INLINE bool any_lane(VecU16 x) { return ((Vec)x)[0] | ((Vec)x)[1]; }
-
-INLINE VecU16 count_ones16(VecU16 x)
-{
-    x -= x >> 1 & 0x5555;
-    x = (x & 0x3333) + (x >> 2 & 0x3333);
-    return ((x + (x >> 4)) & 0x0F0F) * 0x0101 >> 8;
-}
-
-#endif
-
 INLINE VecU16 pick_by_bit(VecU16 x, VecU16 bit, VecU16 if_set, VecU16 if_clear)
 {
     VecU16 clear = (VecU16)((x & bit) == 0);
@@ -101,9 +88,13 @@ INLINE VecU16 double_unless(VecU16 x, VecU16 bit, VecU16 value)
 /* Shifts by `count` modulo 16, and fills from `high`. */
 INLINE VecU16 funnel_right(VecU16 low, VecU16 high, VecU16 count)
 {
+#ifdef JK_ISA_NEON /* which shifts words */
+    return low >> (count & 15) | high << 1 << (~count & 15);
+#else
     VecU32 even = (((VecU32)low & 0xFFFF) | (VecU32)high << 16) >> ((VecU32)count & 15);
     VecU32 odd = ((VecU32)low >> 16 | ((VecU32)high & 0xFFFF0000)) >> ((VecU32)count >> 16 & 15);
     return (VecU16)((even & 0xFFFF) | odd << 16);
+#endif
 }
 
 #endif

@@ -4,19 +4,11 @@
 
 #include "block/ht_encoder/steps.h"
 
-/* A table of the bit lengths of `x`, for constants. */
-INLINE VecU8 bit_lengths(VecU8 x)
-{
-    VecU8 length = {0};
-    unrolled_for (int bit = 0; bit < 8; bit++) length -= (VecU8)(x >= (uint8_t)(1 << bit));
-    return length;
-}
-
 #ifdef JK_ISA_AVX512
 /* With i the index's low seven bits: base + the bit length of i - offset, or `at_zero` if i is 0. */
 INLINE Vec lookup_length(Vec index, int offset, int base, int at_zero)
 {
-    VecU8 n = byte_numbers(), zero = (VecU8)(n == 0);
+    VecU8 n = byte_positions(), zero = (VecU8)(n == 0);
     VecU8 low = bit_lengths(n - (uint8_t)offset) + (uint8_t)base;
     VecU8 high = bit_lengths(n + (uint8_t)(64 - offset)) + (uint8_t)base;
     return _mm512_permutex2var_epi8((Vec)((low & ~zero) | (zero & (uint8_t)at_zero)), index, (Vec)high);
@@ -24,7 +16,7 @@ INLINE Vec lookup_length(Vec index, int offset, int base, int at_zero)
 
 INLINE Vec alternate_bytes(Vec a, Vec b, int odd)
 {
-    return _mm512_permutex2var_epi8(a, (Vec)(byte_numbers() * 2 + (uint8_t)odd), b);
+    return _mm512_permutex2var_epi8(a, (Vec)(byte_positions() * 2 + (uint8_t)odd), b);
 }
 
 INLINE Vec byte_exponents(Vec x) { return lookup_length(_mm512_abs_epi8(x), 1, 1, 0); }
@@ -43,43 +35,16 @@ INLINE void split_corners(Vec e[4])
     unrolled_for (int n = 0; n < 4; n++) e[n] = alternate_bytes(rows[n % 2][0], rows[n % 2][1], n / 2);
 }
 #else
-INLINE Vec byte_lengths(Vec x)
-{
-    VecU8 n = nibble_numbers();
-    return max8(lookup_nibble(bit_lengths(n), x),
-                lookup_nibble(bit_lengths(n * 16), _mm256_srli_epi16(x, 4) & constant8(15)));
-}
+#include "simd/fields.h"
 
 INLINE Vec byte_exponents(Vec x)
 {
-    Vec magnitude = _mm256_abs_epi8(x);
+    Vec magnitude = absolute8(x);
     return byte_lengths(excess8(add8(magnitude, magnitude), constant8(1)));
 }
 
-/* Both packs turn the -1 of a zero into 0. */
-INLINE Vec word_exponents(Vec a, Vec b)
-{
-    Vec high = _mm256_packus_epi16(_mm256_srai_epi16(a, 8), _mm256_srai_epi16(b, 8));
-    Vec low = _mm256_packus_epi16(a | constant16(1), b | constant16(1));
-    Vec top = high | (low & _mm256_cmpeq_epi8(high, zeros()));
-    return packed_in_order(add_if(high, byte_lengths(top), 8));
-}
-
-INLINE void split_corners(Vec e[4])
-{
-    VecU8 n = nibble_numbers();
-    Vec pairs[4];
-    unrolled_for (int i = 0; i < 4; i++) e[i] = _mm256_shuffle_epi8(e[i], (Vec)(n / 4 + n % 4 * 4));
-    unrolled_for (int i = 0; i < 4; i += 2) {
-        pairs[i] = _mm256_unpacklo_epi32(e[i], e[i + 1]);
-        pairs[i + 1] = _mm256_unpackhi_epi32(e[i], e[i + 1]);
-    }
-    unrolled_for (int i = 0; i < 4; i++) {
-        Vec a = pairs[i / 2], b = pairs[2 + i / 2];
-        e[i] = _mm256_permutevar8x32_epi32(i % 2 ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b),
-                                           (Vec)(VecI32){0, 4, 1, 5, 2, 6, 3, 7});
-    }
-}
+INLINE Vec word_exponents(Vec a, Vec b) { return word_lengths(a, b); }
+INLINE void split_corners(Vec e[4]) { unzip4(e); }
 #endif
 
 /* From the exponent of a float. The bit below the top one is cleared so that it cannot round up. */
@@ -88,8 +53,8 @@ INLINE Vec dword_exponents(const Vec values[4])
     Vec biased[4];
     unrolled_for (int i = 0; i < 4; i++) {
         VecI32 v = (VecI32)values[i];
-        biased[i] = (Vec)((VecU32)X86(cvtepi32_ps)((Vec)((v | 1) & ~(v >> 1))) >> 23);
-        biased[i] = X86(subs_epu16)(biased[i], constant32(126));
+        biased[i] = (Vec)((VecU32)to_float((Vec)((v | 1) & ~(v >> 1))) >> 23);
+        biased[i] = excess16(biased[i], constant32(126));
     }
     return narrow32_to_8(biased);
 }

@@ -39,7 +39,7 @@ INLINE void read_queue(const FieldSpace *space, size_t at, QueueKind kind, Vec *
 {
     Vec x = load(space->bits + at), twice = add8(x, x);
     if (kind == SHALLOW_SAMPLES) {
-        VecU8 doubled = byte_numbers() * 2 % (2 << SHALLOW_BITS);
+        VecU8 doubled = byte_positions() * 2 % (2 << SHALLOW_BITS);
         VecU8 negative = (VecU8)(doubled >= 1 << SHALLOW_BITS);
         *bits = _mm512_permutexvar_epi8(x, (Vec)(((doubled - 2) & ~negative) | (~doubled & negative)));
         *lengths = (Vec)((VecU16)x >> SHALLOW_BITS) & constant8(7);
@@ -62,15 +62,15 @@ INLINE size_t pack_queue(Queue queue, QueueKind kind, uint8_t *stream)
         store(queue.space->bits + queue.count + i, constant8(filler));
         if (kind != SHALLOW_SAMPLES) store(queue.space->lengths + queue.count + i, constant8(1));
     }
-    const Vec eight_before = (Vec)((byte_numbers() / 8 + byte_numbers() % 8) * 8);
+    const Vec eight_before = (Vec)((byte_positions() / 8 + byte_positions() % 8) * 8);
     Vec position = zeros(), last_lengths = zeros(), last_tops = zeros(), end = zeros();
     uint8_t *out = stream;
     for (size_t i = 0; i < filled; i += VECTOR_BYTES) {
         Vec x, n;
         read_queue(queue.space, i, kind, &x, &n);
         Vec n16 = pair_sums8(n);
-        Vec bits = join32(join16(join8(x, n), n16), pair_sums16(n16)), lengths = qword_sums8(n);
-        position += qword_sums8(_mm512_permutex2var_epi8(last_lengths, eight_before, lengths));
+        Vec bits = join32(join16(join8(x, n), n16), pair_sums16(n16)), lengths = sum_bytes(n);
+        position += sum_bytes(_mm512_permutex2var_epi8(last_lengths, eight_before, lengths));
         Vec tops = _mm512_sllv_epi64(bits, constant64(64) - lengths), begin = position & constant64(7);
         Vec bytes = _mm512_shldv_epi64(bits, _mm512_alignr_epi64(tops, last_tops, 7), begin);
         end = begin + lengths;
@@ -96,7 +96,7 @@ INLINE void code_residuals(Vec u, Vec *bits, Vec *lengths)
     Vec suffixes = join8(lookup64(codes->suffix, u), suffix_lengths);
     Vec total = pair_sums8(add8(prefix_lengths, suffix_lengths));
     *bits = prefixes | _mm512_sllv_epi16(suffixes, pair_sums8(prefix_lengths));
-    VecU8 low_byte = byte_numbers() & 14;
+    VecU8 low_byte = byte_positions() & 14;
     *lengths = min8(excess8(_mm512_shuffle_epi8(total, (Vec)low_byte), constant16(8 << 8)), constant8(8));
 }
 
@@ -121,7 +121,7 @@ static size_t pack_vlc(const Steps *steps, FieldSpace *space, uint8_t *stream)
  * one too. */
 INLINE Vec sample_lengths(const Step *step, int size, int part)
 {
-    VecU8 sample = byte_numbers() / (uint8_t)size;
+    VecU8 sample = byte_positions() / (uint8_t)size;
     Vec quad = (Vec)(sample / 4 + (uint8_t)(part * 16 / size));
     Vec corner = (Vec)(((VecU8){0} + 1) << sample % 4);
     Vec bound = _mm512_permutexvar_epi8(quad, step->bound), info = _mm512_permutexvar_epi8(quad, step->info);
@@ -153,7 +153,7 @@ static size_t pack_shallow(const Steps *steps, FieldSpace *space, uint8_t *strea
             _mm512_slli_epi16(steps->step[i].bound, SHALLOW_BITS) | (steps->step[i].info & constant8(15));
         unrolled_for (int part = 0; part < 4; part++) {
             Vec x = samples[part];
-            Vec n = _mm512_permutexvar_epi8((Vec)(byte_numbers() / 4 + (uint8_t)(16 * part)), quads);
+            Vec n = _mm512_permutexvar_epi8((Vec)(byte_positions() / 4 + (uint8_t)(16 * part)), quads);
             n = _mm512_mask_sub_epi8(n, _mm512_test_epi8_mask(n, constant32(0x08040201)), n,
                                      constant8(1 << SHALLOW_BITS));
             uint64_t keep = _mm512_test_epi8_mask(x, x);

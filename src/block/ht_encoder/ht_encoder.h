@@ -7,7 +7,7 @@
 
 typedef struct HtEncoderKernels HtEncoderKernels;
 extern const HtEncoderKernels jk_ht_encoder_kernels_portable, jk_ht_encoder_kernels_avx2,
-    jk_ht_encoder_kernels_avx512;
+    jk_ht_encoder_kernels_avx512, jk_ht_encoder_kernels_neon;
 
 /* Builds the kernels' lookup tables on the first call. Required before any other call; thread-safe. */
 void jk_ht_encoder_initialise(const HtEncoderKernels *kernels);

@@ -25,7 +25,7 @@ INLINE void clear_quads(Quads *quads, ptrdiff_t at)
 
 INLINE void mark_edges(Quads *quads, Layout layout)
 {
-    VecI8 column = (VecI8)(byte_numbers() & (uint8_t)(layout.row_quads - 1));
+    VecI8 column = (VecI8)(byte_positions() & (uint8_t)(layout.row_quads - 1));
     for (int at = 0; at < (int)layout.row_quads; at += STEP_QUADS) {
         int left = CLAMP((int)layout.quad_columns - at, 0, STEP_QUADS + 1);
         store(quads->inside + at, (Vec)(column < (int8_t)left));
@@ -41,7 +41,7 @@ INLINE void mark_edges(Quads *quads, Layout layout)
 INLINE uint64_t find_active_steps(const Vec *samples, Layout layout, int size, Quads *quads)
 {
     int count = (int)ceil_div(layout.quads, STEP_QUADS);
-    uint64_t all = ((uint64_t)1 << count) - 1, busy = 0;
+    uint64_t all = first_bits(UINT64_MAX, count), busy = 0;
     if (size > 1) return all;
     for (int i = count; i--;) {
         const Vec *step = samples + 4 * i;
@@ -88,18 +88,18 @@ typedef struct MelEvents {
 /* Adds the bits of `values` that `present` selects. */
 INLINE void add_events(MelEvents *events, uint64_t values, uint64_t present)
 {
-    uint64_t ones = _pext_u64(values, present);
+    uint64_t ones = extract(values, present);
     uint16_t *next = events->next_one;
     events->next_one += count_ones(ones);
 #ifdef JK_ISA_AVX512
-    Vec places = compress8(ones, (Vec)byte_numbers()), base = splat16((int)events->count);
+    Vec places = compress8(ones, (Vec)byte_positions()), base = splat16((int)events->count);
     store(next, add16(_mm512_cvtepu8_epi16(_mm512_castsi512_si256(places)), base));
     if (UNLIKELY(count_ones(ones) > 32))
         store(next + 32, add16(_mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1)), base));
 #else
     do {
         unrolled_for (int i = 0; i < 4; i++) {
-            *next++ = (uint16_t)(events->count + _tzcnt_u64(ones));
+            *next++ = (uint16_t)(events->count + trailing_zeros(ones));
             ones &= ones - 1;
         }
     } while (ones);
@@ -110,7 +110,7 @@ INLINE void add_events(MelEvents *events, uint64_t values, uint64_t present)
 /* For 32 quads: the bits of each two, then that of their pair. */
 INLINE uint64_t in_event_order(uint64_t of_quads, uint64_t of_pairs)
 {
-    return _pdep_u64(of_quads, 0x6DB6DB6DB6DB) | _pdep_u64(_pext_u64(of_pairs, 0x55555555), 0x924924924924);
+    return deposit(of_quads, 0x6DB6DB6DB6DB) | deposit(extract(of_pairs, 0x55555555), 0x924924924924);
 }
 
 /* In the first row, a pair with two residuals has an event of its own after those of its quads, and may code
@@ -120,11 +120,11 @@ INLINE Vec code_first_row_pairs(MelEvents *events, Vec u, unsigned lanes, uint64
 {
     VecI8 own = (VecI8)(u & first_bytes(lanes)), other = (VecI8)((VecU16)own << 8 | (VecU16)own >> 8);
     Vec smaller = min8((Vec)own, (Vec)other), large = excess8(smaller, constant8(2));
-    uint64_t both = nonzero_lanes(smaller), both_large = nonzero_lanes(large);
-    uint64_t in_row = _bzhi_u64(*asked, lanes);
+    uint64_t both = packed_flags(nonzero_lanes(smaller)), both_large = packed_flags(nonzero_lanes(large));
+    uint64_t in_row = first_bits(*asked, lanes * FLAG_BITS);
     for (unsigned i = 0; i < lanes; i += 32)
-        add_events(events, in_event_order(significant >> i, both_large >> i),
-                   in_event_order(in_row >> i, both >> i));
+        add_events(events, in_event_order(packed_flags(significant) >> i, both_large >> i),
+                   in_event_order(packed_flags(in_row) >> i, both >> i));
     *asked ^= in_row;
     Vec one_bit = (Vec)((own > 0) & (own <= 2) & (other > 2));
     return add8(add_if(large, u, -2), one_bit & constant16(U_ONE_BIT << 8));

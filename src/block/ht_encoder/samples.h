@@ -22,7 +22,7 @@ INLINE uint32_t magnitude_limit(int size) { return size == 1 ? 127 : 1U << (8 * 
 /* Saturates to words. Those from 32 bits come in the order of a pack. */
 INLINE Vec load_words(const uint8_t *row, int source_size)
 {
-    return source_size == 2 ? load(row) : X86(packs_epi32)(load(row), load(row + VECTOR_BYTES));
+    return source_size == 2 ? load(row) : pack(load(row), load(row + VECTOR_BYTES), 4);
 }
 
 /* Interleaves two rows into one vector of bytes, or two of larger samples. */
@@ -36,13 +36,12 @@ INLINE void load_quads(const uint8_t *top, const uint8_t *bottom, int source_siz
     Vec a = load_words(top, source_size), b = load_words(bottom, source_size);
     if (size == 1) {
         VecU8 n = nibble_numbers();
-        Vec mixed = X86(shuffle_epi8)(X86(packs_epi16)(a, b), (Vec)(n / 2 + n % 2 * 8));
+        Vec mixed = lanes_lookup16(pack(a, b, 2), (Vec)(n / 2 + n % 2 * 8));
         quads[0] = source_size == 2 ? mixed : packed_in_order(mixed);
     } else if (source_size == 2) {
         zip(a, b, 2, quads);
     } else {
-        quads[0] = X86(unpacklo_epi16)(a, b);
-        quads[1] = X86(unpackhi_epi16)(a, b);
+        unrolled_for (int half = 0; half < 2; half++) quads[half] = lanes_interleave(a, b, 2, half);
     }
 }
 
@@ -50,16 +49,15 @@ INLINE void load_quads(const uint8_t *top, const uint8_t *bottom, int source_siz
 INLINE Vec stored_form(Vec x, int size)
 {
     if (size == 1) return x;
-    Vec twice = size == 2 ? add16(x, x) : add32(x, x);
-    return size == 2 ? X86(max_epi16)(sub16(twice, constant16(2)), ~twice)
-                     : X86(max_epi32)(sub32(twice, constant32(2)), ~twice);
+    Vec twice = add_lanes(x, x, size);
+    return max_signed(subtract_lanes(twice, constant(2, size), size), ~twice, size);
 }
 
 /* An OR has the bit length of the maximum, but would take the bytes 64 and 63 for a saturated one. */
 INLINE Vec take_magnitudes(Vec largest, Vec x, int size)
 {
-    if (size == 1) return max8(largest, X86(abs_epi8)(x));
-    return largest | (size == 2 ? X86(abs_epi16)(x) : X86(abs_epi32)(x));
+    if (size == 1) return max8(largest, absolute8(x));
+    return largest | absolute_lanes(x, size);
 }
 
 INLINE uint32_t or_of_lanes(Vec x, int size)
@@ -98,7 +96,7 @@ INLINE bool copy_strips(const BlockSamples *block, int x, int count, int source_
                 *largest = take_magnitudes(*largest, kept, size);
             }
         }
-        if (size == 1 && above_lanes(*largest, (int)magnitude_limit(1) - 1)) return false;
+        if (size == 1 && any_above(*largest, (int)magnitude_limit(1) - 1)) return false;
         if (rows <= 2) return true;
     }
 }

@@ -25,6 +25,7 @@ typedef struct Streams {
 size_t jk_ht_write_segment_portable(Streams *streams, uint8_t *out);
 size_t jk_ht_write_segment_avx2(Streams *streams, uint8_t *out);
 size_t jk_ht_write_segment_avx512(Streams *streams, uint8_t *out);
+size_t jk_ht_write_segment_neon(Streams *streams, uint8_t *out);
 
 /* Appends to a stream without a branch. */
 typedef struct BitWriter {

@@ -7,7 +7,7 @@ typedef enum { MAGSGN, MEL, VLC } Stream;
 #ifdef JK_ISA_PORTABLE
 #include "block/ht_encoder/window_portable.h"
 #else
-#include "block/ht_encoder/window_x86.h"
+#include "block/ht_encoder/window_vectors.h"
 #endif
 
 /* One lookup for each one event. Returns the number of bits. */

@@ -3,15 +3,16 @@
  *
  *   samples.h    copies the samples into that order, at the narrowest size that holds them
  *   quads.h      finds exponents, contexts and bounds, and lists MEL's events
- *   codewords    looks up CxtVLC, for each instruction set
- *   fields       packs the bits of VLC and MagSgn, for each instruction set
+ *   codewords    looks up CxtVLC, in one way for AVX-512 and in another for AVX2 and NEON
+ *   fields       packs the bits of VLC and MagSgn, likewise
  *   segment      codes MEL, stuffs and joins */
 #ifndef JK_HT_ENCODER_STEPS_H
 #define JK_HT_ENCODER_STEPS_H
 
+#include "block/ht/stages.h"
 #include "block/ht_encoder/codes.h"
 #include "block/ht_encoder/segment.h"
-#include "block/ht_encoder/x86.h"
+#include "simd/bytes.h"
 
 #define jk_ht_build_step_tables FOR_THIS_ISA(jk_ht_build_step_tables)
 #define jk_ht_find_codewords FOR_THIS_ISA(jk_ht_find_codewords)

@@ -18,14 +18,14 @@ INLINE Vec running_sums8(Vec x)
 {
     unrolled_for (int bits = 8; bits < 64; bits *= 2) x = add8(x, _mm512_slli_epi64(x, bits));
     Vec totals_before =
-        _mm512_maskz_permutexvar_epi8(0x7F3F1F0F07030100, (Vec)(byte_numbers() % 8 * 8 + 7), x);
-    return add8(x, _mm512_shuffle_epi8(qword_sums8(totals_before), (Vec)(byte_numbers() & 8)));
+        _mm512_maskz_permutexvar_epi8(0x7F3F1F0F07030100, (Vec)(byte_positions() % 8 * 8 + 7), x);
+    return add8(x, _mm512_shuffle_epi8(sum_bytes(totals_before), (Vec)(byte_positions() & 8)));
 }
 
 /* `position` is in every byte, modulo 256. */
 INLINE void plan_words(const Step *step, Vec *position, WordPlan *plan)
 {
-    const VecU8 at = byte_numbers();
+    const VecU8 at = byte_positions();
     Vec n[4];
     unrolled_for (int i = 0; i < 4; i++) {
         Vec bound = _mm512_maskz_mov_epi8(_mm512_test_epi8_mask(step->rho, constant8(1 << i)), step->bound);

@@ -1,10 +1,11 @@
 /* What the vector MagSgn kernels share. A span is as much of a block's quad row as a vector of bytes has
  * columns. It is first measured, which gives the size of each sample's field, and then read in the narrowest
  * lanes that hold its largest U. */
-#ifndef JK_HT_SPAN_X86_H
-#define JK_HT_SPAN_X86_H
+#ifndef JK_HT_SPAN_H
+#define JK_HT_SPAN_H
 
-#include "block/ht/x86.h"
+#include "block/ht/stages.h"
+#include "simd/bytes.h"
 
 enum { SPAN_COLUMNS = VECTOR_BYTES };
 enum { SPAN_BYTES, SPAN_WORDS, SPAN_DWORDS, SPAN_DAMAGED, SPAN_EMPTY, SPAN_REFINED /* is added */ };
@@ -35,15 +36,6 @@ typedef struct SpanTarget {
     bool narrow, refined;
 } SpanTarget;
 
-INLINE bool exceeds_anywhere(Vec bounds, Vec limit)
-{
-#ifdef JK_ISA_AVX512
-    return _mm512_cmpgt_epu8_mask(bounds, limit);
-#else
-    return _mm256_movemask_epi8(_mm256_cmpgt_epi8(bounds, limit)); /* no bound reaches 128 */
-#endif
-}
-
 INLINE uint8_t kind_of(Vec bounds, const Reader *reader)
 {
     if (LIKELY(!exceeds_anywhere(bounds, splat32((int)reader->word_limit))))
@@ -58,7 +50,7 @@ INLINE VecU8 sample_states(int row) { return nibble_numbers() >> 2 * row & 3; }
 INLINE Vec bit_counts(Vec column_states, Vec bounds, int row)
 {
     VecU8 fewer = sample_states(row) >> 1 | (VecU8)(sample_states(row) == SAMPLE_ZERO);
-    return X86(subs_epu8)(bounds, lookup_nibble(fewer, column_states));
+    return excess8(bounds, lookup_nibble(fewer, column_states));
 }
 
 /* Ones where the bit above those is a one. */
@@ -71,7 +63,7 @@ INLINE Vec implied_ones(Vec column_states, int row)
 INLINE Vec column_refinements(const RefinementRow *row, int x, int columns)
 {
     const VecU8 n = nibble_numbers(), by_quads = (n & 12) | (n & 1) << 1 | (n >> 1 & 1);
-    VecU16 quads = (VecU16)X86(shuffle_epi8)(load(row->tiles + x), (Vec)by_quads) >> row->shift;
+    VecU16 quads = (VecU16)lanes_lookup16(load(row->tiles + x), (Vec)by_quads) >> row->shift;
     quads = (VecU16)dot_bytes((Vec)quads & constant8(0x33), constant16(0x0401));
     Vec nibbles = (Vec)(quads | quads << 4) & constant8(15);
     if (columns < SPAN_COLUMNS) nibbles &= first_bytes(columns);
@@ -86,13 +78,6 @@ INLINE Vec refinement_addends(Vec refinements, Vec column_states, unsigned base,
     return add8(lookup_nibble(steps, refinements), significant & splat8((int)base));
 }
 
-/* The low or the high byte of 2^count - 1. */
-INLINE Vec field_masks(Vec counts, int byte)
-{
-    const Vec low = splat64(0x7F3F1F0F07030100), upper = (Vec)(nibble_numbers() >= 8);
-    return lookup_nibble((VecU8)(byte ? low & upper : low | upper), counts);
-}
-
 /* The byte in Reader.kappas for each v of a table. */
 INLINE VecU8 kappa_table(VecU8 v)
 {
@@ -103,15 +88,15 @@ INLINE VecU8 kappa_table(VecU8 v)
 /* U for each column, given kappas that include those of the columns beside it, at least outside its quad. */
 INLINE Vec exponent_bounds(Vec records, Vec kappas)
 {
-    Vec of_quads = X86(max_epu8)(kappas, X86(shuffle_epi8)(kappas, (Vec)(nibble_numbers() ^ 1)));
-    Vec u = X86(shuffle_epi8)(records, (Vec)(nibble_numbers() | 1));
-    return X86(min_epu8)(u, add8(u, of_quads));
+    Vec of_quads = max8(kappas, lanes_lookup16(kappas, (Vec)(nibble_numbers() ^ 1)));
+    Vec u = lanes_lookup16(records, (Vec)(nibble_numbers() | 1));
+    return min8(u, add8(u, of_quads));
 }
 
 /* Stores 32-bit samples from column x on. */
 INLINE void store_dwords(const SpanTarget *target, SampleFormat format, int row, int x, Vec samples)
 {
-    if (format == SAMPLES_F32) samples = (Vec)(X86(cvtepi32_ps)(samples) * target->half_step);
+    if (format == SAMPLES_F32) samples = (Vec)(to_float(samples) * target->half_step);
     store(target->out + row * target->pitch + x * sizeof(int32_t), samples);
 }
 

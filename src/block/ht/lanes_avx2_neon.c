@@ -1,13 +1,14 @@
-/* MEL and VLC for up to four sets of 16 blocks, one in each word lane. Table lookups are scalar loads, which
- * beat gathers, and variable shifts are multiplications. A condition is a word of ones. */
+/* MEL and VLC for several sets of blocks, one in each word lane. Table lookups are scalar loads, which beat
+ * gathers. A condition is a word of ones. */
 #include "block/ht/lanes.h"
+#include "simd/fields.h"
 
-enum { SET_LANES = 16, WINDOW_BITS = 32 - 7 };
+enum { SET_LANES = VECTOR_BYTES / 2, WINDOW_BITS = 32 - 7 };
 
-/* U-VLC by the next 3 bits, twice over. A right shift by n is held as 2^(15 - n). */
+/* U-VLC by the next 3 bits, twice over. */
 static struct {
     _Alignas(VECTOR_BYTES) uint16_t base[16], bits[16], suffix_mask[16], prefix_shift[16], suffix_shift[16];
-    uint8_t mel_power[32], mel_bits[32]; /* by state: 2^(exponent + 1), and exponent + 1 */
+    uint8_t mel_shift[32], mel_bits[32]; /* by state: exponent + 1 as a shift, and as it is */
 } tables;
 
 void jk_ht_build_lane_tables(void)
@@ -17,9 +18,9 @@ void jk_ht_build_lane_tables(void)
         tables.base[i] = base;
         tables.bits[i] = prefix + suffix;
         tables.suffix_mask[i] = (1 << suffix) - 1;
-        tables.prefix_shift[i] = 0x8000 >> prefix;
-        tables.suffix_shift[i] = 0x8000 >> suffix;
-        tables.mel_power[i] = tables.mel_power[i + 16] = 2 << mel_exponent(i);
+        tables.prefix_shift[i] = right_count(prefix);
+        tables.suffix_shift[i] = right_count(suffix);
+        tables.mel_shift[i] = tables.mel_shift[i + 16] = left_count(mel_exponent(i) + 1);
         tables.mel_bits[i] = tables.mel_bits[i + 16] = mel_exponent(i) + 1;
     }
 }
@@ -44,14 +45,8 @@ typedef struct Scratch {
 } Scratch;
 _Static_assert(sizeof(Scratch) <= SCRATCH_SIZE, "the lanes live in the scratch");
 
-INLINE Vec high_product(Vec a, Vec b) { return _mm256_mulhi_epu16(a, b); }
-INLINE Vec low_product(Vec a, Vec b) { return _mm256_mullo_epi16(a, b); }
-INLINE Vec either(Vec condition, Vec chosen, Vec other)
-{
-    return _mm256_blendv_epi8(other, chosen, condition);
-}
-INLINE Vec exceeds(Vec a, Vec b) { return _mm256_cmpgt_epi16(a, b); }
-INLINE Vec small_lookup(const void *table, Vec index) { return _mm256_shuffle_epi8(load(table), index); }
+INLINE Vec exceeds(Vec a, Vec b) { return (Vec)((VecI16)a > (VecI16)b); }
+INLINE Vec small_lookup(const void *table, Vec index) { return lanes_lookup16(load(table), index); }
 
 INLINE void set_indices(Set *set, Vec indices)
 {
@@ -59,106 +54,90 @@ INLINE void set_indices(Set *set, Vec indices)
     THROUGH_MEMORY(set->indices);
 }
 
-INLINE void index_bytes_at(Set *set, Vec position) { set_indices(set, _mm256_srli_epi16(position, 3)); }
+INLINE void index_bytes_at(Set *set, Vec position) { set_indices(set, shift_words_right(position, 3)); }
 
 /* Four bytes from the slot of each even or each odd lane. */
 INLINE Vec fetch_dwords(const Set *set, int odd, const uint8_t *slots, size_t slot_size)
 {
-    Vec v[8];
-    unrolled_for (int i = 0; i < 8; i++) {
-        int dword;
-        memcpy(&dword, slots + (2 * i + odd) * slot_size + set->indices[2 * i + odd], sizeof dword);
-        v[i] = splat32(dword);
+    int dwords[VECTOR_DWORDS];
+    unrolled_for (int i = 0; i < VECTOR_DWORDS; i++)
+        memcpy(&dwords[i], slots + (2 * i + odd) * slot_size + set->indices[2 * i + odd], sizeof *dwords);
+    return from_dwords(dwords);
+}
+
+INLINE Vec fetch_entries(const Set *set, const uint16_t *t)
+{
+    WordPiece pieces[VECTOR_PIECES];
+    unrolled_for (int piece = 0; piece < VECTOR_PIECES; piece++) {
+        const uint16_t *i = set->indices + 8 * piece;
+        pieces[piece] = (WordPiece){t[i[0]], t[i[1]], t[i[2]], t[i[3]], t[i[4]], t[i[5]], t[i[6]], t[i[7]]};
     }
-    Vec low =
-        _mm256_blend_epi32(_mm256_blend_epi32(v[0], v[1], 0x02), _mm256_blend_epi32(v[2], v[3], 0x08), 0x0C);
-    Vec high =
-        _mm256_blend_epi32(_mm256_blend_epi32(v[4], v[5], 0x20), _mm256_blend_epi32(v[6], v[7], 0x80), 0xC0);
-    return _mm256_blend_epi32(low, high, 0xF0);
-}
-
-INLINE Vec fetch_entries(const Set *set, const uint16_t *table)
-{
-    __m128i halves[2];
-    unrolled_for (int h = 0; h < 2; h++) {
-        const int16_t *t = (const int16_t *)table;
-        const uint16_t *i = set->indices + 8 * h;
-        halves[h] = _mm_setr_epi16(t[i[0]], t[i[1]], t[i[2]], t[i[3]], t[i[4]], t[i[5]], t[i[6]], t[i[7]]);
-    }
-    return _mm256_set_m128i(halves[1], halves[0]);
-}
-
-INLINE Vec as_dwords(Vec words, int odd)
-{
-    return odd ? _mm256_srli_epi32(words, 16) : _mm256_blend_epi16(words, zeros(), 0xAA);
-}
-
-INLINE Vec join_halves(Vec even, Vec odd)
-{
-    return _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), 0xAA);
+    return from_pieces(pieces);
 }
 
 INLINE Vec peek(const Set *set, Vec offsets)
 {
-    return join_halves(_mm256_srlv_epi32(set->window[0], as_dwords(offsets, 0)),
-                       _mm256_srlv_epi32(set->window[1], as_dwords(offsets, 1)));
+    return join_halves(shift_dwords_right(set->window[0], dword_counts(offsets, 0)),
+                       shift_dwords_right(set->window[1], dword_counts(offsets, 1)), 0);
 }
 
 /* The indices must be those of `position`. Returns the first 16 bits. */
 INLINE Vec refill_vlc(Set *set, Vec position)
 {
     unrolled_for (int odd = 0; odd < 2; odd++)
-        set->window[odd] = _mm256_srlv_epi32(fetch_dwords(set, odd, set->vlc_slots, VLC_SLOT),
-                                             as_dwords(position & constant16(7), odd));
-    return join_halves(set->window[0], set->window[1]);
+        set->window[odd] = shift_dwords_right(fetch_dwords(set, odd, set->vlc_slots, VLC_SLOT),
+                                              dword_counts(position & constant16(7), odd));
+    return join_halves(set->window[0], set->window[1], 0);
 }
 
 static void refill_mel(Set *set)
 {
-    Vec bits[2], position = _mm256_min_epu16(set->mel_position, set->mel_end);
+    Vec bits[2], position = lanes_min_words(set->mel_position, set->mel_end);
     set->mel_loaded = set->mel_position = position;
     index_bytes_at(set, position);
     unrolled_for (int odd = 0; odd < 2; odd++) {
-        Vec swapped = _mm256_shuffle_epi8(fetch_dwords(set, odd, set->mel_slots, MEL_SLOT),
-                                          (Vec)(nibble_numbers() ^ 3));
-        bits[odd] = _mm256_sllv_epi32(swapped, as_dwords(position & constant16(7), odd));
+        Vec swapped =
+            lanes_lookup16(fetch_dwords(set, odd, set->mel_slots, MEL_SLOT), (Vec)(nibble_numbers() ^ 3));
+        bits[odd] = shift_dwords_left(swapped, dword_counts(position & constant16(7), odd));
     }
-    set->mel[0] = _mm256_blend_epi16(_mm256_srli_epi32(bits[0], 16), bits[1], 0xAA);
-    set->mel[1] = join_halves(bits[0], bits[1]);
+    set->mel[0] = join_halves(bits[0], bits[1], 1);
+    set->mel[1] = join_halves(bits[0], bits[1], 0);
     index_bytes_at(set, set->position);
 }
 
 /* Takes an event where `needed`, decodes ahead where that ends a run, and returns where it was a zero. */
 INLINE Vec take_zeros(Set *set, Vec needed)
 {
-    Vec zero = needed & ~_mm256_cmpeq_epi16(set->run, constant16(1)),
+    Vec zero = needed & ~(Vec)((VecI16)set->run == (VecI16)constant16(1)),
         spent = needed & exceeds(constant16(2), set->run);
-    Vec full = _mm256_srai_epi16(set->mel[0], 15), state = set->mel_state | constant16(0xFF00);
-    Vec power = small_lookup(tables.mel_power, state), code = high_product(set->mel[0], power);
-    Vec next_run = either(full, sub16(power, constant16(2)), add16(code, code) | constant16(1));
-    set->run = either(spent, next_run, add16(set->run, add16(needed, needed)));
+    Vec full = shift_lanes_right(set->mel[0], 15, 2), state = set->mel_state | constant16(0xFF00);
+    Vec past_code = small_lookup(tables.mel_shift, state), code = lanes_shifted_out(set->mel[0], past_code);
+    Vec next_run =
+        lanes_pick(full, sub16(two_to_the(past_code), constant16(2)), add16(code, code) | constant16(1));
+    set->run = lanes_pick(spent, next_run, add16(set->run, add16(needed, needed)));
 
-    Vec shift = either(spent, either(full, constant16(2), power), constant16(1));
-    set->mel[0] = low_product(set->mel[0], shift) | high_product(set->mel[1], shift);
-    set->mel[1] = low_product(set->mel[1], shift);
-    set->mel_position =
-        add16(set->mel_position, spent & either(full, constant16(1), small_lookup(tables.mel_bits, state)));
+    Vec shift =
+        lanes_pick(spent, lanes_pick(full, constant16(left_count(1)), past_code), constant16(left_count(0)));
+    set->mel[0] = lanes_shift_in(set->mel[0], set->mel[1], shift);
+    set->mel[1] = lanes_shift(set->mel[1], shift);
+    set->mel_position = add16(set->mel_position,
+                              spent & lanes_pick(full, constant16(1), small_lookup(tables.mel_bits, state)));
     state = sub16(set->mel_state, spent & (full | constant16(1)));
-    set->mel_state = _mm256_min_epi16(_mm256_max_epi16(state, zeros()), constant16(MEL_LAST_STATE));
+    set->mel_state = clamp_lanes(state, zeros(), constant16(MEL_LAST_STATE), 2);
     return zero;
 }
 
 INLINE void start_codeword(Set *set, bool first_row, int x, Vec bits)
 {
-    Vec context = _mm256_srli_epi16(set->latest, ENTRY_CONTEXT_SHIFT - 7) & constant16(7 << 7);
-    if (!first_row) context |= set->corners[x] | _mm256_slli_epi16(set->corners[x + 1], 2);
+    Vec context = shift_words_right(set->latest, ENTRY_CONTEXT_SHIFT - 7) & constant16(7 << 7);
+    if (!first_row) context |= set->corners[x] | shift_words_left(set->corners[x + 1], 2);
     set_indices(set, context | (bits & constant16(127)));
 }
 
 INLINE Vec corner_between(Vec left, Vec right)
 {
-    return _mm256_sign_epi16(constant16(128), (left & constant16(STATE_BOTTOM_RIGHT)) |
-                                                  (right & constant16(STATE_BOTTOM_LEFT)));
+    Vec touching = (left & constant16(STATE_BOTTOM_RIGHT)) | (right & constant16(STATE_BOTTOM_LEFT));
+    return keep_lanes_if(touching, constant16(128), 2);
 }
 
 /* Returns the codeword's length. */
@@ -170,26 +149,23 @@ INLINE Vec finish_codeword(Set *set, bool first_row, int x)
         fetch_entries(set, jk_ht_codes.codewords[!first_row]) & active & ~take_zeros(set, no_context);
     set->corners[x] = corner_between(set->latest, entries);
     set->latest = entries;
-    return _mm256_srli_epi16(entries, ENTRY_LENGTH_SHIFT) & constant16(7);
+    return shift_words_right(entries, ENTRY_LENGTH_SHIFT) & constant16(7);
 }
 
 INLINE Vec u_off_of(Vec entries)
 {
-    return _mm256_srai_epi16(_mm256_slli_epi16(entries, 15 - ENTRY_U_OFF_SHIFT), 15);
+    return shift_lanes_right(shift_words_left(entries, 15 - ENTRY_U_OFF_SHIFT), 15, 2);
 }
 
 /* The byte indices of the word that the low three bits pick. */
 INLINE Vec prefix_index(Vec bits)
 {
-    return add16(low_product(bits & constant16(7), constant16(0x0202)), constant16(0x0100));
+    return add16((Vec)((VecU16)(bits & constant16(7)) * (VecU16)constant16(0x0202)), constant16(0x0100));
 }
-
-/* Of words below 2^15. */
-INLINE Vec shifted_down(Vec words, Vec shift) { return high_product(add16(words, words), shift); }
 
 INLINE Vec record_of(Vec entries, Vec u)
 {
-    return add16(entries & constant16(ENTRY_RECORD), _mm256_slli_epi16(add16(u, constant16(1)), 8));
+    return add16(entries & constant16(ENTRY_RECORD), shift_words_left(add16(u, constant16(1)), 8));
 }
 
 INLINE void finish_pair(Set *set, bool first_row, int x)
@@ -197,9 +173,8 @@ INLINE void finish_pair(Set *set, bool first_row, int x)
     Vec off_a = u_off_of(set->first), off_b = u_off_of(set->latest), both = off_a & off_b;
     Vec bits = peek(set, set->used), first = prefix_index(bits),
         first_shift = small_lookup(tables.prefix_shift, first);
-    first_shift = add16(first_shift, first_shift); /* a prefix has at least one bit */
-    Vec rest = high_product(bits, first_shift), second = rest, u_a = small_lookup(tables.base, first),
-        u_b = zeros();
+    Vec rest = shift_words_right_some(bits, first_shift), second = rest,
+        u_a = small_lookup(tables.base, first), u_b = zeros();
     if (first_row) {
         Vec not_large = take_zeros(set, both), one_bit = not_large & exceeds(u_a, constant16(2));
         Vec raised = both & ~not_large & constant16(2);
@@ -211,16 +186,17 @@ INLINE void finish_pair(Set *set, bool first_row, int x)
 
     Vec start = add16(set->position, set->used);
     Vec size = add16(small_lookup(tables.bits, first) & (off_a | off_b), small_lookup(tables.bits, second));
-    if (UNLIKELY(any_bit_left(exceeds(add16(set->used, size), constant16(WINDOW_BITS))))) {
+    if (UNLIKELY(any_bit(exceeds(add16(set->used, size), constant16(WINDOW_BITS))))) {
         index_bytes_at(set, start);
-        rest = high_product(refill_vlc(set, start), first_shift);
+        rest = shift_words_right_some(refill_vlc(set, start), first_shift);
     }
-    set->position = _mm256_min_epu16(add16(start, size), set->vlc_end);
+    set->position = lanes_min_words(add16(start, size), set->vlc_end);
     index_bytes_at(set, set->position);
 
-    rest = shifted_down(rest, small_lookup(tables.prefix_shift, second) | (~both & constant16(0x8000)));
+    rest = shift_small_words_right(rest, small_lookup(tables.prefix_shift, second) |
+                                             (~both & constant16(right_count(0))));
     u_a = add16(u_a, rest & small_lookup(tables.suffix_mask, first));
-    rest = shifted_down(rest, small_lookup(tables.suffix_shift, first));
+    rest = shift_small_words_right(rest, small_lookup(tables.suffix_shift, first));
     u_b =
         add16(add16(u_b, small_lookup(tables.base, second)), rest & small_lookup(tables.suffix_mask, second));
     set->records[x % STEP_QUADS] = record_of(set->first, u_a & off_a);
@@ -233,7 +209,7 @@ INLINE void store_step(const Set *set, uint8_t *out, size_t stride)
     unrolled_for (int i = 0; i < STEP_QUADS; i++) rows[i] = set->records[i];
     transpose_in_lanes(rows, STEP_QUADS);
     unrolled_for (int i = 0; i < STEP_QUADS; i++)
-        _mm256_storeu2_m128i((void *)(out + (i + 8) * stride), (void *)(out + i * stride), rows[i]);
+        store_pieces(out + i * stride, STEP_QUADS * stride, rows[i]);
 }
 
 /* Each phase runs for all sets before the next, which hides the latency of the scalar loads. */
@@ -242,7 +218,7 @@ INLINE void read_step(Set *sets, Set *end, bool first_row, int from)
     for (int x = from; x < from + STEP_QUADS; x += 2) {
         for (Set *set = sets; set < end; set++) {
             /* A window holds the six events of two pairs. */
-            if (x % 4 == 0 && any_bit_left(set->mel_position ^ set->mel_loaded)) refill_mel(set);
+            if (x % 4 == 0 && any_bit(set->mel_position ^ set->mel_loaded)) refill_mel(set);
             start_codeword(set, first_row, x, refill_vlc(set, set->position));
         }
         for (Set *set = sets; set < end; set++) {
