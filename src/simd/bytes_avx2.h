@@ -1,4 +1,4 @@
-/* Include simd/bytes.h instead. */
+/* Conditions, orders and bits of bytes, with AVX2. Include simd/bytes.h instead. */
 #define X86(operation) _mm256_##operation
 #include "simd/bytes_x86.h"
 

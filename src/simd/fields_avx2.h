@@ -1,4 +1,4 @@
-/* Include simd/fields.h instead. A `size` is 1, 2 or 4. */
+/* Fields of bits, with AVX2. Include simd/fields.h instead. A `size` is 1, 2 or 4. */
 
 /* ---- Building vectors and taking them apart ---- */
 

@@ -1,13 +1,14 @@
 /* Unstuffing a vector at a time. Each 64-bit lane closes its own gaps, and then the lanes are shifted
- * together. Wide vectors do not branch on the data unless one lane has two stuffed bits. */
+ * together. Nothing branches on the data unless one lane has two stuffed bits, or vectors are so narrow that
+ * most have none. */
 #ifndef JK_HT_UNSTUFF_VECTORS_H
 #define JK_HT_UNSTUFF_VECTORS_H
 
 #include "block/ht/stages.h"
 #include "simd/bytes.h"
 
-/* The rest of a vector only looks ahead, to finish the byte that the next step starts in. */
-enum { UNSTUFF_STEP = VECTOR_BYTES == 16 ? 15 : VECTOR_BYTES - 8 };
+/* The last byte only looks ahead, to finish the byte that the next step starts in. */
+enum { UNSTUFF_STEP = VECTOR_BYTES - 1 };
 
 enum { PREFETCH_DISTANCE = 2048 };
 
