@@ -89,7 +89,8 @@ jet2k_context *choose_context(void)
     if (choose(16) == 15) options.threads = 3;
     junk += 0x97;
     jet2k_context *context = NULL;
-    for (uint32_t i = choose(COUNT_OF(instruction_sets)); !context; i++) {
+    static const uint32_t first_to_try[] = {0, 1, 3}; /* on Arm, the first two lead to NEON */
+    for (uint32_t i = first_to_try[choose(COUNT_OF(first_to_try))]; !context; i++) {
         EXPECT(i < COUNT_OF(instruction_sets), "there is no context");
         options.instruction_set = instruction_sets[i];
         jet2k_context_create(&options, &context, NULL);

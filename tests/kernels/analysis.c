@@ -319,7 +319,7 @@ static void check_level(bool lifted, Analysis *whole)
 static void random_levels_match(void **state)
 {
     (void)state;
-    for (int round = 0; round < 2500; round++, free_buffers_from(0)) {
+    for (int round = 0; round < rounds(2500); round++, free_buffers_from(0)) {
         make_random_level(&level);
         check_level(!level.job.sample_size || !one_in(5), &(Analysis){0});
     }
@@ -328,7 +328,7 @@ static void random_levels_match(void **state)
 static void a_sample_out_of_range_is_found(void **state)
 {
     (void)state;
-    for (int found = 0; found < 1000; free_buffers_from(0)) {
+    for (int found = 0; found < rounds(1000); free_buffers_from(0)) {
         make_random_level(&level);
         const Analysis *job = &level.job;
         const int c = random_between(0, job->channel_count - 1);

@@ -17,6 +17,16 @@ static inline int seed_random(void **state)
     return 0;
 }
 
+/* For the longest loops, which take twenty times as long under an emulator. */
+static inline int rounds(int natively)
+{
+#ifdef EMULATED
+    return natively / 3;
+#else
+    return natively;
+#endif
+}
+
 static inline uint64_t random_bits(void)
 {
     random_state = random_state * 6364136223846793005U + 1442695040888963407U;
