@@ -90,7 +90,7 @@ static Allocation *take_spare(Memory *memory, unsigned size_class)
     return spare;
 }
 
-/* Faulting small pages in costs a first call more than its work does, and huge ones a tenth of that. */
+/* Faulting small pages in costs a first call more than its work does: twelve times what huge ones do. */
 static Allocation *take_from_nursery(Memory *memory, size_t size)
 {
     if (ONE_CHUNK_EACH || size > LARGEST_IN_NURSERY || memory->nursery_used + size > NURSERY_SIZE)

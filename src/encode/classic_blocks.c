@@ -1,5 +1,6 @@
 /* From kept classic blocks to packets. Which passes are worth coding is settled beforehand from counts of the
- * coefficients, so that the bytes depend on no thread's timing. */
+ * coefficients, so that the bytes depend on no thread's timing. The rest is rate-distortion optimal
+ * truncation: filled up pass by pass for a size, and checked by decoding for a PSNR. */
 #include "encode/encoder.h"
 
 #include <math.h>

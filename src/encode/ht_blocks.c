@@ -1,6 +1,6 @@
 /* From kept HT blocks to packets. An HT block cannot be cut, so a size is met by searching for the step: on
  * slices of the blocks, then in earnest, then on the coarse levels alone, which are quick to redo. The last
- * few bytes go by coding some blocks one plane coarser. */
+ * few bytes go by coding some blocks one plane coarser. The search for a PSNR is checked by decoding. */
 #include "encode/encoder.h"
 #include "rate/portable_math.h"
 

@@ -1,3 +1,6 @@
+/* Parsing is lazy. A tile is read when a request needs it, only as far as its wanted precincts, and is
+ * remembered; with PLT, other packets are passed over unread. TLM and PLT are checked against the data, and
+ * dropped if they mislead. */
 #include "format/file.h"
 
 #include "base/cancel.h"

@@ -124,6 +124,7 @@ static void tighten_exponents(const Codestream *codestream, const int *deepest, 
     }
 }
 
+/* No header is written before every block is coded, so guard bits are measured, not bounded. */
 jet2k_status jk_fit_planes(Draft *draft, GuardBits guard, jet2k_report *report)
 {
     unsigned guard_bits = guard.least;

@@ -1,4 +1,6 @@
-/* Puts blocks into the draft, their passes into layers, and those into packets. */
+/* Puts blocks into the draft, their passes into layers, and those into packets. Both coders number a block's
+ * passes alike, and a block is recoded to the same pass of the same plane. To keep layers, the passes before
+ * an HT block's cleanup become placeholders, and every pass stays in its layer. */
 #include "plan/jobs.h"
 #include "recode/blocks.h"
 

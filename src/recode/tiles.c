@@ -101,6 +101,8 @@ static bool has_impossible_block(const TilePair *pair, const Resolution *resolut
     return false;
 }
 
+/* A packet depends only on the earlier layers of its own precinct, so order, markers and dropped layers or
+ * resolutions change none of its bytes. */
 static bool keeps_its_packets(const TilePair *pair)
 {
     const Tile *result = pair->result->tile;

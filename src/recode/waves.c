@@ -1,4 +1,5 @@
-/* The threads read some tiles, recode their blocks a wave at a time, and make their packet headers. */
+/* The threads read some tiles, recode their blocks a wave at a time, and make their packet headers. A wave
+ * spans tiles and small files. */
 #include "base/cancel.h"
 #include "base/threads.h"
 #include "recode/blocks.h"

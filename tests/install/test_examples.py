@@ -24,9 +24,6 @@ NOT_RUN_HERE = {
     ("python.md", "python3 -m venv"): "test_python_package.py makes such environments",
     ("python.md", "pip install ."): "test_python_package.py builds and installs the package",
     ("benchmarks.md", "python3 bench/draw_chart.py"): "it would redraw the checkout's; test_chart.py runs it",
-    ("architecture.md", "decode:"): "a diagram",
-    ("architecture.md", "encode:"): "a diagram",
-    ("architecture.md", "recode:"): "a diagram",
 }
 
 # What a C example that is no whole program may take as given. It prints only if a call fails.
