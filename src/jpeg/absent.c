@@ -20,9 +20,9 @@ int64_t jk_jpeg_band_height(const JpegDecoder *decoder) { return (void)decoder, 
 uint32_t jk_jpeg_scan_count(const JpegDecoder *decoder) { return (void)decoder, 0; }
 jet2k_status jk_finish_jpeg(JpegDecoder *decoder) { return (void)decoder, JET2K_ERROR_UNSUPPORTED; }
 
-jet2k_status jk_read_jpeg_planes(JpegDecoder *decoder, const Raster *planes, bool has_slack)
+jet2k_status jk_read_jpeg_planes(JpegDecoder *decoder, const Raster *planes)
 {
-    return (void)decoder, (void)planes, (void)has_slack, JET2K_ERROR_UNSUPPORTED;
+    return (void)decoder, (void)planes, JET2K_ERROR_UNSUPPORTED;
 }
 
 jet2k_status jk_read_jpeg_pixels(JpegDecoder *decoder, const Raster *pixels)

@@ -47,13 +47,9 @@ void jk_close_jpeg(JpegDecoder *decoder); /* NULL is ignored */
 /* Rows are decoded this many at a time. Bands that start and end at multiples of it are the fastest. */
 int64_t jk_jpeg_band_height(const JpegDecoder *decoder);
 
-/* Whole blocks reach up to this many samples past the end of a plane's row. */
-enum { JPEG_ROW_SLACK = 7 };
-
 /* Fills a raster for each component, unless its rect is empty. Rects must not start above the end of those
- * before. libjpeg writes straight into those that are whole rows, if they are whole blocks too or `has_slack`
- * lets it write JPEG_ROW_SLACK samples after each. */
-jet2k_status jk_read_jpeg_planes(JpegDecoder *decoder, const Raster *planes, bool has_slack);
+ * before. libjpeg writes straight into those that are whole rows, if they are whole blocks too. */
+jet2k_status jk_read_jpeg_planes(JpegDecoder *decoder, const Raster *planes);
 
 /* The same for the other outputs, whose rects have the window's width. */
 jet2k_status jk_read_jpeg_pixels(JpegDecoder *decoder, const Raster *pixels);

@@ -17,7 +17,7 @@ typedef struct Pass {
 static jet2k_status read_samples(Pass *pass, const Raster *rasters)
 {
     enter_stage(&pass->watch, TIME_JPEG);
-    return pass->recipe.job.output == JPEG_PLANES ? jk_read_jpeg_planes(pass->decoder, rasters, false)
+    return pass->recipe.job.output == JPEG_PLANES ? jk_read_jpeg_planes(pass->decoder, rasters)
                                                   : jk_read_jpeg_pixels(pass->decoder, rasters);
 }
 

@@ -2,7 +2,7 @@
  */
 #include "jpeg/nvidia/state.h"
 
-enum { MARKER_SIZE = 2, RESTART = 0xD0, RESTART_KINDS = 8, END_OF_IMAGE = 0xD9 };
+enum { MARKER_SIZE = 2, RESTART = 0xD0, RESTART_KINDS = 8 };
 
 const JpegSampling jk_nvjpeg_samplings[SAMPLING_COUNT] = {
     {1, false, 1, 1}, {3, false, 1, 1}, {3, true, 1, 1}, {3, true, 2, 1},
@@ -86,7 +86,7 @@ static bool has_plain_tables(const JpegHeader *header)
 {
     const uint8_t *end = header->tables + header->tables_size;
     return header->tables_size >= 2 * (size_t)MARKER_SIZE &&
-           starts_as_jpeg(header->tables, header->tables_size) && end[-2] == 0xFF && end[-1] == END_OF_IMAGE;
+           starts_as_jpeg(header->tables, header->tables_size) && end[-2] == 0xFF && end[-1] == JPEG_END;
 }
 
 static size_t added_size(const Request *request)
@@ -140,7 +140,7 @@ static bool scan_looks_whole(Job *job)
         else if (next[1])
             break;
     }
-    if (!next || end - next < MARKER_SIZE || next[1] != END_OF_IMAGE) return false;
+    if (!next || end - next < MARKER_SIZE || next[1] != JPEG_END) return false;
     if (end - next > MARKER_SIZE && !expects_trailing_bytes(&file->boxes))
         job->warnings = JET2K_WARNING_TRAILING_BYTES;
     enum { MOST_SAMPLES_A_BYTE = 4 * 64 }; /* a block has at least two codes */

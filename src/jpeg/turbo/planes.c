@@ -105,7 +105,7 @@ static void copy_from_band(const PlaneBand *band, const Raster *part, int size)
 }
 
 /* Nothing of the band may be wanted later, since it is not kept. */
-static bool takes_band_directly(const JpegDecoder *decoder, int c, Rect part, bool has_slack)
+static bool takes_band_directly(const JpegDecoder *decoder, int c, Rect part)
 {
     const PlaneBand *band = &decoder->bands[c];
     const Codestream *codestream = &decoder->job.file->codestream;
@@ -113,11 +113,10 @@ static bool takes_band_directly(const JpegDecoder *decoder, int c, Rect part, bo
         component_rect(codestream, (uint32_t)c, rect_reduced(codestream->canvas, decoder->job.reduce));
     int64_t top = decoder->bands_read * band->height;
     return decoder->jpeg.raw_data_out && band->step_x == 1 && part.x0 == 0 && part.y0 == top &&
-           part.x1 + (has_slack ? JPEG_ROW_SLACK : 0) >= band->padded_width &&
-           part.y1 == MIN(top + band->height, whole.y1);
+           part.x1 >= band->padded_width && part.y1 == MIN(top + band->height, whole.y1);
 }
 
-static void read_planes(JpegDecoder *decoder, const Raster *planes, bool has_slack)
+static void read_planes(JpegDecoder *decoder, const Raster *planes)
 {
     int count = decoder->jpeg.num_components;
     int64_t end = 0;
@@ -129,7 +128,7 @@ static void read_planes(JpegDecoder *decoder, const Raster *planes, bool has_sla
         Raster parts[JPEG_MAX_COMPONENTS], direct[JPEG_MAX_COMPONENTS] = {0};
         for (int c = 0; c < count; c++) {
             parts[c] = part_in_band(decoder, &decoder->bands[c], &planes[c], index);
-            if (is_new && takes_band_directly(decoder, c, parts[c].rect, has_slack)) direct[c] = parts[c];
+            if (is_new && takes_band_directly(decoder, c, parts[c].rect)) direct[c] = parts[c];
         }
         if (is_new) read_band(decoder, direct);
         for (int c = 0; c < count; c++)
@@ -137,9 +136,9 @@ static void read_planes(JpegDecoder *decoder, const Raster *planes, bool has_sla
     }
 }
 
-jet2k_status jk_read_jpeg_planes(JpegDecoder *decoder, const Raster *planes, bool has_slack)
+jet2k_status jk_read_jpeg_planes(JpegDecoder *decoder, const Raster *planes)
 {
     CATCH_FAILURE(decoder);
-    read_planes(decoder, planes, has_slack);
+    read_planes(decoder, planes);
     return JET2K_OK;
 }
