@@ -1,6 +1,6 @@
 #include "app/temporary.h"
 
-#include "app/console.h"
+#include "app/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

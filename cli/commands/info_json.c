@@ -19,12 +19,12 @@ static json_t *latin1(const void *bytes, size_t size)
     return string;
 }
 
-/* A name that is not UTF-8 has no JSON string, and is given as a terminal would show it. */
-static json_t *file_name(const char *name)
+/* A name or a message that is not UTF-8 has no JSON string, and is given as a terminal would show it. */
+static json_t *any_text(const char *text)
 {
-    json_t *string = json_string(name);
+    json_t *string = json_string(text);
     if (string) return string;
-    char *escaped = text_escape(name, strlen(name));
+    char *escaped = text_escape(text, strlen(text));
     string = json_string(escaped);
     free(escaped);
     return string;
@@ -131,7 +131,7 @@ void print_facts_as_json(const Facts *facts)
 {
     const jet2k_info *info = facts->info;
     json_t *object = allocated(json_object());
-    put(object, "file", file_name(facts->name));
+    put(object, "file", any_text(facts->name));
     put(object, "file_size", count(info->file_size));
     put(object, "container", json_string(facts->container));
     put(object, "width", count(info->width));
@@ -158,5 +158,5 @@ void print_facts_as_json(const Facts *facts)
 void print_failure_as_json(const Job *job)
 {
     print_object(
-        allocated(json_pack("{so so}", "file", file_name(job_name(job)), "error", file_name(job->cause))));
+        allocated(json_pack("{so so}", "file", any_text(job_name(job)), "error", any_text(job->cause))));
 }

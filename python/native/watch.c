@@ -4,7 +4,6 @@
 #include <fenv.h>
 #include <pthread.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Taking the GIL from a busy thread costs 5 ms, and holds that thread up. */
 enum { NANOSECONDS_BETWEEN_LOOKS = 50000000 };

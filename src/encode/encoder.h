@@ -100,7 +100,6 @@ jet2k_status jk_open_encoder(Encoder *encoder, Engine *engine, unsigned threads,
                              jet2k_report *report);
 jet2k_status jk_finish_encoding(Encoder *encoder, jet2k_output *output, jet2k_report *report);
 jet2k_status jk_check_all_rows(const Encoder *encoder, jet2k_report *report);
-/* Whether the output's memory holds its `size`. */
 /* Adds the workers' figures to `figures`. */
 void jk_close_encoder(Encoder *encoder, Figures *figures);
 

@@ -20,7 +20,7 @@ static jet2k_status load_input(Encoder *encoder, EncodeWorker *worker, const Dra
 }
 
 /* Codes one kept block at 2^shift times the step of `factor`. */
-static jet2k_status recode_block(Encoder *encoder, EncodeWorker *worker, DraftBlock *block, float factor,
+static jet2k_status code_at_step(Encoder *encoder, EncodeWorker *worker, DraftBlock *block, float factor,
                                  int shift)
 {
     Requantisation job = {.factor = factor * power_of_two(-shift)};
@@ -59,7 +59,7 @@ static jet2k_status try_block(Encoder *encoder, EncodeWorker *worker, const Tria
     if (trial->scope.kind == TRIAL_CODING)
         return finer_levels(&encoder->draft, block) < (int)trial->scope.kept_levels
                    ? JET2K_OK
-                   : recode_block(encoder, worker, block, job.factor, 0);
+                   : code_at_step(encoder, worker, block, job.factor, 0);
     if (!slice.rows) return JET2K_OK;
     uint8_t *spare;
     TRY(load_input(encoder, worker, block, &job, &spare));
@@ -129,7 +129,7 @@ static jet2k_status coarsen(Encoder *encoder, const float *factors, Coarsening *
         const uint32_t before = block->size;
         if (!may_coarsen(*walk, before)) continue;
         TRY(check_cancel(report));
-        if (recode_block(encoder, encoder->workers, block, factors[block->band], block->shift + 1)) {
+        if (code_at_step(encoder, encoder->workers, block, factors[block->band], block->shift + 1)) {
             jk_merge_report(report, &encoder->workers->report);
             return failure_of(report);
         }

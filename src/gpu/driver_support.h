@@ -44,6 +44,9 @@ static inline bool has_failed(const Queue *queue) { return queue->failure.status
 /* Gives the queue's failure, if any, to `report`, and forgets it and the marks. */
 jet2k_status jk_end_wait(Queue *queue, jet2k_report *report);
 
+/* For a back end that marks every command: the stage of those that are not timed. */
+#define NO_STAGE FIGURE_COUNT
+
 /* The event is NULL, or what an earlier mark left in that place. Returns NULL if the queue has failed.
  * Closing a queue frees `marks`. */
 Mark *jk_add_mark(Queue *queue, Figure stage);

@@ -1,6 +1,6 @@
 /* Lists of jobs on their way to a kernel. */
-#ifndef JK_JOBS_H
-#define JK_JOBS_H
+#ifndef JK_GPU_JOBS_H
+#define JK_GPU_JOBS_H
 
 #include "gpu/workspace.h"
 

@@ -46,9 +46,9 @@ static void start_picture(DeviceEncoder *e, Cohort *cohort)
 static bool resume_picture(DevicePicture *picture)
 {
     while (jk_resume_fiber(picture->fiber)) {
-        if (!picture->errand) return true;
-        picture->errand(picture->errand_argument);
-        picture->errand = NULL;
+        if (!picture->call_outside) return true;
+        picture->call_outside(picture->outside_argument);
+        picture->call_outside = NULL;
     }
     jk_free_fiber(picture->fiber, picture->cohort->arena.memory);
     picture->fiber = NULL;

@@ -134,7 +134,7 @@ const void *jk_reply(const DevicePicture *picture, uint64_t place)
 
 void jk_call_outside(DevicePicture *picture, void (*function)(void *argument), void *argument)
 {
-    picture->errand = function, picture->errand_argument = argument;
+    picture->call_outside = function, picture->outside_argument = argument;
     jk_pause_fiber(picture->fiber);
 }
 

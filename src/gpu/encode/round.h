@@ -19,8 +19,8 @@ typedef struct DevicePicture {
     struct Fiber *fiber;
     Stopwatch *watch;
     uint32_t epoch, least_rank;
-    void (*errand)(void *argument);
-    void *errand_argument;
+    void (*call_outside)(void *argument);
+    void *outside_argument;
 } DevicePicture;
 
 /* Each of these gives a place at a multiple of 128. */

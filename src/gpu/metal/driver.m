@@ -20,8 +20,6 @@ typedef struct Download {
     Figure stage;
 } Download;
 
-#define NO_STAGE FIGURE_COUNT
-
 /* ---- Memory */
 
 static jet2k_status allocate(Device *device, uint64_t size, void **memory, jet2k_report *report)

@@ -23,8 +23,6 @@ typedef struct OpenclPinned {
     cl_mem buffer;
 } OpenclPinned;
 
-#define NO_STAGE FIGURE_COUNT
-
 /* ---- Devices */
 
 static void close_device(Device *base)
