@@ -173,14 +173,11 @@ void warn_of_bare_codestream(const Job *job, const jet2k_shape *shape, const Met
 }
 
 /* Whether a channel definition box (cdef) gives a colour to a channel other than that of its number. */
-static bool reorders_colours(const jet2k_image *image, const jet2k_box *box)
+static bool reorders_colours(const jet2k_info *info)
 {
-    uint8_t entry[6]; /* channel, type and colour; the last counts from 1 */
-    for (uint64_t at = 2; at + sizeof entry <= box->size; at += sizeof entry) {
-        if (jet2k_read_bytes(image, box->offset + at, entry, sizeof entry, NULL)) break;
-        int channel = entry[0] << 8 | entry[1], type = entry[2] << 8 | entry[3],
-            colour = entry[4] << 8 | entry[5];
-        if (type == 0 && colour && colour != UINT16_MAX && colour != channel + 1) return true;
+    for (uint32_t i = 0; i < info->channel_meaning_count; i++) {
+        const jet2k_channel_meaning *m = &info->channel_meanings[i];
+        if (m->type == 0 && m->colour && m->colour != UINT16_MAX && m->colour != m->channel + 1) return true;
     }
     return false;
 }
@@ -198,11 +195,8 @@ void warn_of_unwrapping(Job *job, jet2k_image *image)
     metadata_free(&metadata);
 
     if (info->palette_entries) warn_of_loss(job, "hold the palette");
+    if (reorders_colours(info)) warn_of_loss(job, "say in which order the colours are");
     uint32_t codestreams = 0;
-    for (const jet2k_box *box = info->boxes; box < info->boxes + info->box_count; box++) {
-        if (strcmp(box->type, "cdef") == 0 && reorders_colours(image, box))
-            warn_of_loss(job, "say in which order the colours are");
-        codestreams += strcmp(box->type, "jp2c") == 0;
-    }
+    for (uint32_t i = 0; i < info->box_count; i++) codestreams += strcmp(info->boxes[i].type, "jp2c") == 0;
     if (codestreams > 1) warn_of_loss(job, "hold the further codestreams");
 }

@@ -97,6 +97,12 @@ def test_a_channel_type_of_jph_alone(jet2k):
     assert listed(jet2k, recode(jet2k, source, "out.jph")) == listed(jet2k, source)
 
 
+@pytest.mark.parametrize(("colours", "says"), [((1, 2, 3), None), ((3, 2, 1), "in which order")])
+def test_unwrapping_warns_if_the_boxes_reorder_the_colours(jet2k, colours, says):
+    meanings = boxes.definitions(*((channel, 0, colour) for channel, colour in enumerate(colours)))
+    recode(jet2k, boxes.wrap(stream_of(3), SRGB, meanings), "out.jhc", says=says)
+
+
 def test_claims_of_a_profile_go_with_the_profile(jet2k):
     def requirements(feature):
         return pack(">3BHHBHBH", 1, 0xC0, 0x80, 2, feature, 0x80, 67, 0x40, 0)
