@@ -20,18 +20,11 @@
 enum { CHANNELS = 3, ROOM = 320 * 288 * CHANNELS * 2, ITEMS = 3, SECONDS_FOR_A_HANG = 300 };
 
 /* Enough for two threads with HT blocks, and with classic ones; and little enough for the stand-in. */
-#define LARGE    \
-    {            \
-        320, 288 \
-    }
-#define SMALL   \
-    {           \
-        128, 96 \
-    }
-#define TINY   \
-    {          \
-        24, 20 \
-    }
+/* clang-format off */
+#define LARGE {320, 288}
+#define SMALL {128, 96}
+#define TINY {24, 20}
+/* clang-format on */
 
 static uint8_t pixels[ROOM];
 
@@ -248,15 +241,9 @@ static void recode(Run *run)
 #define JP2 JET2K_FORMAT_JP2
 #define JPH JET2K_FORMAT_JPH
 #define CUDA .backend = JET2K_BACKEND_CUDA
-#define MANY_PACKETS                                           \
-    {                                                          \
-        .precinct_count = 1, .precincts = (const jet2k_size[]) \
-        {                                                      \
-            {                                                  \
-                8, 8                                           \
-            }                                                  \
-        }                                                      \
-    }
+/* clang-format off */
+#define MANY_PACKETS {.precinct_count = 1, .precincts = (const jet2k_size[]){{8, 8}}}
+/* clang-format on */
 
 static const Case cases[] = {
     {"decode HT", decode, LARGE, {JPH}, 10},

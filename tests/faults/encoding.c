@@ -74,22 +74,11 @@ static void encode_batch(Trial *trial)
     for (int i = 0; i < MOST_ITEMS; i++) trial->results[i].report = items[i].report;
 }
 
-#define HT(...)                                                            \
-    &(const Setting)                                                       \
-    {                                                                      \
-        {                                                                  \
-            JET2K_FORMAT_JPH, .has_levels = true, .levels = 2, __VA_ARGS__ \
-        }                                                                  \
-    }
-#define CLASSIC(...)                                                       \
-    &(const Setting)                                                       \
-    {                                                                      \
-        {                                                                  \
-            JET2K_FORMAT_JP2, .has_levels = true, .levels = 2, __VA_ARGS__ \
-        }                                                                  \
-    }
-#define LARGE(...) \
-    &(const Setting) { {__VA_ARGS__}, true }
+/* clang-format off */
+#define HT(...) &(const Setting){{JET2K_FORMAT_JPH, .has_levels = true, .levels = 2, __VA_ARGS__}}
+#define CLASSIC(...) &(const Setting){{JET2K_FORMAT_JP2, .has_levels = true, .levels = 2, __VA_ARGS__}}
+#define LARGE(...) &(const Setting){{__VA_ARGS__}, true}
+/* clang-format on */
 
 static const Exercise exercises[] = {
     {"ht", encode, HT(), COLD},
