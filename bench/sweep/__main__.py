@@ -54,7 +54,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--interface", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--isa", nargs="+", choices=(*INSTRUCTION_SETS, "portable"), default=INSTRUCTION_SETS)
     parser.add_argument(
-        "--seconds", type=float, default=0.01, help="for a row, which gets three turns or more"
+        "--seconds", type=float, default=0.004, help="for a row, which gets three turns or more"
     )
     parser.add_argument("--huge", action="store_true", help="add a picture of 250 megapixels")
     parser.add_argument("--alone", action="store_true", help="time no peer, as for a profile")

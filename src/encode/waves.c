@@ -17,8 +17,9 @@ static int64_t cell_height(const Encoder *encoder)
 
 static int64_t cell_rows_in_a_wave(const Encoder *encoder)
 {
-    uint64_t row = (uint64_t)(rect_width(encoder->draft.codestream.canvas) * cell_height(encoder)) *
-                   encoder->needs.channel_count;
+    /* The rings hold a wave, and have margins however narrow the picture is. */
+    int64_t width = MAX(rect_width(encoder->draft.codestream.canvas), 2 * KERNEL_OVERRUN);
+    uint64_t row = (uint64_t)(width * cell_height(encoder)) * encoder->needs.channel_count;
     return (int64_t)ceil_div(wave_samples(encoder), row);
 }
 

@@ -228,3 +228,9 @@ def test_no_larger_than_the_peers(context, natural, name):
     theirs = large.encode_ht(source.planes, "-reversible true"), openjpeg.encode(source.planes)
     for format, file in zip(BARE, theirs, strict=True):
         assert len(encode(context, source, format=format)) <= 1.005 * len(file)
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_narrow_picture_takes_memory_in_proportion(new_context, read_back, width):
+    source = generate.picture((width, 300_000), content="noise")
+    assert_same(read_back(encode(new_context(threads=2, memory_limit=32 << 20), source)), source.planes)
