@@ -61,6 +61,16 @@ static bool must_expand(const Png *file)
            png_get_valid(file->png, file->info, PNG_INFO_tRNS);
 }
 
+/* libpng clears rows of the declared size before it reads any. */
+static void check_proportion(const Reader *reader, const Png *file)
+{
+    enum { BEST_DEFLATE_RATIO = 1032 };
+    uint64_t most_rows =
+        reader->input.source.size * BEST_DEFLATE_RATIO / png_get_rowbytes(file->png, file->info);
+    if (png_get_image_height(file->png, file->info) > most_rows)
+        png_error(file->png, "it is far too short for its size");
+}
+
 /* Returns the depth of the samples that rows will have. sBIT does not describe them if they are expanded. */
 static unsigned read_header(Reader *reader, Png *file, bool *is_expanded)
 {
@@ -71,6 +81,7 @@ static unsigned read_header(Reader *reader, Png *file, bool *is_expanded)
     png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
     png_set_read_user_chunk_fn(png, NULL, on_unknown_chunk);
     png_read_info(png, file->info);
+    check_proportion(reader, file);
 
     unsigned depth = png_get_bit_depth(png, file->info);
     *is_expanded = must_expand(file);
@@ -139,6 +150,13 @@ static void decode_rows(Reader *reader, const Png *file, uint32_t first_row, uin
     reader->revised |= get_xmp(reader, file); /* text may follow the samples */
 }
 
+static bool read_header_again(Reader *reader, Png *file)
+{
+    read_header(reader, file, &(bool){false});
+    bool fits = file->passes == 1 && png_get_rowbytes(file->png, file->info) == bytes_per_row(&reader->shape);
+    return fits || job_fail(reader->job, "it has changed since it was opened");
+}
+
 static bool read_stored_rows(Reader *reader, uint32_t first_row, uint32_t row_count, void *samples)
 {
     Png *file = reader->state;
@@ -148,7 +166,7 @@ static bool read_stored_rows(Reader *reader, uint32_t first_row, uint32_t row_co
         file->is_reread = true;
     }
     if (setjmp(png_jmpbuf(file->png))) return false;
-    if (!first_row && file->is_reread) read_header(reader, file, &(bool){false});
+    if (!first_row && file->is_reread && !read_header_again(reader, file)) return false;
     file->has_begun = true;
     if (file->passes == 1) {
         decode_rows(reader, file, first_row, row_count, samples);

@@ -91,6 +91,15 @@ static bool copy_stream(Input *input, const Codec *codec)
     return true;
 }
 
+/* The program's structs and buffers fit the picture that it was told of. */
+static bool is_same_picture(const jet2k_info *a, const jet2k_info *b)
+{
+    return a->container == b->container && a->origin_x == b->origin_x && a->origin_y == b->origin_y &&
+           a->width == b->width && a->height == b->height && a->levels == b->levels &&
+           a->component_count == b->component_count &&
+           !memcmp(a->components, b->components, a->component_count * sizeof *a->components);
+}
+
 /* A stream that ends before its length is a file cut short, so it is opened again at its true size. */
 static jet2k_status open_image(Input *input, jet2k_context *context, jet2k_report *report)
 {
@@ -101,6 +110,11 @@ static jet2k_status open_image(Input *input, jet2k_context *context, jet2k_repor
                                 .user = input};
     } while (jet2k_open(context, &source, &opened, report) && input->size < source.size);
     if (!opened) return report->status;
+    if (input->image && !is_same_picture(jet2k_get_info(input->image), jet2k_get_info(opened))) {
+        jet2k_close(opened);
+        *report = (jet2k_report){JET2K_ERROR_IO, 0, "the file has changed since its header was read"};
+        return report->status;
+    }
     jet2k_close(input->image);
     input->image = opened;
     return JET2K_OK;

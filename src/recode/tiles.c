@@ -5,7 +5,7 @@
 
 /* Unlike decoding, this keeps records of every tile to the end, and visits each block in each layer. So it
  * counts them before they are made, and twice over. */
-static jet2k_status count_bookkeeping(Recoding *recoding, const Tile *tile, jet2k_report *report)
+static uint64_t bookkeeping_of(const Recoding *recoding, const Tile *tile)
 {
     enum { WEIGHT = 2, FOR_A_RESOLUTION = 640, FOR_A_PRECINCT = 32, FOR_A_BLOCK = 64 };
     const uint64_t layers = MIN(tile->parameters.layers, recoding->request.layers);
@@ -15,20 +15,19 @@ static jet2k_status count_bookkeeping(Recoding *recoding, const Tile *tile, jet2
         for (int b = 0; b < band_count(r); b++)
             blocks += MIN(rect_area(rect_cells(band_rect(r, b), r->block_log2_width, r->block_log2_height)),
                           UINT32_MAX);
-    const uint64_t bytes =
-        WEIGHT *
-        (ordering_bookkeeping(&tile->parameters) + tile->resolution_count * FOR_A_RESOLUTION +
-         tile->precinct_count * (FOR_A_PRECINCT + made_layers * (sizeof(PacketSpan) + sizeof(Packet))) +
-         MIN(blocks, UINT32_MAX) * (FOR_A_BLOCK + made_layers));
-    return jk_check_bookkeeping(tile->codestream, atomic_fetch_add(&recoding->bookkeeping, bytes) + bytes,
-                                report);
+    return WEIGHT *
+           (ordering_bookkeeping(&tile->parameters) + tile->resolution_count * FOR_A_RESOLUTION +
+            tile->precinct_count * (FOR_A_PRECINCT + made_layers * (sizeof(PacketSpan) + sizeof(Packet))) +
+            MIN(blocks, UINT32_MAX) * (FOR_A_BLOCK + made_layers));
 }
 
 static jet2k_status lay_out_result(TilePair *pair, uint32_t index, jet2k_report *report)
 {
     DraftTile *result = pair->result;
     TRY(jk_count_packets(pair->source, &pair->recoding->packets, report));
-    TRY(count_bookkeeping(pair->recoding, pair->source, report));
+    const uint64_t bytes = bookkeeping_of(pair->recoding, pair->source);
+    TRY(jk_check_bookkeeping(pair->source->codestream,
+                             atomic_fetch_add(&pair->recoding->bookkeeping, bytes) + bytes, report));
     TRY(jk_new_tile(&result->tile, &pair->recoding->draft.codestream, index, report));
     TRY(jk_rewrite_tile_header(pair->recoding, pair->source, result->tile, report));
     TRY(jk_lay_out_tile(result->tile, report));
@@ -72,14 +71,14 @@ static jet2k_status read_source(TilePair *pair, Reader *reader, jet2k_report *re
     for (bool trust_lengths = true;; trust_lengths = false) {
         TRY(jk_new_tile(&pair->source, &file->codestream, source_tile_index(recoding, index), report));
         TRY(jk_read_tile_headers(pair->source, &file->scanned, trust_lengths, reader, report));
-        if (trust_lengths) TRY(lay_out_result(pair, index, report));
+        TRY(lay_out_result(pair, index, report));
         TRY(read_packets(pair, reader, report));
         if (!pair->source->lengths_misled) return jk_check_leftover(pair->source, reader, report);
-        jk_close_tile(pair->source);
-        pair->source = NULL;
-        const Tile *result = pair->result->tile;
-        memset(pair->result->packets, 0,
-               result->precinct_count * result->parameters.layers * sizeof(PacketSpan));
+        /* The result is laid out again too, since the source may have changed by the next reading. */
+        recoding->packets -= declared_packets(pair->source);
+        recoding->bookkeeping -= bookkeeping_of(recoding, pair->source);
+        jk_close_tile(pair->source), jk_close_tile(pair->result->tile);
+        pair->source = NULL, *pair->result = (DraftTile){0};
     }
 }
 

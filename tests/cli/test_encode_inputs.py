@@ -1,12 +1,15 @@
 """Every kind of picture file that `encode` reads."""
 
 import io
+import os
 import zlib
+from functools import partial
 from struct import pack
 
 import numpy as np
 import pytest
 import tifffile
+from library.capped import apply_caps
 from PIL import Image
 
 from .encoding import assert_exact, decoded, depths, facts, noise, png_of, pnm_of, scene, tiff_of
@@ -280,6 +283,41 @@ def test_bad_input_is_named_and_harms_nothing(jet2k, contents, arguments, messag
     old = jet2k.put("out.jph", b"old")
     jet2k.encode(contents, "out.jph", *arguments.split(), code=1, says=message)
     assert (jet2k.files(), old.read_bytes()) == (["in", "out.jph"], b"old")
+
+
+def with_png_size(file, width, height):
+    header = b"IHDR" + pack(">II", width, height) + file[24:29]
+    return file[:12] + header + pack(">I", zlib.crc32(header)) + file[33:]
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(("size", "interlace"), [((2**31 - 1, 1), False), ((30_000, 30_000), True)])
+def test_a_png_that_is_far_too_short_for_its_size_takes_no_memory(jet2k, size, interlace):
+    file = with_png_size(png_of(noise(4, 16), bitdepth=16, interlace=interlace), *size)
+    caps = partial(apply_caps, megabytes=400, seconds=2)
+    jet2k.encode(file, "out.jph", "--threads=1", code=1, says="too short for its size", preexec_fn=caps)
+
+
+def test_a_png_that_is_compressed_as_far_as_can_be(jet2k):
+    file = io.BytesIO()
+    Image.new("L", (8000, 1000)).save(file, "PNG", compress_level=9)
+    assert len(file.getvalue()) < 8000
+    assert facts(jet2k, jet2k.encode(file.getvalue(), "out.jph"))["width"] == 8000
+
+
+def test_a_png_that_grows_wider_before_it_is_read_again(jet2k):
+    """The warning says that the header has been read, and the output waits for its reader."""
+    chunks = (b"gAMA", pack(">I", 100_000)), (b"paDd", bytes(100_000))
+    old = png_of(np.zeros((64, 64, 1), np.uint8), before=chunks)
+    source = jet2k.put("in", old)
+    os.mkfifo(jet2k.folder / "out.jph")
+    with jet2k.start("encode", "in", "out.jph", "--verify") as process:
+        assert b"gamma" in process.stderr.readline()
+        with source.open("r+b") as file:
+            file.write(with_png_size(old, 4159, 64))
+        assert (jet2k.folder / "out.jph").read_bytes() == b""
+        assert b"has changed since it was opened" in process.stderr.read()
+    assert process.returncode == 1
 
 
 # ---- Metadata

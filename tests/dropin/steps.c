@@ -151,6 +151,7 @@ static bool take_step(const char *name, const OPJ_UINT32 *n, uint32_t count)
     if (IS("strict")) return opj_decoder_set_strict_mode(codec, (int)n[0]);
     if (IS("threads")) return opj_codec_set_threads(codec, (int)n[0]);
     if (IS("length")) return opj_stream_set_user_data_length(stream, n[0]), true;
+    if (IS("rewrite")) return freopen("rewritten", "rb", input);
     if (IS("seekable"))
         return opj_stream_set_seek_function(stream, seek), opj_stream_set_skip_function(stream, skip), true;
     if (IS("header")) return opj_read_header(stream, codec, &image) && show_image(false);

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from library import openjpeg
 from library.generate import picture
+from library.shapes import blank
 from library.writer import Channel, Coding, Stream, Style, boxes
 
 RGB = picture((150, 110), 3)
@@ -155,3 +156,11 @@ def test_refusals(take_steps, real, ours, tiled, steps, cause):
     expected, actual = (take_steps(library, tiled, steps, succeeds=False) for library in (real, ours))
     assert actual.stdout == expected.stdout
     assert cause in actual.stderr
+
+
+@pytest.mark.parametrize("steps", ["decode", "tiles"])
+def test_a_file_that_a_shorter_one_with_more_components_replaces(take_steps, ours, steps):
+    (ours.folder / "rewritten").write_bytes(blank((150, 110), components=9))
+    old = openjpeg.encode(RGB.planes)
+    result = take_steps(ours, old, f"seekable strict=0 header rewrite {steps}", succeeds=False)
+    assert "the file has changed" in result.stderr

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from . import jpeg
-from .api import Batch, Buffer, Layout, Sample, Status, View
+from .api import CANARY, Batch, Buffer, Layout, Sample, Status, View
+from .checks import refused
 from .drivers import CU_STREAM_NON_BLOCKING, Driver, address, ffi
 from .gpu import Backend
 from .jpeg import APP0, DHT, DQT, EOI, SOI, cjpeg, edited
@@ -138,6 +139,19 @@ def test_tiles_with_different_tables_share_a_batch(cuda, standin, reasons, tmp_p
         standin["nvjpeg_batches"] = 0
         assert reasons(cuda, [(source, {}) for source in sources]) == [HARDWARE] * 5
     assert standin["nvjpeg_batches"] == 1
+
+
+def test_nvjpeg_gets_no_other_frame_than_the_one_that_was_opened(cuda, printed_rows):
+    small, taller = cjpeg(), cjpeg("", 83, 62)
+    changing = jpeg.Callback(small.ljust(2 * len(small), b"\0"))
+    cases = (changing, Status.ERROR_IO, "changed"), ((small, taller), Status.ERROR_DAMAGED, "hold a picture")
+    for source, status, cause in cases:
+        with cuda.open(source) as image, cuda.buffer(image.shape().size) as buffer:
+            changing.data = taller.ljust(changing.size, b"\0")
+            with refused(status, cause):
+                image.decode_into(buffer.fields)
+            assert (buffer.bytes == CANARY).all()
+        assert [row["reason"] for _, row in printed_rows()] == ["irregular_file"]
 
 
 def test_damaged_files_get_the_cpu_s_statuses_and_samples(cuda, reasons):

@@ -122,6 +122,25 @@ static jet2k_status gather_bytes(Job *job, jet2k_report *report)
     return JET2K_OK;
 }
 
+/* nvJPEG writes as much as the copy declares. The source may have changed since it was opened, and the tables
+ * may hold a frame of their own. */
+static jet2k_status confirm_frame(const Job *job, bool *same, jet2k_report *report)
+{
+    const File *file = job->request->file;
+    const uint32_t count = file->codestream.parameters.component_count;
+    const Source source = {job->data, job->size, .descriptor = -1};
+    Reader reader = open_reader(&source, file->memory);
+    JpegHeader header = {0};
+    Boxes boxes;
+    Codestream found;
+    const jet2k_status status = jk_read_jpeg_header(&header, &boxes, &found, &reader, report);
+    *same = !status && header.scan_start == file->jpeg->scan_start + added_size(job->request) &&
+            !header.several_scans && found.parameters.component_count == count &&
+            !memcmp(found.components, file->codestream.components, count * sizeof *found.components);
+    jk_codestream_free(&found), jk_boxes_free(&boxes);
+    return status == JET2K_ERROR_MEMORY || status == JET2K_ERROR_LIMIT ? status : JET2K_OK;
+}
+
 /* All that can be seen without decoding: enough bytes, each restart marker in its turn, and then the end. */
 static bool scan_looks_whole(Job *job)
 {
@@ -153,9 +172,10 @@ void jk_prepare_nvjpeg_job(Job *job)
     const JpegHeader *header = job->request->file->jpeg;
     jet2k_report report = {0};
     if ((job->verdict->reason = choose_kind(&job->kind, job->request))) return;
-    if (gather_bytes(job, &report))
+    bool same_frame = true;
+    if (gather_bytes(job, &report) || (job->copy && confirm_frame(job, &same_frame, &report)))
         jk_tell_request(job->request, &report);
-    else if ((!header->tables_size || has_plain_tables(header)) && scan_looks_whole(job))
+    else if (same_frame && (!header->tables_size || has_plain_tables(header)) && scan_looks_whole(job))
         return;
     else
         job->verdict->reason = "irregular_file";

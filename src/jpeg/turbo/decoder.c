@@ -39,7 +39,9 @@ static void confirm_frame(JpegDecoder *decoder)
     const Codestream *codestream = &file->codestream;
     bool same = jpeg->image_width == codestream->canvas.x1 && jpeg->image_height == codestream->canvas.y1 &&
                 jpeg->num_components == (int)codestream->parameters.component_count &&
-                jpeg->data_precision == codestream->components->bits;
+                jpeg->data_precision == codestream->components->bits &&
+                !jpeg->arith_code == !file->jpeg->arithmetic &&
+                !jpeg_has_multiple_scans(&decoder->jpeg) == !file->jpeg->several_scans;
     for (int c = 0; same && c < jpeg->num_components; c++)
         same =
             jpeg->comp_info[c].h_samp_factor * codestream->components[c].step_x == jpeg->max_h_samp_factor &&
