@@ -53,7 +53,7 @@ static bool compare_plane(Comparison *comparison, uint32_t plane, const jet2k_ro
 static int compare_rows(void *user, const jet2k_rows *planes, uint32_t plane_count)
 {
     for (uint32_t i = 0; i < plane_count; i++)
-        if (planes[i].row_count && !compare_plane(user, i, &planes[i])) return 1;
+        if (has_samples(&planes[i]) && !compare_plane(user, i, &planes[i])) return 1;
     return 0;
 }
 

@@ -24,7 +24,8 @@ static int pass_rows(void *user, const jet2k_rows *planes, uint32_t plane_count)
 {
     const Decoder *decoder = user;
     for (uint32_t i = 0; i < plane_count; i++)
-        if (planes[i].row_count && !decoder->consume(decoder->user, i, planes[i].data, planes[i].row_count))
+        if (has_samples(&planes[i]) &&
+            !decoder->consume(decoder->user, i, planes[i].data, planes[i].row_count))
             return 1;
     return 0;
 }

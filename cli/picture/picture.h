@@ -75,6 +75,9 @@ static inline bool has_only_bytes(const Picture *picture)
     return all_channels_have(picture, 8) && !picture->shape.is_signed;
 }
 
+/* A subsampled plane may have no rows, or rows of no columns. */
+static inline bool has_samples(const jet2k_rows *rows) { return rows->row_count && rows->row_pitch; }
+
 /* Of an interleaved row. */
 static inline size_t samples_per_row(const jet2k_shape *shape)
 {

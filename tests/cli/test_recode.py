@@ -129,6 +129,13 @@ def test_verifying_planes_of_different_sizes_and_depths(jet2k, reduce):
     jet2k("recode", "-", "out.j2k", "--verify", "--reduce", reduce, feed=source, says="verified: exact")
 
 
+def test_verifying_a_plane_that_has_rows_but_no_columns(jet2k):
+    source = bytes(stream_of([Channel(), Channel(step=(4, 1))], (2, 9), origin=(1, 0)))
+    jet2k("recode", "-", "out.j2k", "--verify", feed=source, says="verified: exact")
+    jet2k("decode", "out.j2k", "out.pgx")
+    assert (jet2k.folder / "out_1.pgx").read_bytes() == b"PG ML +8 0 9\n"
+
+
 def test_a_damaged_source_gives_a_sound_file_of_what_is_left(jet2k, layered):
     jet2k.put("in", layered[: len(layered) * 2 // 3])
     jet2k("recode", "in", "out.jph", "--verify", code=3, says="partial picture")
