@@ -79,6 +79,7 @@ static jet2k_status read_part_headers(Tile *tile, const TileParts *parts, Reader
         if (status == JET2K_ERROR_DAMAGED) {
             jk_describe(&tile->findings, JET2K_PARTIAL, "tile %u: %s", tile->index, trouble.message);
             tile->parameters = before;
+            if (before.last_own_volume) before.last_own_volume->next = NULL;
             break;
         }
         jk_merge_report(report, &trouble);

@@ -42,6 +42,7 @@ typedef struct Carrying {
     const File *file;
     jet2k_picture *picture;
     bool has_all_comments;
+    const jet2k_box *firsts[COUNT_OF(carried)]; /* or NULL */
 } Carrying;
 
 /* It may also have a thumbnail, or give the shape of pixels without their size. */
@@ -59,22 +60,23 @@ static bool is_carried(const void *user, const jet2k_box *listed, Segment conten
     if (!listed) return carrying->has_all_comments;
     for (size_t kind = 0; kind < COUNT_OF(carried); kind++)
         if (is_type(listed, carried[kind].segment))
-            return carried[kind].continues ||
-                   listed == jk_find_jpeg_segment(&carrying->file->boxes, listed->type);
+            return carried[kind].continues || listed == carrying->firsts[kind];
     if (is_type(listed, "JFIF")) return is_plain_jfif(contents);
     return is_type(listed, "Adob") || (is_type(listed, "ICC ") && carrying->picture->icc_profile);
 }
 
-static jet2k_status carry_metadata(const Carrying *carrying, const jet2k_encode_options *options,
-                                   Arena *arena, jet2k_report *report)
+static jet2k_status carry_metadata(Carrying *carrying, const jet2k_encode_options *options, Arena *arena,
+                                   jet2k_report *report)
 {
     jet2k_picture *picture = carrying->picture;
     jet2k_metadata *boxes, remnants = {0};
     ARENA_NEW(boxes, arena, COUNT_OF(carried) + 1, report);
     picture->metadata = boxes;
-    for (size_t kind = 0; kind < COUNT_OF(carried); kind++)
-        if (jk_find_jpeg_segment(&carrying->file->boxes, carried[kind].segment))
+    for (size_t kind = 0; kind < COUNT_OF(carried); kind++) {
+        carrying->firsts[kind] = jk_find_jpeg_segment(&carrying->file->boxes, carried[kind].segment);
+        if (carrying->firsts[kind])
             TRY(carry_segments(&boxes[picture->metadata_count++], kind, carrying->file, arena, report));
+    }
     TRY(jk_gather_jpeg_remnants(&remnants, carrying->file, is_carried, carrying, arena, report));
     if (!remnants.size) return JET2K_OK;
     /* A video after the picture could take all the bytes that were meant for it. */

@@ -7,11 +7,13 @@ from struct import pack
 import numpy as np
 import pytest
 
+from . import jpeg
 from .api import Status, View, call, ffi
 from .capped import run_capped
 from .checks import assert_exact, refused
 from .operations import OPERATIONS, status_of
-from .pathologies import PATHOLOGIES
+from .pathologies import PATHOLOGIES, progressions
+from .recoding import recode
 from .shapes import blank, coding, header, tile_part
 from .writer import segment
 from .writer.stream import EOC, POC, QCD
@@ -75,6 +77,21 @@ def test_thousands_of_progressions_over_thousands_of_components(context):
     data = header(1, components=16384, levels=5) + changes + tile_part(b"\0") + EOC
     with refused(Status.ERROR_LIMIT, "progressions"):
         context.decode(data, view=View.COMPONENTS, components=[0])
+
+
+def test_progressions_in_a_damaged_header_count_for_nothing(context):
+    changes = progressions(7000, 16384)
+    parts = tile_part(b"", markers=segment(POC, changes[4:13]), count=2)
+    parts += tile_part(b"", markers=changes * 4 + b"\0\0", index=1, count=2)
+    with context.open(header(1, components=16384, levels=5) + parts + EOC) as image, within_seconds(1):
+        assert image.inspect()[0].status == Status.PARTIAL
+
+
+def test_a_jpeg_whose_exif_segments_follow_thousands_of_others(context):
+    segments = [jpeg.segment(0xE5, b"")] * 32_000 + [jpeg.segment(0xE1, b"Exif\0\0")] * 32_000
+    data = jpeg.edited(jpeg.cjpeg(), segments)
+    with within_seconds(1):
+        assert recode(context, data).count(b"Exif\0\0") == 32_000 - 1
 
 
 def test_remembered_tiles_leave_room_under_the_memory_limit(new_context):
