@@ -122,7 +122,7 @@ static jet2k_status gather_bytes(Job *job, jet2k_report *report)
     return JET2K_OK;
 }
 
-/* nvJPEG writes as much as the copy declares. The source may have changed since it was opened, and the tables
+/* nvJPEG writes as much as its bytes declare. The source may have changed since it was opened, and the tables
  * may hold a frame of their own. */
 static jet2k_status confirm_frame(const Job *job, bool *same, jet2k_report *report)
 {
@@ -172,8 +172,8 @@ void jk_prepare_nvjpeg_job(Job *job)
     const JpegHeader *header = job->request->file->jpeg;
     jet2k_report report = {0};
     if ((job->verdict->reason = choose_kind(&job->kind, job->request))) return;
-    bool same_frame = true;
-    if (gather_bytes(job, &report) || (job->copy && confirm_frame(job, &same_frame, &report)))
+    bool same_frame = false;
+    if (gather_bytes(job, &report) || confirm_frame(job, &same_frame, &report))
         jk_tell_request(job->request, &report);
     else if (same_frame && (!header->tables_size || has_plain_tables(header)) && scan_looks_whole(job))
         return;
