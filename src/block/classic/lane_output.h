@@ -53,7 +53,7 @@ INLINE void assemble_column(const LaneGrid *grid, ptrdiff_t i, int arrays, Vec u
                             Vec (*rows)[PIECE], int first)
 {
     Vec signs = grid->signs[i];
-    unrolled_for (int byte = 0; byte < size; byte++) {
+    unrolled_for (int byte = 0; byte < MIN(size, 8); byte++) { /* Clang unrolls only bounded loops */
         Vec v[4] = {0};
         int lowest = ARRAYS_PER_BYTE * byte;
         if (lowest < arrays) {
