@@ -25,7 +25,7 @@ function(add_fuzzer name)
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
 
-foreach(name inspect decode window batch encode recode)
+foreach(name inspect decode window batch encode recode changing)
   add_fuzzer(${name})
 endforeach()
 if(TARGET standin)

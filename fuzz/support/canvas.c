@@ -192,7 +192,6 @@ void choose_request(Request *request, const jet2k_info *info)
     options->strict = rarely();
     options->ignore_other_tiles = rarely();
     options->keep_transformed = rarely() && options->view == JET2K_VIEW_COMPONENTS;
-    bool large = (uint64_t)info->width * info->height > MOST_SAMPLES / info->component_count;
-    if (large ? !rarely() : rarely())
+    if (is_small(info, MOST_SAMPLES) == rarely())
         options->region = choose_region((jet2k_region){0, 0, info->width, info->height});
 }

@@ -38,6 +38,11 @@ void expect_same_samples(const Canvas *a, const Canvas *b);
 /* Two routes to one request: they must agree on whether the file is sound, and if so on every sample. */
 void expect_same_result(const Canvas *a, const Canvas *b);
 
+static inline bool is_small(const jet2k_info *info, uint32_t most_samples)
+{
+    return (uint64_t)info->width * info->height <= most_samples / info->component_count;
+}
+
 /* It points into itself, so it must not move. */
 typedef struct Request {
     jet2k_decode_options options;

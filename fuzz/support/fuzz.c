@@ -48,7 +48,8 @@ jet2k_status checked(jet2k_status status, const jet2k_report *report)
     EXPECT(length < sizeof report->message && !length == !status, "status %d has a wrong message", status);
     for (size_t i = 0; i < length; i++)
         EXPECT(report->message[i] >= ' ' && report->message[i] <= '~', "the message is not printable");
-    EXPECT(status != JET2K_ERROR_MEMORY && status != JET2K_ERROR_IO && status != JET2K_ERROR_DEVICE,
+    EXPECT(status != JET2K_ERROR_MEMORY && status != JET2K_ERROR_DEVICE &&
+               (status != JET2K_ERROR_IO || strstr(report->message, "changed")),
            "nothing but the input is at fault, yet: %s", report->message);
     return status;
 }

@@ -13,7 +13,7 @@ static void compare_decoding(jet2k_context *context, File *file)
     choose_request(&request, info);
     Canvas on_cpu, on_gpu = {0};
     decode(&on_cpu, image, &request.options);
-    if (on_cpu.planes && (uint64_t)info->width * info->height <= MOST_GPU_SAMPLES / info->component_count) {
+    if (on_cpu.planes && is_small(info, MOST_GPU_SAMPLES)) {
         request.options.backend = JET2K_BACKEND_CUDA;
         if (decode(&on_gpu, image, &request.options) != JET2K_ERROR_UNSUPPORTED)
             expect_same_result(&on_cpu, &on_gpu);

@@ -45,8 +45,7 @@ void fuzz(const uint8_t *data, size_t size)
     jet2k_context *context = choose_context();
     jet2k_image *image = open_image(context, &file);
     const jet2k_info *info = image ? jet2k_get_info(image) : NULL;
-    if (info && (uint64_t)info->width * info->height <= 8 * MOST_SAMPLES / info->component_count)
-        recode(context, image);
+    if (info && is_small(info, 8 * MOST_SAMPLES)) recode(context, image);
     jet2k_close(image);
     jet2k_context_destroy(context);
 }

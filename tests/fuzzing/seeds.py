@@ -111,7 +111,10 @@ def seeds(context):
     files = [data for data in every_file if len(data) <= LARGEST_FILE]
     small = [data for data in files if len(data) <= LARGEST_FILE // 3]
     return {
-        **{name: with_choices(files) for name in ("inspect", "decode", "window", "recode", "dropin")},
+        **{
+            name: with_choices(files)
+            for name in ("inspect", "decode", "window", "recode", "changing", "dropin")
+        },
         "batch": with_choices(b"NEXT".join(rng.sample(small, rng.randint(2, 3))) for _ in range(50)),
         "encode": with_choices(rng.randbytes(rng.randrange(200)) for _ in range(60)),
         "gpu": with_choices(small[::2]),
