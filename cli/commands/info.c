@@ -11,12 +11,8 @@ static const char *const coders[] = {"classic", "HT", "mixed", "Huffman", "arith
 static const char *const colours[] = {"unknown", "gray", "RGB", "YCbCr", "CMYK", "Lab"};
 static const char *const progressions[] = {"LRCP", "RLCP", "RPCL", "PCRL", "CPRL"};
 /* By their bits in the COD marker. */
-static const char *const block_styles[] = {"bypass",
-                                           "reset",
-                                           "terminate-all",
-                                           "vertically-causal",
-                                           "predictable-termination",
-                                           "segmentation-symbols"};
+static const char *const block_styles[] = {"bypass", "reset",       "terminate-all",
+                                           "causal", "predictable", "segmentation-symbols"};
 
 static void add_if(Names *names, bool condition, const char *name)
 {

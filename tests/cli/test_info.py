@@ -37,7 +37,7 @@ def test_info_for_a_person(jet2k):
         "  Wavelet     5/3, 3 levels",
         "  Tiles       2 of 32x64 (2 across, 1 down)",
         "  Layers      2, in RPCL order; markers SOP, TLM, PLT",
-        "  Blocks      32x16, vertically-causal",
+        "  Blocks      32x16, causal",
         "  Rsiz        0x4000",
         "  Boxes       jP ftyp jp2h(ihdr colr res(resc)) jp2c",
         "  Comment     Café",
