@@ -95,7 +95,7 @@ typedef struct jet2k_context_options {
      * quota allow. They start when a call first has work for them. */
     uint32_t threads;
     bool profile; /* collect figures for jet2k_take_profile */
-    /* "avx512", "avx2" or "portable". NULL: $JET2K_ISA, or else the best that the CPU has. */
+    /* "avx512", "avx2", "neon" or "portable". NULL: $JET2K_ISA, or else the best that the CPU has. */
     const char *instruction_set;
     /* What goes past a limit is refused with JET2K_ERROR_LIMIT. 0: as $JET2K_LIMITS says, or else the
      * default. */
@@ -119,8 +119,10 @@ JET2K_API const char *jet2k_context_instruction_set(const jet2k_context *context
 JET2K_API jet2k_status jet2k_context_set_limits(jet2k_context *context, const char *limits,
                                                 jet2k_report *report);
 
-/* A long call asks `requested` every few milliseconds of work, on the calling thread only. If it returns
- * non-zero, the call soon ends with JET2K_ERROR_CANCELLED, and its context and images remain usable. */
+/* A long call asks `requested` at its start and then every few milliseconds, on the calling thread only. If
+ * it returns non-zero, the call soon ends, and all that is unfinished reports JET2K_ERROR_CANCELLED; the
+ * context and its images remain usable. It must not use an image that the call is reading, and may run with
+ * tiny floats flushed to zero. */
 typedef struct jet2k_cancel {
     int (*requested)(void *user); /* NULL: never */
     void *user;
@@ -171,7 +173,7 @@ JET2K_API jet2k_status jet2k_buffer_write(jet2k_buffer *buffer, size_t offset, c
 /* ---- Opening ---------------------------------------------------------------------------------------- */
 
 /* Fills all of `buffer` from `offset` and returns 0, or returns non-zero on failure. It is never asked for
- * bytes past the source's size, and may be called from several threads at once. */
+ * bytes past the source's size, and may be called from several threads at once. It must not use its image. */
 typedef int (*jet2k_read_callback)(void *user, uint64_t offset, void *buffer, size_t size);
 
 /* Set `data` and `size`; or `path`; or `read`, `user` and `size`. Memory and callbacks must stay valid
@@ -432,7 +434,7 @@ typedef struct jet2k_shape {
     uint32_t channel_count;
     uint32_t bits;          /* of the deepest channel */
     bool is_signed;         /* some channel is */
-    bool subsampled;        /* channels differ in size, so the layout is always planar */
+    bool subsampled;        /* channels differ in subsampling, so the layout is always planar */
     bool has_alpha;         /* the channel after the colour channels is opacity */
     bool premultiplied;     /* and they are multiplied by it */
     bool icc_applies;       /* the file's ICC profile describes the colour channels */

@@ -14,8 +14,6 @@ struct ClassicKernels {
     const ClassicDecoder *scalar, *lanes; /* there may be no lanes */
     int group_blocks;                     /* the most that either takes at once */
     float step_cost;                      /* of the lanes, relative to AVX-512 */
-    float
-        plane_cost; /* of one bit-plane of one sample position, when some lane has work at each; see cost.h */
 };
 
 #endif
