@@ -61,7 +61,7 @@ WRAPPER(int, main, int argc, char **argv)
         *struck = true; /* unless it lives to say otherwise */
         int status = 0;
         if (fork() == 0) {
-
+            signal(SIGINT, SIG_DFL); /* a shell starts a background job with it ignored */
             redirect(STDOUT_FILENO, "../stdout");
             redirect(STDERR_FILENO, "../stderr");
             atexit(tell_parent);
