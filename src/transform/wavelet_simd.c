@@ -5,9 +5,9 @@
 enum { PATCH_ROWS = 8, PATCH_BYTES = 2048 };
 
 /* With a fixed count, Clang unrolls it before inlining, and only then keeps what it indexes in registers. */
-#define EACH_STEP(t, first, type)                         \
-    unrolled_for (int t = 0; t < MOST_LIFTING_STEPS; t++) \
-        if (t >= (first) && t < lifting_steps(type))
+#define EACH_STEP(t, first, type)                             \
+    unrolled_for (int t = 0; (t) < MOST_LIFTING_STEPS; (t)++) \
+        if ((t) >= (first) && (t) < lifting_steps(type))
 
 INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b)
 {
