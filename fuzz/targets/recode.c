@@ -31,7 +31,7 @@ static void recode(jet2k_context *context, jet2k_image *image)
     options.drop_packet_markers = rarely();
     options.ycbcr = rarely();
     options.layers = rarely() ? choose(4) : 0;
-    options.reduce = rarely() ? choose(4) : 0;
+    options.reduce = maybe() ? choose(3) : 0;
     Encoded recoded = {0};
     if (checked(jet2k_recode(image, &options, &recoded.output, &recoded.report), &recoded.report) <=
         JET2K_PARTIAL)

@@ -20,6 +20,7 @@ from library.writer import Channel, Stream, boxes
 
 CHOICE_BYTES = 128
 LARGEST_FILE = 6000
+RESOLUTION = boxes.resolution(b"resc", (3, 1, 2), (7, 2, 1))
 
 
 def encoded_files(context):
@@ -59,12 +60,17 @@ def boxed_files():
     yield wrapped(3, boxes.colour(boxes.LAB))
     yield wrapped(3, boxes.icc_profile(WIDE_RGB))
     yield wrapped(4, srgb, boxes.definitions((3, 0, 1), (1, 0, 2), (2, 0, 3), (0, 2, 0)))
-    yield wrapped(
-        1, boxes.colour(boxes.GRAY), boxes.box(b"res ", boxes.resolution(b"resc", (3, 1, 2), (7, 2, 1)))
-    )
+    yield wrapped(1, boxes.colour(boxes.GRAY), boxes.box(b"res ", RESOLUTION))
     palette = boxes.palette([(1, 2, 3)] * 4, [Channel(5), Channel(), Channel(17)])
     yield wrapped([Channel(2), Channel()], srgb, palette, boxes.mapping((0, 0), (0, 1), (0, 2), (1, None)))
     yield wrapped(3, srgb) + in_gml_box(GML.format("11 9", "1000.5,2e3", "10 1", "-2 -20"))
+    grouped = boxes.box(b"jplh", boxes.box(b"cgrp", srgb), boxes.box(b"res ", RESOLUTION))
+    yield (
+        wrapped(3, srgb)
+        + boxes.box(b"rreq", bytes(9))
+        + grouped
+        + boxes.box(b"uinf", boxes.box(b"url ", b"x"))
+    )
     for layout in {}, {"byteorder": ">", "bigtiff": True}:
         tags = {33550: (1, 2, 0), 33922: (0, 0, 0, 5, 7, 0), 34264: tuple(range(16)), 50844: tuple(range(92))}
         yield wrapped(3, srgb) + georeferenced(tags, 2, **layout)[0]
@@ -111,10 +117,9 @@ def seeds(context):
     files = [data for data in every_file if len(data) <= LARGEST_FILE]
     small = [data for data in files if len(data) <= LARGEST_FILE // 3]
     return {
-        **{
-            name: with_choices(files)
-            for name in ("inspect", "decode", "window", "recode", "changing", "dropin")
-        },
+        **{name: with_choices(files) for name in ("inspect", "decode", "window", "changing", "dropin")},
+        # Most choices pass by the code that rewrites boxes.
+        "recode": with_choices([*files, *[*boxed_files()] * 12]),
         "batch": with_choices(b"NEXT".join(rng.sample(small, rng.randint(2, 3))) for _ in range(50)),
         "encode": with_choices(rng.randbytes(rng.randrange(200)) for _ in range(60)),
         "gpu": with_choices(small[::2]),
