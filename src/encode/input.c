@@ -94,7 +94,7 @@ static jet2k_status copy_rows(Encoder *encoder, const Raster *given, int64_t end
     for (uint32_t c = 0; c < plane_count(encoder); c++) {
         Rect rows = component_rect(&encoder->draft.codestream, c, (Rect){0, input->end_row, 0, end_row});
         const Raster *ring = &input->rasters[c];
-        for (int64_t y = rows.y0; y < rows.y1; y++) {
+        for (int64_t y = rows.y0; y < rows.y1 && !rect_is_empty(ring->rect); y++) {
             const uint8_t *row =
                 memcpy(input_at(input, c, ring->rect.x0, y), raster_at(&given[c], 0, 0, y), ring->pitch);
             if (encoder->source_rows)

@@ -26,7 +26,7 @@ static int compare_rows(void *user, const jet2k_rows *planes, uint32_t count)
     const Input *input = &comparison->encoder->input;
 
     for (uint32_t c = 0; c < count; c++)
-        for (uint32_t y = 0; y < planes[c].row_count; y++) {
+        for (uint32_t y = 0; y < planes[c].row_count && !rect_is_empty(input->rasters[c].rect); y++) {
             const uint8_t *source =
                 jk_source_row(comparison->encoder, c, planes[c].first_row + y, comparison->report);
             if (!source) return 1;

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from . import generate
-from .api import Status
+from .api import Status, View
 from .checks import assert_same, psnr, refused
-from .encoding import Format, Job, encode
+from .encoding import BARE, Format, Job, encode
 from .generate_options import random_cuts, random_surface
 from .writer import Channel
 
@@ -44,3 +44,14 @@ def test_a_psnr_at_an_origin_holds_for_pushed_rows(context, read_back):
 def test_the_first_tile_holds_the_origin(context, options):
     with refused(Status.ERROR_ARGUMENT, "first tile"):
         encode(context, generate.picture(origin=(20, 3)), **options)
+
+
+@pytest.mark.parametrize("format", BARE)
+@pytest.mark.parametrize("loss", [{}, {"psnr": 40}], ids=["lossless", "psnr"])
+def test_a_plane_with_rows_but_no_columns(context, format, loss):
+    source = generate.picture((1, 40), [Channel(), Channel(step=(2, 1))], origin=(1, 0))
+    job = Job(source, format=format, **loss)
+    data = job.encode(context)
+    assert job.push(context, [7]) == data
+    decoded = context.decode(data, view=View.COMPONENTS).planes
+    assert psnr(decoded, source) >= 40 if loss else (decoded[0] == source.planes[0]).all()
