@@ -9,6 +9,7 @@ typedef struct HeaderBytes {
     Reader *reader;
     jet2k_report *report;
     uint64_t position, end;
+    uint64_t marker_end;  /* of the first marker code that was read, or 0 */
     uint32_t short_bytes; /* bit i: whether the byte at position - i holds seven bits */
     bool failed;
 } HeaderBytes;
@@ -30,6 +31,7 @@ static NOINLINE HeaderBits refill_slowly(HeaderBits bits)
             from->failed = !next;
         }
         uint64_t byte = next ? *next : 0, width = 8 - (from->short_bytes & 1);
+        if (width == 7 && byte >= 0x90 && !from->marker_end) from->marker_end = from->position + 1;
         bits.window |= byte << (64 - width) >> bits.count;
         bits.count += (unsigned)width;
         from->short_bytes = from->short_bytes << 1 | (byte == 0xFF);

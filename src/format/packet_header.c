@@ -214,6 +214,7 @@ jet2k_status jk_read_packet_header(Tile *tile, const Packet *packet, Reader *rea
     }
     finish_header(&parser.bits);
     header->start = position, header->end = bytes.position;
-    header->fault = parser.fault;
+    const bool has_marker = bytes.marker_end && bytes.marker_end <= bytes.position;
+    header->fault = has_marker ? "a packet header runs into a marker" : parser.fault;
     return bytes.failed ? failure_of(report) : JET2K_OK;
 }

@@ -11,7 +11,7 @@ from .checks import assert_same, refused
 from .encoding import BARE, Format
 from .gpu import outcome
 from .recoding import recode, recode_reported
-from .shapes import header, tile_part
+from .shapes import blank, header, tile_part
 from .test_damage import NAMES, REFUSALS, small_files
 from .test_proportion import within_seconds
 from .writer import segment
@@ -102,3 +102,11 @@ def test_packets_that_the_encoder_left_out_are_written_empty(context, read_back)
     result = recode(context, source, format=Format.J2K)
     assert result == header(64, layers=3, levels=2) + tile_part(bytes(9)) + EOC
     assert_same(read_back(recode(context, source, format=Format.JHC)), read_back(source))
+
+
+def test_a_marker_inside_a_packet_header_is_damage(context):
+    """Read as bits, this second SOP would be a header. Copied, it would become a marker again."""
+    sop = b"\xff\x91\0\4\0\0"
+    data = blank(8, packets=sop + sop + bytes(300))
+    for result in context.decode(data), recode_reported(context, data, format=Format.JHC):
+        assert result.status == Status.PARTIAL and "runs into a marker" in result.message
