@@ -4,10 +4,10 @@
 
 enum { PATCH_ROWS = 8, PATCH_BYTES = 2048 };
 
-/* With a fixed count, Clang unrolls it before inlining, and only then keeps what it indexes in registers. */
-#define EACH_STEP(t, first, type)                             \
-    unrolled_for (int t = 0; (t) < MOST_LIFTING_STEPS; (t)++) \
-        if ((t) >= (first) && (t) < lifting_steps(type))
+/* Sets `t`. Only with a fixed count does Clang keep what that indexes in registers. */
+#define EACH_STEP(first, type)                            \
+    unrolled_for (int t = 0; t < MOST_LIFTING_STEPS; t++) \
+        if (t >= (first) && t < lifting_steps(type))
 
 INLINE Vec lift(CoefficientType type, int step, Vec x, Vec a, Vec b)
 {
@@ -70,7 +70,7 @@ INLINE void advance_across(CoefficientType type, const uint8_t *in, size_t pitch
 {
     unrolled_for (size_t r = 0; r < 2; r++)
         start_across(type, in + r * pitch, in + r * pitch + high_half, pairs[r]);
-    EACH_STEP (t, LOADED_STEPS, type)
+    EACH_STEP (LOADED_STEPS, type)
         unrolled_for (int r = 0; r < 2; r++) {
             const Vec b = pairs[r][1], a = slide_coefficients(type, carry[r][t], b);
             carry[r][t] = b;
@@ -138,11 +138,11 @@ INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t
     for (size_t at = 0; at < patch.bytes; at += VECTOR_BYTES, saved += (size_t)steps * VECTOR_BYTES) {
         Vec history[MOST_LIFTING_STEPS] = {0};
         uint8_t *row = patch.rows + at;
-        EACH_STEP (t, 0, type) history[t] = load(saved + (size_t)t * VECTOR_BYTES);
+        EACH_STEP (0, type) history[t] = load(saved + (size_t)t * VECTOR_BYTES);
         _Pragma("GCC unroll 4") for (int r = 0; r < 2 * patch.band_rows; r += 2, row += 2 * patch.pitch)
         {
             Vec x = low_rows_only ? zeros() : load(row), b = load(row + (low_rows_only ? 0 : patch.pitch));
-            EACH_STEP (t, low_rows_only, type) {
+            EACH_STEP (low_rows_only, type) {
                 Vec a = history[t];
                 history[t] = b;
                 b = lift(type, t, x, at_edge && r - t == top ? b : a, at_edge && r - t == bottom ? a : b);
@@ -150,7 +150,7 @@ INLINE void lift_down(CoefficientType type, Patch patch, uint8_t *saved, int64_t
             }
             store(row, x), store(row + patch.pitch, b);
         }
-        EACH_STEP (t, 0, type) store(saved + (size_t)t * VECTOR_BYTES, history[t]);
+        EACH_STEP (0, type) store(saved + (size_t)t * VECTOR_BYTES, history[t]);
     }
 }
 

@@ -16,6 +16,7 @@ static const TransformKernels *const all_kernels[ISA_COUNT] = {EACH_ISA(jk_trans
 static const CoefficientType types[TYPES] = {COEFFICIENT_I16, COEFFICIENT_I32, COEFFICIENT_F32,
                                              COEFFICIENT_I64};
 
+static bool can_run(Isa isa) { return isa < ISA_COUNT && all_kernels[isa] && jk_isa_usable(isa); }
 static bool one_in(int n) { return !random_between(0, n - 1); }
 static int random_width(void) { return random_between(1, one_in(8) ? 1200 : one_in(2) ? 140 : 20); }
 
@@ -76,7 +77,7 @@ static void clearing_stays_within_a_line(void **state)
                      pitch = bytes + CACHE_LINE + (size_t)random_between(0, 70);
         const Outputs out = new_outputs((size_t)rows * pitch);
         memset(out.plain, 0, out.size);
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+        for (Isa isa = 0; can_run(isa); isa++) {
             all_kernels[isa]->clear(fresh_output(&out), pitch, bytes, rows);
             for (size_t at = 0; at < out.size; at += pitch) assert_row(&out, at, bytes, CACHE_LINE, pitch);
         }
@@ -106,7 +107,7 @@ static void dequantisation_matches(void **state)
         const Outputs out = new_outputs((size_t)job.rows * job.out_pitch);
         job.in = in, job.out = out.plain;
         jk_dequantise_plain(&job, type);
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+        for (Isa isa = 0; can_run(isa); isa++) {
             job.out = fresh_output(&out);
             all_kernels[isa]->dequantise(&job, type);
             assert_same_bytes(out.vector, out.plain, out.size);
@@ -160,7 +161,7 @@ static void synthesis_matches(void **state)
         const Outputs out = new_outputs(2 * (size_t)job.rows * job.out_pitch);
         job.out = out.plain;
         synthesise_in_parts(jk_synthesise_plain, job, type, unwanted_rows);
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+        for (Isa isa = 0; can_run(isa); isa++) {
             job.out = fresh_output(&out);
             synthesise_in_parts(all_kernels[isa]->synthesise, job, type, unwanted_rows);
             for (int64_t y = -steps; y < 2 * job.rows - steps; y++) {
@@ -216,7 +217,7 @@ static void storing_matches(void **state)
         const Outputs out = new_outputs((size_t)(job.rows * (spacing == 1 ? job.channel_count : 1)) * pitch);
         aim_channels(&job, out.plain, pitch, dropped);
         jk_store_plain(&job, type);
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+        for (Isa isa = 0; can_run(isa); isa++) {
             aim_channels(&job, fresh_output(&out), pitch, dropped);
             all_kernels[isa]->store(&job, type);
             assert_same_bytes(out.vector, out.plain, out.size);
@@ -233,7 +234,7 @@ static void a_multiply_add_is_rounded_once(void **state)
     enum { WIDTH = 16, LUMA = 9000000 };
     float rows[3][WIDTH + PADDING] = {{0}};
     for (int x = 0; x < WIDTH; x++) rows[0][x] = (float)(LUMA + x), rows[1][x] = 0xA2B9F3p-20f;
-    for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+    for (Isa isa = 0; can_run(isa); isa++) {
         int32_t green[WIDTH];
         Store job = {
             .channel_count = 3, .transform = true, .sample_size = 4, .stride = 4, .width = WIDTH, .rows = 1};
@@ -257,7 +258,7 @@ static void upsampling_matches(void **state)
         const Outputs out = new_outputs(used + 2 * spare);
         job.in = in, job.out = (int32_t *)out.plain;
         jk_upsample_plain(&job);
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+        for (Isa isa = 0; can_run(isa); isa++) {
             job.out = (int32_t *)fresh_output(&out);
             all_kernels[isa]->upsample(&job);
             assert_row(&out, 0, used, spare, out.size);
@@ -281,7 +282,7 @@ static void ycbcr_matches(void **state)
         const Outputs out = new_outputs(3 * pitch);
         for (size_t c = 0; c < 3; c++) fill_row(out.before + c * pitch, width, COEFFICIENT_I32, bits);
         convert_rows(jk_ycbcr_to_rgb_plain, memcpy(out.plain, out.before, out.size), pitch, width);
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+        for (Isa isa = 0; can_run(isa); isa++) {
             convert_rows(all_kernels[isa]->ycbcr_to_rgb, fresh_output(&out), pitch, width);
             for (size_t c = 0; c < 3; c++) assert_row(&out, c * pitch, used, spare, pitch);
         }
@@ -323,7 +324,7 @@ static void colour_conversions_match(void **state)
             convert_colour(&rule, rule.steps, pixel);
             for (size_t c = 0; c < 4; c++) ((int32_t *)out.plain)[c * count + x] = pixel[c];
         }
-        for (Isa isa = 0; isa < ISA_COUNT && jk_isa_usable(isa); isa++) {
+        for (Isa isa = 0; can_run(isa); isa++) {
             int32_t *rows = (int32_t *)fresh_output(&out);
             all_kernels[isa]->convert_colours(
                 &rule, (int32_t *[4]){rows, rows + count, rows + 2 * count, rows + 3 * count}, width);
