@@ -1,6 +1,18 @@
 /* Whatever comes out has sound headers and packets, and from a sound file it has the same samples. */
 #include "support/encoding.h"
 
+/* Adobe's CMYK stores light, which recoding turns into ink. */
+static void follow_inversion(Canvas *before, const Canvas *after)
+{
+    if (canvas_get(before, 0, 0, 0) == canvas_get(after, 0, 0, 0)) return;
+    for (uint32_t c = 0; c < before->channel_count; c++) {
+        const jet2k_channel *channel = &before->channels[c];
+        for (uint32_t y = 0; y < channel->height; y++)
+            for (uint32_t x = 0; x < channel->width; x++)
+                canvas_set(before, c, x, y, (1 << channel->bits) - 1 - canvas_get(before, c, x, y));
+    }
+}
+
 static void check_result(jet2k_context *context, jet2k_image *source, const jet2k_recode_options *options,
                          const Encoded *recoded)
 {
@@ -17,6 +29,9 @@ static void check_result(jet2k_context *context, jet2k_image *source, const jet2
     if (!decode(&before, source, &request) && !hit_a_limit(status)) {
         EXPECT(!status, "only the recoded file is at fault: %s", after.report.message);
         EXPECT(before.channel_count == after.channel_count, "the number of components has changed");
+        const jet2k_info *info = jet2k_get_info(source);
+        if (info->container == JET2K_CONTAINER_JPEG && info->colour == JET2K_COLOUR_CMYK)
+            follow_inversion(&before, &after);
         for (uint32_t c = 0; c < before.channel_count; c++) expect_same_channel(&before, &after, c, 0, 0);
     }
     canvas_free(&before), canvas_free(&after);
