@@ -9,7 +9,7 @@ typedef struct Variant {
 } Variant;
 
 /* The bytes in a lane once the coefficients are loaded. */
-INLINE int lane_size(Variant is) { return MAX(coefficient_size(is.type), is.sample_size); }
+INLINE int lane_size(Variant is) { return CLAMP(coefficient_size(is.type), is.sample_size, 4); }
 
 /* Each channel is the luma plus a term that cannot overflow, so saturating that sum is exact after clamping.
  */
@@ -23,9 +23,32 @@ INLINE void inverse_rct(Vec v[3], int size)
     }
 }
 
+/* 64-bit coefficients, saturated to 32 bits after the transform. */
+INLINE void load_deep(Variant is, const uint8_t *const *in, size_t x, Vec *v)
+{
+    VecU64 wide[MAX_STORED_CHANNELS][2];
+    unrolled_for (size_t h = 0; h < 2; h++) {
+        unrolled_for (int c = 0; c < is.channels; c++)
+            wide[c][h] = (VecU64)load(in[c] + 8 * x + h * VECTOR_BYTES);
+        if (!is.transform) continue;
+        const VecU64 cb = wide[1][h], cr = wide[2][h], green = wide[0][h] - (VecU64)((Vec)(cb + cr) >> 2);
+        wide[0][h] = green + cr, wide[1][h] = green, wide[2][h] = green + cb;
+    }
+    unrolled_for (int c = 0; c < is.channels; c++) {
+        Vec halves[2];
+        load_unzipped((const uint8_t *)wide[c], 4, halves);
+        const VecI32 low = (VecI32)halves[0], high = (VecI32)halves[1], fits = high == low >> 31;
+        v[c] = (Vec)((fits & low) | (~fits & (high >> 31 ^ INT32_MAX)));
+    }
+}
+
 INLINE void load_integers(Variant is, const uint8_t *const *in, size_t x, Vec *v)
 {
     const int size = coefficient_size(is.type);
+    if (is.type == COEFFICIENT_I64) {
+        load_deep(is, in, x, v);
+        return;
+    }
     unrolled_for (int c = 0; c < is.channels; c++)
         v[c] = size < lane_size(is) ? load_widened(in[c] + x * (size_t)size) : load(in[c] + x * (size_t)size);
     if (is.type != COEFFICIENT_F32) {
@@ -145,6 +168,7 @@ INLINE void store_any_channels(const Store *job, CoefficientType type, int sampl
 STORE_FUNCTIONS(I16)
 STORE_FUNCTIONS(I32)
 STORE_FUNCTIONS(F32)
+STORE_FUNCTIONS(I64)
 
 void FOR_THIS_ISA(jk_store)(const Store *job, CoefficientType type)
 {
@@ -152,8 +176,9 @@ void FOR_THIS_ISA(jk_store)(const Store *job, CoefficientType type)
         [COEFFICIENT_I16] = {store_I16_1, store_I16_2, store_I16_4},
         [COEFFICIENT_I32] = {store_I32_1, store_I32_2, store_I32_4},
         [COEFFICIENT_F32] = {store_F32_1, store_F32_2, store_F32_4},
+        [COEFFICIENT_I64] = {store_I64_1, store_I64_2, store_I64_4},
     };
-    if (type == COEFFICIENT_I64 || !(job->interleaved || job->stride == (size_t)job->sample_size))
+    if (!job->interleaved && job->stride != (size_t)job->sample_size)
         jk_store_plain(job, type);
     else
         functions[type][job->sample_size / 2](job);

@@ -210,6 +210,22 @@ static void every_depth_comes_back(void **state)
     }
 }
 
+/* Lanes lose their place at the first u that has an extension, and no later one need look as large. */
+static void a_lone_deep_sample_comes_back(void **state)
+{
+    (void)state;
+    enum { WIDTH = 16, HEIGHT = 4 };
+    for (int exponent = 26; exponent < 40; exponent++) {
+        while (group.count < GROUP_BLOCKS) {
+            int64_t samples[WIDTH * HEIGHT];
+            for (int i = 0; i < WIDTH * HEIGHT; i++) samples[i] = random_between(-1, 1);
+            samples[group.count] = (int64_t)1 << exponent;
+            add_samples(samples, (CodedBlock){.width = WIDTH, .height = HEIGHT, .planes = 40, .passes = 1});
+        }
+        check_group();
+    }
+}
+
 static void every_group_size_comes_back(void **state)
 {
     (void)state;
@@ -395,6 +411,7 @@ int main(void)
         cmocka_unit_test_setup(every_shape_comes_back, reseed),
         cmocka_unit_test_setup(every_small_size_comes_back, reseed),
         cmocka_unit_test_setup(every_depth_comes_back, reseed),
+        cmocka_unit_test_setup(a_lone_deep_sample_comes_back, reseed),
         cmocka_unit_test_setup(every_group_size_comes_back, reseed),
         cmocka_unit_test_setup(fewer_rows_come_back, reseed),
         cmocka_unit_test_setup(extreme_streams_come_back, reseed),

@@ -42,13 +42,11 @@ INLINE Reader *reader_after(Reader *reader, int width)
 
 #ifndef JK_ISA_PORTABLE
 
-/* Only floats can be too deep for 32-bit lanes and still have samples of that size. */
-INLINE bool suits_vectors(const Reader *reader, SampleFormat format)
+/* Whether a sound block may have spans that are too deep for 32-bit lanes. In any other, they are damage. */
+INLINE bool is_deep(const Reader *reader, SampleFormat format)
 {
-    enum { DWORD_FLOAT_LIMIT = 30 };
-    if (format != SAMPLES_F32) return format_size(format) < sizeof(int64_t);
-    return LIKELY(reader->limit < DWORD_FLOAT_LIMIT) ||
-           (reader->limit == DWORD_FLOAT_LIMIT && !is_refined(reader, format));
+    if (format != SAMPLES_F32) return format_size(format) == sizeof(int64_t);
+    return UNLIKELY(reader->limit > dword_limit(reader));
 }
 
 /* A span's chain of dependencies takes longer than scalar code does for this many columns. */
@@ -78,9 +76,10 @@ INLINE size_t read_span(const Span *span, int kind, const SpanTarget *target, Sa
 {
     const Reader *reader = span->reader;
     size_t position = reader->position;
+    if (format_size(format) == sizeof(int64_t) && kind < SPAN_DWORDS) kind = SPAN_DWORDS;
     if (kind == SPAN_BYTES) return read_bytes(span, reader->magsgn, position, target, format);
     if (LIKELY(kind == SPAN_WORDS)) return read_words(span, reader->magsgn, position, target, format);
-    if (kind == SPAN_DWORDS && format_size(format) == sizeof(int32_t))
+    if (kind == SPAN_DWORDS && format_size(format) >= sizeof(int32_t))
         return read_dwords(span, reader->magsgn, position, target, format);
     if (kind != SPAN_EMPTY) return SIZE_MAX;
     store_empty_span(target, format);
@@ -120,7 +119,7 @@ INLINE bool read_vector_rows(Reader **next, const Reader *end, size_t offset, si
     enum { BATCH_SPANS = 16 };
     Span spans[BATCH_SPANS + MAX_BLOCK_SIDE / SPAN_COLUMNS], *span = spans;
     Reader *reader = *next;
-    while (reader < end && span < spans + BATCH_SPANS && suits_vectors(reader, format)) {
+    while (reader < end && span < spans + BATCH_SPANS && !is_deep(reader, format)) {
         int width = reader->width;
         /* The usual widths get code of their own, free of loops and masks. */
         if (UNLIKELY(!reader->quad_rows_left)) {
@@ -139,6 +138,27 @@ INLINE bool read_vector_rows(Reader **next, const Reader *end, size_t offset, si
     return read_spans(spans, span, offset, pitch, format);
 }
 
+/* Few rows of a deep block use its depth, and only those are left to scalar code. */
+INLINE bool deep_row_as(Reader *reader, size_t offset, size_t pitch, SampleFormat format)
+{
+    Span spans[MAX_BLOCK_SIDE / SPAN_COLUMNS], *end = spans;
+    const Reader unmeasured = *reader;
+    measure_row(&end, reader, reader->width, format);
+    for (const Span *span = spans; span < end; span++)
+        if (span->kind % SPAN_REFINED == SPAN_TOO_DEEP) {
+            *reader = unmeasured;
+            return scalar_row(reader, offset, pitch, format);
+        }
+    return read_spans(spans, end, offset, pitch, format);
+}
+
+static NOINLINE bool deep_row(Reader *reader, size_t offset, size_t pitch, SampleFormat format)
+{
+    if (format == SAMPLES_F32) return deep_row_as(reader, offset, pitch, SAMPLES_F32);
+    if (format == SAMPLES_I64) return deep_row_as(reader, offset, pitch, SAMPLES_I64);
+    return deep_row_as(reader, offset, pitch, SAMPLES_HALVES64);
+}
+
 #endif
 
 INLINE bool read_rows(HtCursor *cursors, int count, int quad_rows, size_t offset, size_t pitch,
@@ -148,8 +168,13 @@ INLINE bool read_rows(HtCursor *cursors, int count, int quad_rows, size_t offset
     for (; quad_rows > 0; quad_rows--, offset += 2 * pitch) {
         for (Reader *reader = (Reader *)cursors, *end = (Reader *)(cursors + count); reader < end;) {
 #ifndef JK_ISA_PORTABLE
-            if (LIKELY(suits_vectors(reader, format) && reader->width > SCALAR_COLUMNS)) {
+            if (LIKELY(!is_deep(reader, format) && reader->width > SCALAR_COLUMNS)) {
                 intact &= read_vector_rows(&reader, end, offset, pitch, format);
+                continue;
+            }
+            if (reader->quad_rows_left && reader->width > SCALAR_COLUMNS) {
+                intact &= deep_row(reader, offset, pitch, format);
+                reader = reader_after(reader, reader->width);
                 continue;
             }
 #endif

@@ -1,5 +1,6 @@
 /* Turns a group's cleanup segments into records and unstuffed MagSgn bits. */
 #include "block/ht/stages.h"
+#include "simd/lanewise.h"
 
 #include <pthread.h>
 
@@ -33,32 +34,44 @@ static bool overhangs(const HtPrepared *block)
 }
 
 #ifndef JK_ISA_PORTABLE
-static bool lanes_pay(const CodedBlock *blocks, const Cleanup *cleanups, int count, RecordLayout layout)
+static bool lanes_pay(const Cleanup *cleanups, int count, RecordLayout layout)
 {
     size_t scalar_cost = 0;
     for (int i = 0; i < count; i++) {
         /* Scalar code is five times as quick over empty quads, which take no VLC bytes. */
         size_t quads = (size_t)cleanups[i].quad_columns * cleanups[i].quad_rows;
-        if (blocks[i].planes <= LANE_PLANES)
-            scalar_cost += MIN(quads, quads / 5 + 3 * cleanups[i].suffix_size);
+        scalar_cost += MIN(quads, quads / 5 + 3 * cleanups[i].suffix_size);
     }
     return scalar_cost > cost_in_lanes(&FOR_THIS_ISA(jk_ht_kernels), count, layout.columns, layout.quad_rows);
 }
 #endif
 
+static bool needs_extensions(const Cleanup *block, const uint8_t *records, size_t pitch)
+{
+    enum { U_BITS = (RECORD_GAMMA - 1) << 8 };
+    const size_t columns = 2 * (size_t)block->quad_columns;
+    Vec found = zeros();
+    for (int y = 0; y < block->quad_rows; y++, records += pitch)
+        for (size_t x = 0; x < columns; x += VECTOR_BYTES)
+            found |= (Vec)(((VecI16)load(records + x) & U_BITS) > FIRST_EXTENDED_U << 8) &
+                     first_bytes(columns - x);
+    return merged_lanes(found, 2);
+}
+
 static void decode_records(const CodedBlock *blocks, const Cleanup *cleanups, int count, RecordLayout layout,
                            uint8_t *records, void *scratch)
 {
-    int planes_done = 0;
+    bool in_lanes = false;
 #ifndef JK_ISA_PORTABLE
-    if (lanes_pay(blocks, cleanups, count, layout)) {
-        jk_ht_lane_records(cleanups, count, layout, records, scratch);
-        planes_done = LANE_PLANES;
-    }
+    in_lanes = lanes_pay(cleanups, count, layout);
+    if (in_lanes) jk_ht_lane_records(cleanups, count, layout, records, scratch);
 #endif
-    for (int i = 0; i < count; i++)
-        if (blocks[i].planes > planes_done && cleanups[i].quad_rows)
-            jk_ht_scalar_records(&cleanups[i], records + i * layout.stride, layout.pitch, scratch);
+    for (int i = 0; i < count; i++, records += layout.stride) {
+        bool done = in_lanes && (blocks[i].planes <= LANE_PLANES ||
+                                 !needs_extensions(&cleanups[i], records, layout.pitch));
+        if (!done && cleanups[i].quad_rows)
+            jk_ht_scalar_records(&cleanups[i], records, layout.pitch, scratch);
+    }
 }
 
 static void prepare(const CodedBlock *blocks, int count, HtPrepared *prepared, void *storage, void *scratch)

@@ -8,7 +8,7 @@
 #include "simd/bytes.h"
 
 enum { SPAN_COLUMNS = VECTOR_BYTES };
-enum { SPAN_BYTES, SPAN_WORDS, SPAN_DWORDS, SPAN_DAMAGED, SPAN_EMPTY, SPAN_REFINED /* is added */ };
+enum { SPAN_BYTES, SPAN_WORDS, SPAN_DWORDS, SPAN_TOO_DEEP, SPAN_EMPTY, SPAN_REFINED /* is added */ };
 
 typedef struct Span {
     Vec counts[2];  /* of bits, a byte for each sample */
@@ -36,11 +36,14 @@ typedef struct SpanTarget {
     bool narrow, refined;
 } SpanTarget;
 
+/* The largest U for 32-bit lanes, which need as many spare bits as narrower ones. */
+INLINE int dword_limit(const Reader *reader) { return MIN(reader->limit, (uint8_t)reader->word_limit + 16); }
+
 INLINE uint8_t kind_of(Vec bounds, const Reader *reader)
 {
     if (LIKELY(!exceeds_anywhere(bounds, splat32((int)reader->word_limit))))
         return SPAN_BYTES + exceeds_anywhere(bounds, splat32((int)reader->byte_limit));
-    return exceeds_anywhere(bounds, splat8(reader->limit)) ? SPAN_DAMAGED : SPAN_DWORDS;
+    return exceeds_anywhere(bounds, splat8(dword_limit(reader))) ? SPAN_TOO_DEEP : SPAN_DWORDS;
 }
 
 /* The tables here answer to the states of a column's two samples, of which `row` picks one. */
@@ -96,8 +99,13 @@ INLINE Vec exponent_bounds(Vec records, Vec kappas)
 /* Stores 32-bit samples from column x on. */
 INLINE void store_dwords(const SpanTarget *target, SampleFormat format, int row, int x, Vec samples)
 {
-    if (format == SAMPLES_F32) samples = (Vec)(to_float(samples) * target->half_step);
-    store(target->out + row * target->pitch + x * sizeof(int32_t), samples);
+    uint8_t *out = target->out + row * target->pitch + x * format_size(format);
+    Vec parts[2] = {format == SAMPLES_F32 ? (Vec)(to_float(samples) * target->half_step) : samples};
+    if (format_size(format) == sizeof(int64_t)) {
+        zip(samples, shift_lanes_right(samples, 31, 4), 4, parts);
+        store(out + VECTOR_BYTES, parts[1]);
+    }
+    store(out, parts[0]);
 }
 
 INLINE void store_empty_span(const SpanTarget *target, SampleFormat format)

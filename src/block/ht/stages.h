@@ -48,8 +48,9 @@ INLINE uint64_t bits_at(const uint8_t *bits, size_t position)
 void jk_ht_scalar_records(const Cleanup *block, uint8_t *records, size_t pitch, uint8_t *scratch);
 
 /* The same for a group of blocks at once, one in each lane; not in portable code. Lanes read no U-VLC
- * extensions, which only blocks of more than LANE_PLANES need. */
-enum { LANE_PLANES = 31 };
+ * extensions, which only blocks of more than LANE_PLANES need: they give a u of at least FIRST_EXTENDED_U
+ * there, and nonsense from then on. */
+enum { LANE_PLANES = 31, FIRST_EXTENDED_U = 5 + U_FIRST_EXTENDED_SUFFIX };
 void jk_ht_build_lane_tables(void);
 void jk_ht_lane_records(const Cleanup *blocks, int count, RecordLayout layout, uint8_t *records,
                         void *memory);
