@@ -744,7 +744,9 @@ typedef struct jet2k_recode_options {
     bool keep_layers;
     bool drop_packet_markers; /* the source's SOP and EPH; those that `file` asks for are still written */
     bool ycbcr;               /* a bare codestream or a JPEG is YCbCr, and its new boxes are to say so */
-    uint32_t layers, reduce;  /* as for decoding: they drop layers and resolutions */
+    /* As for decoding: they drop layers and resolutions. A JPEG gets that many layers, if its blocks are to
+     * be classic. */
+    uint32_t layers, reduce;
     uint64_t reserved[8];
 } jet2k_recode_options;
 

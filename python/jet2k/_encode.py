@@ -118,7 +118,7 @@ def recode(
     `progression`, `tile_parts`, `tlm`, `plt`, `sop`, `eph`, `comment`, `threads` and `cancel` do. And:
 
     Args:
-        layers, reduce: Keep only the first layers; drop the finest resolutions.
+        layers, reduce: Keep only the first layers, or make that many of a JPEG; drop the finest resolutions.
         keep_layers: Keep the quality layers through a change of coder, which otherwise leaves one.
         drop_packet_markers: Leave out the source's SOP and EPH markers.
         ycbcr: A bare codestream is YCbCr, and its new boxes are to say so.

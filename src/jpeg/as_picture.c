@@ -145,6 +145,17 @@ static jet2k_status check_bare(const jet2k_picture *picture, jet2k_report *repor
     return JET2K_OK;
 }
 
+/* A JPEG has no layers to drop, so the most that are `wanted` are made. HT can only have one. */
+static jet2k_status choose_layers(jet2k_encode_options *options, uint32_t wanted, jet2k_report *report)
+{
+    if (!wanted) return JET2K_OK;
+    REQUIRE_ARGUMENT(options->layers <= 1 || options->layers == wanted, report,
+                     "%u layers are listed, but %u are asked for", options->layers, wanted);
+    if (options->layers <= 1 && !format_is_ht(options->format))
+        options->layers = wanted, options->layer_ratios = options->layer_psnrs = NULL;
+    return JET2K_OK;
+}
+
 jet2k_status jk_describe_jpeg_picture(jet2k_encode_item *item, const File *file,
                                       const jet2k_recode_options *options, Arena *arena, jet2k_report *report)
 {
@@ -161,6 +172,7 @@ jet2k_status jk_describe_jpeg_picture(jet2k_encode_item *item, const File *file,
                                .pixels_per_metre_x = file->boxes.pixels_per_metre_x / scale,
                                .pixels_per_metre_y = file->boxes.pixels_per_metre_y / scale};
     item->options = options->file;
+    TRY(choose_layers(&item->options, options->layers, report));
     TRY(choose_colour(picture, file, options->ycbcr, report));
     Carrying carrying = {file, picture, true};
     TRY(join_comments(&item->options.comment, &carrying, arena, report));

@@ -1,5 +1,7 @@
 """The recode command, from JPEG."""
 
+import json
+
 import numpy as np
 import pytest
 from library import jpeg
@@ -38,6 +40,21 @@ def test_a_folder_with_a_damaged_file(jet2k):
     jet2k("recode", "in", "out", "--to=jph", code=3, says="cut short")
     assert jet2k.files("out") == ["a.jph", "b.jph"]
     jet2k("verify", "out/a.jph", "out/b.jph", "--quiet")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "layers"),
+    [("--to=jp2", 3), ("--to=jp2 --ratio=5", 3), ("--to=jp2 --ratio=20,10,5", 3), ("--to=jph", 1)],
+)
+def test_layers_are_made(jet2k, arguments, layers):
+    recoded = jet2k("recode", "-", "-", "--layers=3", "--quiet", *arguments.split(), feed=cjpeg())
+    assert json.loads(jet2k("info", "-", "--json", feed=recoded))["layers"] == layers
+
+
+@pytest.mark.parametrize("layers", [1, 3])
+def test_layers_must_agree_with_the_ratios(jet2k, layers):
+    arguments = "-", "out.jp2", "--ratio=20,10", f"--layers={layers}"
+    jet2k("recode", *arguments, feed=cjpeg(), code=1, says=f"2 layers are listed, but {layers} are asked for")
 
 
 def test_a_bare_codestream_warns_once(jet2k):
