@@ -30,8 +30,10 @@ const char *output_format_name(const Options *options)
 ExitCode unknown_output_format(const Options *options, const char *names)
 {
     if (options->to) return usage_error(options->command, "--to takes %s, not '%s'", names, options->to);
-    return usage_error(options->command, "the name '%s' tells no format: add --to %s", options->operands[1],
-                       names);
+    return usage_error(
+        options->command,
+        "the name '%s' tells no format that this command writes: its extension, or --to, must be %s",
+        options->operands[1], names);
 }
 
 /* Only an extension of the kind is replaced, so that scan.001 and scan.002 stay two files. */

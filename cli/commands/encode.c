@@ -57,9 +57,8 @@ static bool read_batch(Reader *reader, uint32_t top, uint32_t bottom, uint8_t *s
 /* If only the file states the depth, that is the file's mistake, and no reason to refuse it. */
 static void handle_sample_out_of_range(Reader *reader, const jet2k_report *report)
 {
-    uint32_t given = reader->job->options->bits;
-    if (given || !reader_drop_stated_depth(reader))
-        job_fail(reader->job, "%s (%u bits)", report->message, given ? given : reader->shape.bits);
+    if (reader->job->options->bits || !reader_drop_stated_depth(reader))
+        job_fail(reader->job, "%s", report->message);
 }
 
 static bool push_picture(Reader *reader, jet2k_encoder *encoder)

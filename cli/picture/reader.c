@@ -66,7 +66,9 @@ static bool open_format(Reader *reader)
     }
     uint8_t start[SIGNATURE_SIZE];
     if (!open && input_read(&reader->input, 0, start, sizeof start)) open = opener_for(start);
-    if (!open) return job_fail(job, "it is not " PICTURE_FORMATS "; bare samples need --raw");
+    if (!open)
+        return job_fail(job, "it is not " PICTURE_FORMATS
+                             "; JPEG and JPEG 2000 need 'jet2k recode', and bare samples need --raw");
     if (job->options->page && open != open_tiff) return job_fail(job, "--page needs a TIFF file");
     return open(reader);
 }

@@ -27,4 +27,5 @@ def set_limits(**limits: Unpack[Limits]) -> None:
         packets: Those that a file declares; 2**30.
         box_depth: Boxes within boxes; 16.
     """
-    _native.set_limits(",".join(f"{name}={value}" for name, value in limits.items()))
+    # A whole float, such as 1e9, prints with a fraction.
+    _native.set_limits(",".join(f"{name}={value}".removesuffix(".0") for name, value in limits.items()))

@@ -30,7 +30,7 @@ jet2k_sample_type jk_smallest_type(const SampleNeeds *needs)
 jet2k_status jk_choose_packing(Packing *packing, const SampleNeeds *needs, jet2k_sample_type type,
                                jet2k_layout layout, jet2k_report *report)
 {
-    static const char *const names[] = {"", "u8", "i8", "u16", "i16", "i32"};
+    static const char *const names[] = {"", "uint8", "int8", "uint16", "int16", "int32"};
     type = type ? type : jk_smallest_type(needs);
     size_t size = jet2k_sample_size(type);
     REQUIRE_ARGUMENT(size, report, "unknown sample type %d", (int)type);

@@ -77,8 +77,9 @@ static bool keeps_profile(const Recoding *recoding)
 
 static jet2k_status mark_as_ycbcr(Picture *picture, const Boxes *boxes, jet2k_report *report)
 {
-    REQUIRE_ARGUMENT(!boxes->has_colour_box || picture->colour == JET2K_COLOUR_YCBCR, report,
-                     "the file's boxes are kept, and they do not say YCbCr; unwrap it first");
+    REQUIRE_ARGUMENT(
+        !boxes->has_colour_box || picture->colour == JET2K_COLOUR_YCBCR, report,
+        "the file's boxes are kept, and they do not say YCbCr; recode it to a bare codestream first");
     REQUIRE_ARGUMENT(picture->colour_count == 3, report,
                      "YCbCr needs three colour channels, and the picture has %u", picture->colour_count);
     picture->colour = JET2K_COLOUR_YCBCR;

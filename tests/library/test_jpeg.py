@@ -181,7 +181,7 @@ def test_limits_of_a_request(context):
     with context.open(cjpeg()) as image:
         with refused(Status.ERROR_ARGUMENT, "for JPEG the limit is 3"):
             image.decode(reduce=4)
-        with refused(Status.ERROR_ARGUMENT, "i8 cannot hold"):
+        with refused(Status.ERROR_ARGUMENT, "int8 cannot hold"):
             image.decode(Sample.I8)
         assert image.tile_region(0) == (0, 0, 83, 61)
 

@@ -18,7 +18,7 @@ def test_limits_can_be_lowered_and_raised():
     for function, argument in (jet2k.decode, data), (jet2k.info, data), (jet2k.encode, pixels):
         with pytest.raises(jet2k.LimitError, match='600 pixels; the "pixels" limit is 599'):
             function(argument)
-    jet2k.set_limits(pixels=600)
+    jet2k.set_limits(pixels=6e2)
     assert np.array_equal(jet2k.decode(data), pixels)
     assert np.array_equal(opened_before[:], pixels)
 
