@@ -61,7 +61,7 @@ jet2k_status jk_encode_any_surface(Encoder *encoder, Gpu *gpu, const jet2k_surfa
     TRY(jk_bind_input(encoder, surface, report));
     Input *input = &encoder->input;
     Arena *arena = &encoder->draft.codestream.arena;
-    const uint32_t count = encoder->needs.channel_count, planes = input->packing.interleaved ? 1 : count;
+    const uint32_t count = encoder->needs.channel_count, planes = raster_count(input->packing, count);
     const Raster *on_device = input->rasters;
     Copy *copies;
     ARENA_NEW(copies, arena, planes, report);

@@ -24,7 +24,7 @@ typedef ARRAY_OF(Copy) Copies;
 static jet2k_status list_copies(Copies *copies, const Request *request, Destination to, Memory *memory,
                                 jet2k_report *report)
 {
-    uint32_t planes = request->packing.interleaved ? 1 : request->view.shape.channel_count;
+    uint32_t planes = raster_count(request->packing, request->view.shape.channel_count);
     ARRAY_RESERVE(*copies, planes, memory, report);
     for (uint32_t i = 0; i < planes; i++) {
         const Raster *from = &request->rasters[i];

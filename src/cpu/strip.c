@@ -31,7 +31,7 @@ void jk_deliver_strip(const Strip *strip, const StripRun *state)
 {
     Request *request = strip->request;
     if (jk_request_stops(request)) return;
-    uint32_t count = request->packing.interleaved ? 1 : request->view.shape.channel_count;
+    uint32_t count = raster_count(request->packing, request->view.shape.channel_count);
     bool has_rows = false;
     for (uint32_t i = 0; i < count; i++) {
         const Raster *raster = &state->channels[i];

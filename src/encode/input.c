@@ -62,7 +62,7 @@ jet2k_status jk_refuse_sample(const Encoder *encoder, int64_t value, int64_t x, 
 
 static uint32_t plane_count(const Encoder *encoder)
 {
-    return encoder->input.packing.interleaved ? 1 : encoder->needs.channel_count;
+    return raster_count(encoder->input.packing, encoder->needs.channel_count);
 }
 
 static uint64_t *source_address(const Encoder *encoder, uint32_t plane, int64_t y)

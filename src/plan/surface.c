@@ -89,7 +89,7 @@ jet2k_status jk_bind_rasters(Raster *rasters, uint32_t count, Packing packing, c
 {
     jet2k_plane whole = {surface->data, surface->size, surface->row_pitch};
     uint64_t start = surface->planes ? 0 : surface->offset;
-    for (uint32_t i = 0; i < (packing.interleaved ? 1 : count); i++) {
+    for (uint32_t i = 0; i < raster_count(packing, count); i++) {
         Raster *raster = &rasters[i];
         TRY(bind_plane(raster, packing, surface->planes ? &surface->planes[i] : &whole, start, report));
         if (surface->planes || packing.interleaved) continue;
@@ -106,7 +106,7 @@ jet2k_status jk_allocate_rasters(Raster *rasters, uint32_t count, Packing packin
                                  jet2k_report *report)
 {
     uint64_t size = 0;
-    for (uint32_t i = 0; i < (packing.interleaved ? 1 : count); i++)
+    for (uint32_t i = 0; i < raster_count(packing, count); i++)
         size = saturating_sum(size, saturating_product(rect_area(rasters[i].rect), packing.stride));
     uint8_t *data = arena_take(arena, saturating_sum(size, 2 * (size_t)CACHE_LINE), report);
     if (!data) return failure_of(report);

@@ -19,6 +19,11 @@ typedef struct Packing {
     size_t stride;
 } Packing;
 
+static inline uint32_t raster_count(Packing packing, uint32_t channels)
+{
+    return packing.interleaved ? 1 : channels;
+}
+
 static inline uint8_t *raster_at(const Raster *raster, size_t stride, int64_t x, int64_t y)
 {
     return raster->data + (size_t)(y - raster->rect.y0) * raster->pitch +

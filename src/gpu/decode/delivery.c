@@ -18,8 +18,7 @@ static jet2k_status copy_slice(Wave *wave, HostWorker *worker, size_t index)
         const Request *request = share->plan.strips.items[i].request;
         const size_t stride = request->packing.stride;
         if (request->failed || request->sink) continue;
-        for (uint32_t c = 0; c < (request->packing.interleaved ? 1 : request->view.shape.channel_count);
-             c++) {
+        for (uint32_t c = 0; c < raster_count(request->packing, request->view.shape.channel_count); c++) {
             Raster from = received_raster(wave, &share->strips[i].channels[c]);
             int64_t x = from.rect.x0, height = from.pitch ? rect_height(from.rect) : 0;
             for (int64_t row = height * slice / slices; row < height * (slice + 1) / slices; row++)

@@ -71,7 +71,7 @@ bool jk_nvjpeg_takes(Session *session, const Job *job)
 static nvjpegImage_t image_of(const Request *request)
 {
     nvjpegImage_t image = {0};
-    for (uint32_t c = 0; c < (request->packing.interleaved ? 1 : request->view.shape.channel_count); c++)
+    for (uint32_t c = 0; c < raster_count(request->packing, request->view.shape.channel_count); c++)
         image.channel[c] = request->rasters[c].data, image.pitch[c] = request->rasters[c].pitch;
     return image;
 }
