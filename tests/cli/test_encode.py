@@ -120,7 +120,7 @@ def test_extreme_pictures(jet2k, name, pixels):
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
-        ("a.png", 2, "add --to jph"),
+        ("a.png", 2, "or --to, must be jph"),
         ("- --to png", 2, "--to takes jph"),
         ("a.jp2 --ht", 2, "has classic blocks"),
         ("a.jph --quality 0", 2, "--quality takes"),
