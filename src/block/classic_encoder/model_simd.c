@@ -94,7 +94,7 @@ INLINE uint8_t *write_quiet(uint8_t *out, uint64_t patches)
 }
 
 /* The symbols of the busy and the quiet patches, which are then neither. */
-INLINE uint8_t *write_pass(Model *model, uint8_t *out, PassType type)
+INLINE uint8_t *write_patches(Model *model, uint8_t *out, PassType type, int columns)
 {
     for (ptrdiff_t word = 0; word * 64 < model->patches; word++) {
         const uint64_t *symbols = model->symbols + word * 64;
@@ -103,12 +103,19 @@ INLINE uint8_t *write_pass(Model *model, uint8_t *out, PassType type)
             if (quiet) out = write_quiet(out, quiet & (due ^ (due - 1)));
             quiet &= due ^ -due;
             __builtin_prefetch(out + 8 * CACHE_LINE, 1);
-            out = write_symbols(out, symbols + __builtin_ctzll(due), type);
+            out = write_symbols(out, symbols + __builtin_ctzll(due), type, columns);
         }
         if (quiet) out = write_quiet(out, quiet);
         model->busy[word] = model->quiet[word] = 0;
     }
     return out;
+}
+
+INLINE uint8_t *write_pass(Model *model, uint8_t *out, PassType type)
+{
+    enum { FEW_COLUMNS = 4 };
+    return UNLIKELY(model->job->in.width <= FEW_COLUMNS) ? write_patches(model, out, type, FEW_COLUMNS)
+                                                         : write_patches(model, out, type, PATCH_COLUMNS);
 }
 
 /* ---- Propagation ---- */

@@ -20,7 +20,8 @@ INLINE uint8_t *write_present(uint8_t *out, Vec symbols)
     return out + __builtin_popcountll(present);
 }
 
-INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict patch, PassType type)
+INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict patch, PassType type,
+                              int columns)
 {
     Vec own = expand_symbols(patch, OWN_PRESENT, splat8(own_base(type)), own_context_bits(type));
     if (type == PASS_REFINEMENT) return write_present(out, own);
@@ -29,12 +30,13 @@ INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict pa
     if (type == PASS_PROPAGATION) {
         Vec pairs[2];
         zip(own, signs, 1, pairs);
-        return write_present(write_present(out, pairs[0]), pairs[1]);
+        out = write_present(out, pairs[0]);
+        return columns > PATCH_COLUMNS / 2 ? write_present(out, pairs[1]) : out;
     }
 
     /* A column takes twelve slots: four of its head, and then four pairs. */
     Vec heads = expand_symbols(patch, HEAD_PRESENT, splat32(HEAD_CONTEXTS), 0);
-    unrolled_for (int i = 0; i < 3; i++) {
+    unrolled_for (int i = 0; i < (12 * columns + 63) / 64; i++) {
         static const uint64_t head_slots[3] = {0xF00F00F00F00F00F, 0x0F00F00F00F00F00, 0x00F00F00F00F00F0};
         VecU8 at = byte_positions() + (uint8_t)(64 * i), top = at / 12 * 4, slot = at % 12;
         Vec pairs = _mm512_permutex2var_epi8(own, (Vec)(top + slot / 2 - 2 + slot % 2 * 64), signs);

@@ -28,9 +28,12 @@ INLINE uint8_t symbol_of(const uint64_t *patch, int present, int base, int conte
     return (uint8_t)symbol;
 }
 
-/* Appends the symbols of one patch. It may write SYMBOLS_SLACK bytes. */
-INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict patch, PassType type)
+/* Appends the symbols of one patch, which has none past its first `columns`. It may write SYMBOLS_SLACK
+ * bytes. */
+INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict patch, PassType type,
+                              int columns)
 {
+    (void)columns;
     uint64_t own = symbol_bits(patch, OWN_PRESENT);
     uint64_t signs = type == PASS_REFINEMENT ? 0 : symbol_bits(patch, SIGN_PRESENT);
     uint64_t heads = type == PASS_CLEANUP ? symbol_bits(patch, HEAD_PRESENT) : 0;

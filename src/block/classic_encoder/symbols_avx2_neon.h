@@ -1,7 +1,7 @@
 /* write_symbols for vectors that hold a part of a patch and cannot compress. Include patches.h instead. */
 #include "simd/lanes.h"
 
-enum { PATCH_PARTS = 4 * PATCH_COLUMNS / VECTOR_BYTES, PART_COLUMNS = VECTOR_BYTES / 4 };
+enum { PART_COLUMNS = VECTOR_BYTES / 4 };
 
 /* A byte for each sample in one part of a patch: all ones where the slice has its bit. */
 INLINE Vec expand_bits(const uint64_t *patch, int slice, int part)
@@ -57,12 +57,14 @@ INLINE uint8_t *write_present(uint8_t *out, Slots slots, int word)
 #endif
 }
 
-INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict patch, PassType type)
+INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict patch, PassType type,
+                              int columns)
 {
-    unrolled_for (int part = 0; part < PATCH_PARTS; part++) {
+    const int part_columns = MIN(columns, PART_COLUMNS);
+    unrolled_for (int part = 0; part < columns / part_columns; part++) {
         Vec own = expand_symbols(patch, OWN_PRESENT, splat8(own_base(type)), own_context_bits(type), part);
         if (type == PASS_REFINEMENT) {
-            unrolled_for (int word = 0; word < VECTOR_BYTES / 8; word++)
+            unrolled_for (int word = 0; word < part_columns / 2; word++)
                 out = write_present(out, slots_of(own), word);
             continue;
         }
@@ -78,7 +80,7 @@ INLINE uint8_t *write_symbols(uint8_t *restrict out, const uint64_t *restrict pa
             THROUGH_MEMORY(heads);
             THROUGH_MEMORY(head_sizes);
         }
-        unrolled_for (int column = 0; column < PART_COLUMNS; column++) {
+        unrolled_for (int column = 0; column < part_columns; column++) {
             if (type == PASS_CLEANUP) {
                 memcpy(out, &heads[column], sizeof *heads);
                 out += head_sizes[column];
