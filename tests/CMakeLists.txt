@@ -34,6 +34,12 @@ if(JET2K_OPENJPEG)
   endif()
 endif()
 
+if(JET2K_CLI)
+  add_executable(cli_deflater cli/deflater.c)
+  target_link_libraries(cli_deflater PRIVATE jet2k_cli_parts PkgConfig::cmocka)
+  add_test(NAME cli_deflater COMMAND cli_deflater)
+endif()
+
 add_subdirectory(races)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

@@ -10,13 +10,13 @@
 
 enum {
     PIECE_SIZE = 256 << 10,
-    ROOM_TO_GROW = 1 << 10, /* for stored blocks, and the stream's header and checksum */
-    MOST_THREADS = 8,       /* one thread can feed no more */
+    ROOM_TO_GROW = PIECE_SIZE / 4, /* Huffman codes take at most nine bits a byte, and their tables */
+    MOST_THREADS = 8,              /* one thread can feed no more */
     /* Filtered samples seldom repeat except in runs, and a far match costs more bits than it saves. */
     LOG2_WINDOW = 2,
 };
 
-#define ISAL_CALLS(X) X(adler32) X(deflate_stateless) X(deflate_stateless_init) X(write_zlib_header)
+#define ISAL_CALLS(X) X(adler32) X(deflate) X(deflate_init) X(write_zlib_header)
 #define DECLARE(name) __typeof__(isal_##name) *(name);
 #define NAME(name) "isal_" #name,
 
@@ -42,24 +42,31 @@ struct Deflater {
     Piece *ring[MOST_THREADS];
 };
 
+static void compress_next(struct isal_zstream *stream, uint32_t size, uint16_t flush)
+{
+    stream->avail_in = size;
+    stream->flush = flush;
+    if (isal.deflate(stream) != COMP_OK || !stream->avail_out)
+        abort(); /* only wrong settings or too little room can fail */
+}
+
 static void *compress_piece(void *argument)
 {
     Piece *piece = argument;
     struct isal_zstream *stream = &piece->stream;
-    isal.deflate_stateless_init(stream);
+    isal.deflate_init(stream);
     stream->level = 1;
     stream->level_buf = piece->workspace;
     stream->level_buf_size = sizeof piece->workspace;
     stream->hist_bits = LOG2_WINDOW;
-    stream->flush = FULL_FLUSH;
-    stream->end_of_stream = piece->is_last;
     stream->next_in = piece->input;
-    stream->avail_in = piece->size;
     stream->next_out = piece->output;
     stream->avail_out = sizeof piece->output - sizeof piece->checksum;
     if (piece->is_first) isal.write_zlib_header(stream, &(struct isal_zlib_header){.info = MAX_WBITS - 8});
-    if (isal.deflate_stateless(stream) != COMP_OK)
-        abort(); /* only wrong settings or too little room can fail */
+    /* Where ISA-L 2.30 starts a long input without history, its matches depend on the address of `stream`. */
+    compress_next(stream, 1, SYNC_FLUSH);
+    stream->end_of_stream = piece->is_last;
+    compress_next(stream, piece->size - 1, FULL_FLUSH);
     piece->checksum = isal.adler32(1, piece->input, piece->size);
     return NULL;
 }
