@@ -118,6 +118,8 @@ JET2K_API const char *jet2k_context_instruction_set(const jet2k_context *context
  * components, tiles, packets and box_depth; 0 is the default. $JET2K_LIMITS has the same form. */
 JET2K_API jet2k_status jet2k_context_set_limits(jet2k_context *context, const char *limits,
                                                 jet2k_report *report);
+/* In bytes. A program can hold its own buffers to it too. */
+JET2K_API uint64_t jet2k_context_memory_limit(const jet2k_context *context);
 
 /* A long call asks `requested` at its start and then every few milliseconds, on the calling thread only. If
  * it returns non-zero, the call soon ends, and all that is unfinished reports JET2K_ERROR_CANCELLED; the

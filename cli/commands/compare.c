@@ -26,7 +26,7 @@ static bool compare_plane(Comparison *comparison, uint32_t plane, const jet2k_ro
 {
     Reader *reader = comparison->reader;
     size_t row_size = reader_row_size(reader, plane), size = jet2k_sample_size(reader->shape.type);
-    if (!reserve(reader->job, &comparison->original, rows->row_count, row_size)) return false;
+    if (!reserve(reader, &comparison->original, rows->row_count, row_size)) return false;
     const uint8_t *decoded = rows->data;
     uint8_t *original = comparison->original.data;
     if (!reader->read(reader, plane, rows->first_row, rows->row_count, original))
@@ -101,7 +101,7 @@ void compare_source_with_input(const jet2k_source *result, Reader *reader, bool 
         else
             print_message("%s: verified: exact", job_name(job));
     }
-    free(comparison.original.data);
+    unreserve(reader, &comparison.original);
 }
 
 void compare_with_input(Output *output, Reader *reader, bool lossless)

@@ -67,7 +67,7 @@ static bool push_picture(Reader *reader, jet2k_encoder *encoder)
     uint32_t batch = (uint32_t)(BYTES_PER_PUSH / bytes_per_row(shape) + 1);
     jet2k_plane *planes = allocated(calloc(shape->channel_count, sizeof *planes));
     Bytes rows = {0};
-    bool ok = reserve(reader->job, &rows, batch, bytes_per_row(shape));
+    bool ok = reserve(reader, &rows, batch, bytes_per_row(shape));
     jet2k_surface surface = {.type = shape->type};
     if (reader->layout == JET2K_PLANAR)
         surface.planes = planes;
@@ -84,7 +84,7 @@ static bool push_picture(Reader *reader, jet2k_encoder *encoder)
         handle_sample_out_of_range(reader, &report);
     else
         job_accept(reader->job, &report);
-    free(rows.data);
+    unreserve(reader, &rows);
     free(planes);
     return ok;
 }

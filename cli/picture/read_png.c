@@ -173,7 +173,7 @@ static bool read_stored_rows(Reader *reader, uint32_t first_row, uint32_t row_co
         return true;
     }
     if (!file->whole.data) {
-        if (!reserve(reader->job, &file->whole, reader->shape.height, row_size)) return false;
+        if (!reserve(reader, &file->whole, reader->shape.height, row_size)) return false;
         decode_rows(reader, file, 0, reader->shape.height, file->whole.data);
     }
     memcpy(samples, file->whole.data + first_row * row_size, row_count * row_size);

@@ -67,7 +67,7 @@ static bool load_tiles(Reader *reader, Tiff *file, uint16_t plane, Band *band)
     uint32_t width;
     libtiff.GetField(tiff, TIFFTAG_TILEWIDTH, &width);
     size_t pitch = (size_t)libtiff.TileRowSize(tiff);
-    if (!pitch || !reserve(reader->job, &file->scratch, file->band_height, pitch)) return false;
+    if (!pitch || !reserve(reader, &file->scratch, file->band_height, pitch)) return false;
     if ((uint64_t)width * file->page.bits * stored_channels(reader, file) % 8 && width < reader->shape.width)
         return job_fail(reader->job, "its tiles are %u pixels wide, which TIFF does not allow", width);
     for (size_t x = 0, offset = 0; x < reader->shape.width; x += width, offset += pitch) {
@@ -87,7 +87,7 @@ static bool load_ycbcr(Reader *reader, Tiff *file, uint16_t plane, Band *band)
     TIFFRGBAImage image;
     char message[1024];
     size_t width = reader->shape.width;
-    if (!reserve(reader->job, &file->scratch, band->row_count, width * sizeof(uint32_t))) return false;
+    if (!reserve(reader, &file->scratch, band->row_count, width * sizeof(uint32_t))) return false;
     if (!libtiff.RGBAImageBegin(&image, file->page.tiff, true, message))
         return job_fail(reader->job, "libtiff cannot read its YCbCr: %s", message);
     image.req_orientation = image.orientation;
@@ -116,7 +116,7 @@ static const uint8_t *stored_row(Reader *reader, Tiff *file, uint32_t plane, uin
         uint32_t left = reader->shape.height - band->first_row;
         band->row_count = left < file->band_height ? left : file->band_height;
         *file->file.message = *file->file.warning = 0;
-        if (!reserve(reader->job, &band->rows, band->row_count, file->row_size) ||
+        if (!reserve(reader, &band->rows, band->row_count, file->row_size) ||
             !file->load(reader, file, (uint16_t)plane, band) || has_lost_samples(&file->file)) {
             fail_in_libtiff(reader->job, file);
             return NULL;
@@ -211,5 +211,5 @@ bool open_tiff(Reader *reader)
     if (!describe_tiff(reader, &file->page)) return false;
     choose_bands(reader, file);
     return file->page.photometric != PHOTOMETRIC_PALETTE ||
-           reserve(reader->job, &file->indices, 1, reader->shape.width * sizeof(uint16_t));
+           reserve(reader, &file->indices, 1, reader->shape.width * sizeof(uint16_t));
 }

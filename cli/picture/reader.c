@@ -122,13 +122,26 @@ void reader_close(Reader *reader)
     free(reader->state);
 }
 
-bool reserve(Job *job, Bytes *bytes, size_t count, size_t size)
+void unreserve(Reader *reader, Bytes *bytes)
+{
+    reader->reserved -= bytes->size;
+    free(bytes->data);
+    *bytes = (Bytes){0};
+}
+
+bool reserve(Reader *reader, Bytes *bytes, size_t count, size_t size)
 {
     if (bytes->data && count <= bytes->size / size) return true;
-    free(bytes->data);
+    unreserve(reader, bytes);
+    uint64_t limit = jet2k_context_memory_limit(reader->job->context);
+    if (count > (limit - reader->reserved) / size)
+        return job_fail(reader->job,
+                        "reading it needs %zu rows of %zu bytes; the \"memory\" limit is %" PRIu64, count,
+                        size, limit);
     bytes->data = count ? calloc(count, size) : NULL;
-    bytes->size = bytes->data ? count * size : 0;
-    return bytes->data || job_fail(job, "out of memory for %zu rows of %zu bytes", count, size);
+    if (!bytes->data) return job_fail(reader->job, "out of memory for %zu rows of %zu bytes", count, size);
+    reader->reserved += bytes->size = count * size;
+    return true;
 }
 
 bool reader_set_shape(Reader *reader, jet2k_shape shape)

@@ -23,7 +23,8 @@ struct Reader {
     jet2k_layout layout;
     Metadata metadata;
     Bytes icc_profile;
-    LabScale lab[3]; /* all zero: the default of JPX */
+    LabScale lab[3];   /* all zero: the default of JPX */
+    uint64_t reserved; /* bytes */
 
     /* The channels have the lesser depth that the file states, which its samples may yet disprove. */
     bool depth_is_stated;
@@ -66,8 +67,11 @@ static inline size_t reader_row_size(const Reader *reader, uint32_t plane)
 
 static inline uint32_t divide_up(uint32_t a, uint32_t b) { return (uint32_t)(((uint64_t)a + b - 1) / b); }
 
-/* Makes room for `count` items, keeping no contents. The size is the file's word, so failure is the job's. */
-bool reserve(Job *job, Bytes *bytes, size_t count, size_t size);
+/* Makes room for `count` items, keeping no contents. The size is the file's word, so it counts against the
+ * memory limit, and failure is the job's. */
+bool reserve(Reader *reader, Bytes *bytes, size_t count, size_t size);
+/* For a buffer that the reader outlives. */
+void unreserve(Reader *reader, Bytes *bytes);
 
 /* ---- For the readers of each format */
 

@@ -139,6 +139,11 @@ jet2k_status jet2k_context_set_limits(jet2k_context *context, const char *limits
     return JET2K_OK;
 }
 
+uint64_t jet2k_context_memory_limit(const jet2k_context *context)
+{
+    return jk_limit(&context->limits, LIMIT_MEMORY);
+}
+
 uint32_t jet2k_context_threads(const jet2k_context *context) { return context->threads; }
 
 const char *jet2k_context_instruction_set(const jet2k_context *context)

@@ -299,6 +299,23 @@ def test_a_png_that_is_far_too_short_for_its_size_takes_no_memory(jet2k, size, i
     jet2k.encode(file, "out.jph", "--threads=1", code=1, says="too short for its size", preexec_fn=caps)
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda pixels: png_of(pixels, bitdepth=8, interlace=True),
+        lambda pixels: tiff_of(pixels[:16, :16], tile=(4096, 4096), compression="zlib"),
+        # Each plane's strip fits, and the four do not.
+        lambda pixels: tiff_of(pixels, planarconfig="separate", rowsperstrip=len(pixels), compression="zlib"),
+    ],
+    ids=["interlaced PNG", "tiles", "planes"],
+)
+def test_what_is_read_at_once_counts_against_the_memory_limit(jet2k, make):
+    file = make(np.zeros((16384, 256, 4), np.uint8))
+    jet2k.encode(file, "out.jph", "--limit=memory=12M", code=1, says='the "memory" limit is 12000000')
+    assert jet2k.files() == ["in"]
+    jet2k.encode(file, "out.jph", "--limit=memory=100M")
+
+
 def test_a_png_that_is_compressed_as_far_as_can_be(jet2k):
     file = io.BytesIO()
     Image.new("L", (8000, 1000)).save(file, "PNG", compress_level=9)

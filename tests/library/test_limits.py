@@ -165,7 +165,9 @@ def test_limits_change_for_images_that_are_open(new_context):
             set_limits(b"memory=0,tiles=many")
         with refused(Status.ERROR_LIMIT, "limit of 9000 bytes"):
             image.decode()
+        assert context.lib.jet2k_context_memory_limit(context.handle) == 9000
         set_limits(b"memory=0")
+        assert context.lib.jet2k_context_memory_limit(context.handle) == 16 << 30
         assert image.decode().status == Status.OK
 
 
