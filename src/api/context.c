@@ -1,8 +1,8 @@
 #include "api/objects.h"
+#include "base/process.h"
 
 #include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 const char *jet2k_version(void) { return JET2K_VERSION; }
 
@@ -72,7 +72,7 @@ jet2k_status jet2k_context_create(const jet2k_context_options *options, jet2k_co
 
     Engine *engine = &context->engine;
     atomic_init(&context->references, 1);
-    atomic_init(&context->process, getpid());
+    atomic_init(&context->process, jk_process_id());
     context->threads = options->threads ? MIN(options->threads, MAX_THREADS) : jk_usable_cpus();
     context->limits = limits;
     context->forced_blocks = forced_blocks;
@@ -99,7 +99,7 @@ static bool claim_after_fork(atomic_int *owner, int self)
 
 void jk_enter_context(jet2k_context *context)
 {
-    int self = getpid();
+    int self = jk_process_id();
     if (!claim_after_fork(&context->process, self)) return;
     Engine *engine = &context->engine;
     jk_memory_after_fork(&engine->memory);
