@@ -23,7 +23,7 @@ BUILD_PACKAGES := build-essential cmake ninja-build pkg-config libpng-dev libisa
                   liblcms2-dev libjansson-dev libjpeg-dev libcmocka-dev opencl-c-headers libopenjp2-7-dev \
                   python3-dev help2man
 TEST_PACKAGES := libopenjp2-tools openjph-tools libjpeg-turbo-progs ocl-icd-libopencl1 pocl-opencl-icd oclgrind \
-                 clang libgnustep-base-dev ccache git groff-base
+                 clang libgnustep-base-dev ccache git groff-base time
 # The programs that the drop-in libopenjp2 is tested and timed with.
 OPENJPEG_CLIENTS := python3-pil gdal-bin imagemagick libvips-tools poppler-utils openslide-tools
 TEST_PACKAGES += $(OPENJPEG_CLIENTS)
